@@ -1,0 +1,51 @@
+# A cluster on one machine:
+#
+#   docker compose up --build --scale worker=3
+#   docker compose exec coordinator nqueens submit 18 --wait
+#
+# The status page is at http://127.0.0.1:8080. Variables named without a value come from your shell, if it sets them.
+
+x-nqueens: &nqueens
+  build:
+    context: .
+    args: [BUILDER_IMAGE]
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: { max-size: 20m, max-file: "5" }
+
+services:
+  coordinator:
+    <<: *nqueens
+    command:
+      - coordinator
+      - --listen=0.0.0.0:50051
+      - --http-listen=0.0.0.0:8080
+      - --state=/var/lib/nqueens
+      # Only this project's network and this machine can reach the ports. Set tokens before you publish them wider.
+      - --allow-unauthenticated
+    environment: [NQUEENS_LEASE_TIMEOUT, NQUEENS_LOG_FORMAT, NQUEENS_PROGRESS_INTERVAL, NQUEENS_RECHECK, RUST_LOG]
+    ports:
+      - 127.0.0.1:${GRPC_PORT:-50051}:50051
+      - 127.0.0.1:${HTTP_PORT:-8080}:8080
+    volumes:
+      - state:/var/lib/nqueens
+    healthcheck:
+      test: [CMD, nqueens, health]
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
+
+  worker:
+    <<: *nqueens
+    command: [worker, --coordinator=coordinator:50051]
+    environment: [NQUEENS_KERNEL, NQUEENS_LOG_FORMAT, NQUEENS_THREADS, RUST_LOG]
+    # Workers then stop first, while there is a coordinator to hand their units back to.
+    depends_on: [coordinator]
+
+volumes:
+  state:
