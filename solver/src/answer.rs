@@ -1,0 +1,133 @@
+//! From subtotals to a checked answer.
+
+use crate::{Problem, known};
+
+/// Which sum a unit adds to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// All solutions.
+    Total,
+    /// Solutions that a half turn leaves unchanged.
+    HalfTurn,
+    /// Solutions that a quarter turn leaves unchanged.
+    QuarterTurn,
+}
+
+/// The running sums of a plan. Only a plan for distinct solutions uses the last two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sums {
+    /// The subtotals of [`Part::Total`].
+    pub total: u128,
+    /// The subtotals of [`Part::HalfTurn`].
+    pub half_turn: u128,
+    /// The subtotals of [`Part::QuarterTurn`].
+    pub quarter_turn: u128,
+}
+
+/// A sum left the range of `u128`, which true subtotals cannot cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the sum of the subtotals is out of range")]
+pub struct SumOverflow;
+
+impl Sums {
+    /// Adds a unit's subtotal.
+    pub fn add(&mut self, part: Part, subtotal: u128) -> Result<(), SumOverflow> {
+        let sum = self.sum_of(part);
+        *sum = sum.checked_add(subtotal).ok_or(SumOverflow)?;
+        Ok(())
+    }
+
+    /// Takes back a subtotal that was added.
+    pub fn subtract(&mut self, part: Part, subtotal: u128) -> Result<(), SumOverflow> {
+        let sum = self.sum_of(part);
+        *sum = sum.checked_sub(subtotal).ok_or(SumOverflow)?;
+        Ok(())
+    }
+
+    fn sum_of(&mut self, part: Part) -> &mut u128 {
+        match part {
+            Part::Total => &mut self.total,
+            Part::HalfTurn => &mut self.half_turn,
+            Part::QuarterTurn => &mut self.quarter_turn,
+        }
+    }
+}
+
+/// The result of a finished plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// What the problem asked for: the total, or the number of distinct solutions.
+    pub solutions: u128,
+    /// The sums that it comes from.
+    pub sums: Sums,
+    /// How it compares with published counts.
+    pub check: Check,
+}
+
+/// How a total compares with published counts. Contradicting the OEIS is an [`AnswerError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// It equals the value in the OEIS.
+    MatchesOeis,
+    /// It equals a published claim that the OEIS does not list.
+    MatchesClaim,
+    /// It differs from such a claim. One of the two is wrong.
+    DiffersFromClaim {
+        /// The claimed total.
+        claimed: u128,
+    },
+    /// There is nothing to compare it with.
+    Unknown,
+}
+
+/// The sums cannot be right.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum AnswerError {
+    #[error("counted {counted} for N = {n}, but OEIS {sequence} has {expected}")]
+    ContradictsOeis { n: u32, sequence: &'static str, counted: u128, expected: u128 },
+    #[error(
+        "{} solutions, {} of them with half-turn and {} with quarter-turn symmetry, do not form whole classes",
+        sums.total, sums.half_turn, sums.quarter_turn
+    )]
+    NotWholeClasses { sums: Sums },
+}
+
+impl Answer {
+    pub(crate) fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {
+        let n = problem.n();
+        if !problem.is_empty_board() {
+            return Ok(Self { solutions: sums.total, sums, check: Check::Unknown });
+        }
+        let is_in_oeis = |sequence, values: &[u128], counted| match values.get(n as usize) {
+            Some(&expected) if expected != counted => {
+                Err(AnswerError::ContradictsOeis { n, sequence, counted, expected })
+            }
+            listed => Ok(listed.is_some()),
+        };
+        let check = match known::CLAIMS.iter().find(|claim| claim.0 == n) {
+            Some(&(_, claimed)) if claimed == sums.total => Check::MatchesClaim,
+            Some(&(_, claimed)) => Check::DiffersFromClaim { claimed },
+            None if is_in_oeis("A000170", &known::TOTALS, sums.total)? => Check::MatchesOeis,
+            None => Check::Unknown,
+        };
+        let mut solutions = sums.total;
+        if problem.is_distinct() {
+            solutions = classes(n, sums).ok_or(AnswerError::NotWholeClasses { sums })?;
+            is_in_oeis("A002562", &known::DISTINCT, solutions)?;
+        }
+        Ok(Self { solutions, sums, check })
+    }
+}
+
+/// Burnside's lemma: the mean, over the eight symmetries, of the solutions that each leaves unchanged.
+fn classes(n: u32, sums: Sums) -> Option<u128> {
+    // A queen attacks its own mirror image, and so do two queens on the axis. Only N = 0 and 1 escape that.
+    let mirrored = if n <= 1 { sums.total } else { 0 };
+    let unchanged = [(1, sums.total), (1, sums.half_turn), (2, sums.quarter_turn), (4, mirrored)]
+        .into_iter()
+        .try_fold(0u128, |sum, (symmetries, count)| sum.checked_add(count.checked_mul(symmetries)?))?;
+    (unchanged % 8 == 0).then_some(unchanged / 8)
+}

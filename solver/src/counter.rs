@@ -1,0 +1,114 @@
+//! Counting units on one thread.
+
+use std::{fmt, sync::atomic::AtomicBool};
+
+use crate::{
+    Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel,
+    plan::Section,
+    prefix,
+    simd::{Backend, Portable},
+    stop::Stopped,
+};
+
+/// Counts units with one kernel. Make one for each thread.
+pub struct Counter {
+    kernel: Kernel,
+    backend: Backend,
+    levels: prefix::Levels,
+}
+
+/// Why a unit has no subtotal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CountError {
+    /// The stop flag was set.
+    #[error("the count was stopped")]
+    Stopped,
+    /// The number is not below [`Plan::units`].
+    #[error("the plan has no such unit")]
+    NoSuchUnit,
+}
+
+/// A kernel miscounted a small board, so the machine or the build is faulty.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the {kernel} kernel failed its self-test with the {method} method on {problem}: {detail}")]
+pub struct SelfTestError {
+    kernel: Kernel,
+    method: Method,
+    problem: String,
+    detail: String,
+}
+
+/// Counts a whole problem on this thread, with the best method and kernel.
+///
+/// It fails only if the result contradicts the OEIS.
+pub fn count(problem: &Problem) -> Result<u128, crate::AnswerError> {
+    let kernel = Kernel::best();
+    let mut counter = Counter::with_backend(kernel, Backend::detect(kernel).unwrap_or(Backend::Portable(Portable)));
+    let (plan, sums) = counter.count_all(problem, None);
+    Ok(plan.answer(&sums)?.solutions)
+}
+
+impl Counter {
+    /// A counter, if this CPU can run the kernel.
+    pub fn new(kernel: Kernel) -> Result<Self, UnsupportedKernel> {
+        Ok(Self::with_backend(kernel, Backend::detect(kernel).ok_or(UnsupportedKernel(kernel))?))
+    }
+
+    fn with_backend(kernel: Kernel, backend: Backend) -> Self {
+        Self { kernel, backend, levels: prefix::Levels::default() }
+    }
+
+    /// The kernel in use.
+    pub fn kernel(&self) -> Kernel {
+        self.kernel
+    }
+
+    /// The subtotal of one unit, its weight for symmetry included. Setting `stop` ends the count promptly.
+    pub fn count(&mut self, plan: &Plan, unit: u64, stop: &AtomicBool) -> Result<u128, CountError> {
+        let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
+        match section {
+            Section::Prefixes(tree) => prefix::count(self.backend, &mut self.levels, tree, index, stop),
+        }
+        .map_err(|Stopped| CountError::Stopped)
+    }
+
+    /// Counts a narrow and a wide board by both methods, and compares with listing their solutions.
+    pub fn self_test(&mut self) -> Result<(), SelfTestError> {
+        for problem in self_test_boards() {
+            let expected = problem.solutions().count() as u128;
+            for method in [Method::Prefix, Method::Checkerboard] {
+                let counted = self.count_all(&problem, Some(method)).1.total;
+                if counted != expected {
+                    let detail = format!("it counted {counted}, not {expected}");
+                    return Err(SelfTestError { kernel: self.kernel, method, problem: problem.to_string(), detail });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn count_all(&mut self, problem: &Problem, method: Option<Method>) -> (Plan, Sums) {
+        let plan =
+            Plan::new(problem, &PlanOptions { method, ..PlanOptions::default() }).expect("no depth is asked for");
+        let mut sums = Sums::default();
+        for unit in 0..plan.units() {
+            let subtotal = self.count(&plan, unit, &AtomicBool::new(false)).expect("nothing stops the count");
+            sums.add(plan.part(unit), subtotal).expect("N! fits the sums");
+        }
+        (plan, sums)
+    }
+}
+
+fn self_test_boards() -> [Problem; 2] {
+    // Queens a knight's move apart: part of a solution for N = 22.
+    let staircase =
+        (0..22).filter(|row| row % 2 == 0 || row % 11 == 0).map(|row| Square { row, column: (2 * row + 1) % 23 });
+    let wide = Problem::new(22).and_then(|board| staircase.into_iter().try_fold(board, Problem::with_queen));
+    [Problem::new(9), wide].map(|board| board.expect("both boards are valid"))
+}
+
+impl fmt::Debug for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Counter").field(&self.kernel).finish()
+    }
+}

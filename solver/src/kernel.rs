@@ -1,0 +1,102 @@
+//! The names of methods and kernels.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::simd::Backend;
+
+/// A way to count. The two share no search code, so each checks the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Backtracking below the first few queens.
+    Prefix,
+    /// Counting the white and the black squares' queens apart, and multiplying.
+    Checkerboard,
+}
+
+/// An implementation of the methods. Every kernel gives every unit the same subtotal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kernel {
+    /// x86-64 with AVX-512, its vector popcounts and VBMI2: Ice Lake, Zen 4 and later.
+    Avx512,
+    /// x86-64 with AVX2.
+    Avx2,
+    /// The tuned algorithms on any CPU.
+    Portable,
+    /// The textbook version of each method: slow, and simple enough to trust.
+    Plain,
+}
+
+/// A name that is no method or no kernel.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{name:?} is not one of {choices}")]
+pub struct UnknownName {
+    name: String,
+    choices: String,
+}
+
+/// This CPU cannot run the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this CPU cannot run the {0} kernel; the best that it can run is {best}", best = Kernel::best())]
+pub struct UnsupportedKernel(pub(crate) Kernel);
+
+impl Kernel {
+    /// Every kernel, fastest first.
+    pub const ALL: &[Self] = &[Self::Avx512, Self::Avx2, Self::Portable, Self::Plain];
+
+    /// The fastest kernel that this CPU can run.
+    pub fn best() -> Self {
+        Self::ALL.iter().copied().find(|kernel| kernel.is_supported()).unwrap_or(Self::Portable)
+    }
+
+    /// Whether this CPU can run the kernel.
+    pub fn is_supported(self) -> bool {
+        Backend::detect(self).is_some()
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Prefix => "prefix",
+            Self::Checkerboard => "checkerboard",
+        })
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Avx512 => "avx512",
+            Self::Avx2 => "avx2",
+            Self::Portable => "portable",
+            Self::Plain => "plain",
+        })
+    }
+}
+
+fn by_name<T: Copy + fmt::Display>(name: &str, choices: &[T]) -> Result<T, UnknownName> {
+    choices.iter().copied().find(|choice| choice.to_string() == name).ok_or_else(|| UnknownName {
+        name: name.to_owned(),
+        choices: choices.iter().map(T::to_string).collect::<Vec<_>>().join(", "),
+    })
+}
+
+impl FromStr for Method {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        by_name(name, &[Self::Prefix, Self::Checkerboard])
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        by_name(name, Self::ALL)
+    }
+}

@@ -1,0 +1,254 @@
+//! Cutting a problem into numbered units.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, AnswerError, Method, Part, Problem, Sums,
+    prefix::{self, Tree},
+    shuffle::shuffled,
+    symmetry::Symmetry,
+};
+
+/// The schemes that this version can count. A scheme fixes for ever what each unit of a plan means.
+pub const SCHEMES: &[&str] = &[PREFIX_1];
+const PREFIX_1: &str = "prefix/1";
+
+/// Unit numbers stay exact in JSON, and their costs add up within `u128`.
+const MAX_UNITS: u64 = 1 << 48;
+
+/// Wishes for a plan. Start from the default, which leaves everything to the planner.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlanOptions {
+    /// `None` takes the faster method for the problem.
+    pub method: Option<Method>,
+    /// The queens placed in each unit of the prefix method, which this implies.
+    /// Given queens and those placed for symmetry count, and a smaller depth is raised to the latter.
+    pub prefix_depth: Option<u32>,
+    /// The number of units wanted. The prefix method meets it exactly, the checkerboard method roughly.
+    pub units: Option<u64>,
+}
+
+/// All that it takes to make the same plan again, in any later version. Store or send it as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanSpec {
+    problem: Problem,
+    scheme: String,
+    /// The units of [`Part::Total`].
+    units: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prefix_depth: Option<u32>,
+    /// The units of [`Part::HalfTurn`] and [`Part::QuarterTurn`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    turn_units: Option<[u64; 2]>,
+}
+
+impl PlanSpec {
+    /// The problem that the plan counts.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// The method and its version, such as `prefix/1`.
+    pub fn scheme(&self) -> &str {
+        &self.scheme
+    }
+}
+
+/// Why a plan cannot be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum PlanError {
+    #[error("prefix depth {depth} is too deep: N = {n} allows 0 to {n}")]
+    DepthBeyondBoard { depth: u32, n: u32 },
+    #[error("prefix depth {depth} is too deep: it makes more than 2^48 units; the deepest for this board is {deepest}")]
+    TooManyPrefixes { depth: u32, deepest: u32 },
+    #[error("a prefix depth belongs to the prefix method, not to the checkerboard method")]
+    DepthWithoutPrefixMethod,
+    #[error("a plan cannot have {units} units: it must have 1 to 2^48")]
+    UnitsOutOfRange { units: u64 },
+    #[error("scheme {scheme:?} is unknown to this version, which has {}", SCHEMES.join(" and "))]
+    UnknownScheme { scheme: String },
+    #[error("the plan's description is inconsistent: {reason}")]
+    Inconsistent { reason: &'static str },
+}
+
+/// A problem cut into units whose subtotals add up to its answer. Cheap to clone.
+///
+/// Units are made on demand. Their numbering is shuffled, so any initial run of them is a fair sample.
+#[derive(Clone)]
+pub struct Plan(Arc<Inner>);
+
+struct Inner {
+    spec: PlanSpec,
+    /// Each takes the next run of unit numbers.
+    sections: Vec<(Part, Section)>,
+}
+
+/// The units of one part, before shuffling.
+pub(crate) enum Section {
+    Prefixes(Tree),
+}
+
+impl Section {
+    fn units(&self) -> u64 {
+        match self {
+            Self::Prefixes(tree) => tree.units(),
+        }
+    }
+
+    fn cost(&self, _index: u64) -> u64 {
+        match self {
+            Self::Prefixes(tree) => tree.unit_cost(),
+        }
+    }
+
+    fn total_cost(&self) -> u128 {
+        match self {
+            Self::Prefixes(tree) => u128::from(tree.unit_cost()) * u128::from(tree.units()),
+        }
+    }
+}
+
+/// Enough units to keep many cores busy, each long enough to outweigh its bookkeeping.
+fn automatic_units(seconds: f64) -> u64 {
+    let unit_seconds = (seconds / 4000.0).max(seconds.sqrt() / 400.0).clamp(0.000_5, 15.0);
+    ((seconds / unit_seconds) as u64).clamp(1, MAX_UNITS / 2)
+}
+
+const TURNS: [(Part, Symmetry); 2] =
+    [(Part::HalfTurn, Symmetry::HALF_TURN), (Part::QuarterTurn, Symmetry::QUARTER_TURN)];
+
+impl Plan {
+    /// Plans a problem. A later version may choose differently; [`Self::spec`] records the choice.
+    pub fn new(problem: &Problem, options: &PlanOptions) -> Result<Self, PlanError> {
+        if options.prefix_depth.is_some() && options.method == Some(Method::Checkerboard) {
+            return Err(PlanError::DepthWithoutPrefixMethod);
+        }
+        let board = problem.position();
+        let mut tree = Tree::new(&board, options.prefix_depth)?;
+        let units = match (options.units, options.prefix_depth) {
+            (Some(units), _) => units,
+            (None, Some(_)) => tree.prefixes(MAX_UNITS)?,
+            (None, None) => automatic_units(prefix::seconds(&board, None)),
+        };
+        tree.divide(units);
+        let turn_units =
+            problem.is_distinct().then(|| TURNS.map(|(_, turn)| automatic_units(prefix::seconds(&board, Some(turn)))));
+        let spec = PlanSpec {
+            problem: problem.clone(),
+            scheme: PREFIX_1.into(),
+            units,
+            prefix_depth: tree.depth(),
+            turn_units,
+        };
+        Self::assemble(spec, Section::Prefixes(tree))
+    }
+
+    /// Makes again the plan that `spec` describes.
+    pub fn from_spec(spec: &PlanSpec) -> Result<Self, PlanError> {
+        let board = spec.problem.position();
+        let total = match spec.scheme() {
+            PREFIX_1 => {
+                let mut tree = Tree::new(&board, spec.prefix_depth)?;
+                tree.divide(spec.units);
+                Section::Prefixes(tree)
+            }
+            _ => return Err(PlanError::UnknownScheme { scheme: spec.scheme.clone() }),
+        };
+        Self::assemble(spec.clone(), total)
+    }
+
+    fn assemble(spec: PlanSpec, total: Section) -> Result<Self, PlanError> {
+        if spec.turn_units.is_some() != spec.problem.is_distinct() {
+            return Err(PlanError::Inconsistent { reason: "turn units belong to plans for distinct solutions" });
+        }
+        let mut sections = vec![(Part::Total, total)];
+        for ((part, turn), units) in TURNS.into_iter().zip(spec.turn_units.into_iter().flatten()) {
+            let mut tree = Tree::of_turn(&spec.problem.position(), turn);
+            tree.divide(units);
+            sections.push((part, Section::Prefixes(tree)));
+        }
+        let mut so_far = 0u64;
+        for units in sections.iter().map(|(_, section)| section.units()) {
+            so_far = so_far.saturating_add(units);
+            if units == 0 || so_far > MAX_UNITS {
+                return Err(PlanError::UnitsOutOfRange { units });
+            }
+        }
+        Ok(Self(Arc::new(Inner { spec, sections })))
+    }
+
+    /// The description to store or send.
+    pub fn spec(&self) -> &PlanSpec {
+        &self.0.spec
+    }
+
+    /// The problem that the plan counts.
+    pub fn problem(&self) -> &Problem {
+        &self.0.spec.problem
+    }
+
+    /// The method that counts the total.
+    pub fn method(&self) -> Method {
+        match self.0.sections[0].1 {
+            Section::Prefixes(_) => Method::Prefix,
+        }
+    }
+
+    /// The prefix depth, if one was asked for. Otherwise each unit is as deep as its share of the work requires.
+    pub fn prefix_depth(&self) -> Option<u32> {
+        self.0.spec.prefix_depth
+    }
+
+    /// The number of units: 1 to 2^48. They are numbered from 0.
+    pub fn units(&self) -> u64 {
+        self.0.sections.iter().map(|(_, section)| section.units()).sum()
+    }
+
+    /// An estimate of the unit's work, at least 1, to compare with the plan's other units. 0 if there is no such unit.
+    pub fn cost(&self, unit: u64) -> u64 {
+        self.locate(unit).map_or(0, |(_, section, index)| section.cost(index))
+    }
+
+    /// The exact sum of [`Self::cost`] over all units.
+    pub fn total_cost(&self) -> u128 {
+        self.0.sections.iter().map(|(_, section)| section.total_cost()).sum()
+    }
+
+    /// A bound on every true subtotal: N!, the ways to give each row its own column.
+    pub fn subtotal_limit(&self) -> u128 {
+        (1..=u128::from(self.problem().n())).product()
+    }
+
+    /// The sum that the unit adds to.
+    pub fn part(&self, unit: u64) -> Part {
+        self.locate(unit).map_or(Part::Total, |(part, ..)| part)
+    }
+
+    /// The answer, once `sums` holds every unit, checked against published counts.
+    pub fn answer(&self, sums: &Sums) -> Result<Answer, AnswerError> {
+        Answer::new(self.problem(), *sums)
+    }
+
+    /// The unit's section, and its place there.
+    pub(crate) fn locate(&self, mut unit: u64) -> Option<(Part, &Section, u64)> {
+        for (part, section) in &self.0.sections {
+            if unit < section.units() {
+                return Some((*part, section, shuffled(unit, section.units())));
+            }
+            unit -= section.units();
+        }
+        None
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plan").field(self.spec()).finish()
+    }
+}

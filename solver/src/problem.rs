@@ -1,0 +1,211 @@
+//! What is to be counted.
+
+use std::{collections::BTreeSet, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    MAX_N, Solutions, Square,
+    bits::{EVEN, low_bits},
+    position::Position,
+};
+
+/// A board, and the question asked of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Fields", into = "Fields")]
+pub struct Problem(Fields);
+
+/// The stored form of a problem.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Fields {
+    n: u32,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    queens: BTreeSet<Square>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    blocked: BTreeSet<Square>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    white_rows: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    distinct: bool,
+}
+
+/// Why a problem cannot be posed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum ProblemError {
+    #[error("N = {n} is too large: N must be 0 to {MAX_N}")]
+    TooLarge { n: u32 },
+    #[error("{name:?} is not a square: write a file and a rank, such as b4")]
+    NotASquare { name: String },
+    #[error("square {square} is off the board: {}", extent(*n))]
+    OffBoard { square: String, n: u32 },
+    #[error("square {square} is blocked, so it cannot hold a queen")]
+    QueenOnBlocked { square: String },
+    #[error("the white rows {mask:x} have bits beyond N = {n}: the mask can be at most {:x}", low_bits(*n))]
+    WhiteRowsBeyondBoard { mask: u64, n: u32 },
+    #[error(
+        "distinct solutions are defined only for the empty board: \
+         turning or mirroring a solution would move the given queens, blocked squares or white rows"
+    )]
+    DistinctNeedsEmptyBoard,
+}
+
+fn extent(n: u32) -> String {
+    match n {
+        0 => "a board with N = 0 has no squares".to_owned(),
+        _ => format!("with N = {n} squares run from a1 to {}", Square { row: 0, column: n - 1 }.name(n)),
+    }
+}
+
+impl Problem {
+    /// All solutions of the empty board with `n` rows.
+    pub fn new(n: u32) -> Result<Self, ProblemError> {
+        if n > MAX_N {
+            return Err(ProblemError::TooLarge { n });
+        }
+        Ok(Self(Fields { n, ..Fields::default() }))
+    }
+
+    /// Only solutions with a queen on `square`. Given queens that attack each other leave none.
+    pub fn with_queen(mut self, square: Square) -> Result<Self, ProblemError> {
+        self.0.queens.insert(square);
+        self.checked_at(square)
+    }
+
+    /// Only solutions without a queen on `square`. A blocked square does not shield others from attack.
+    pub fn with_blocked(mut self, square: Square) -> Result<Self, ProblemError> {
+        self.0.blocked.insert(square);
+        self.checked_at(square)
+    }
+
+    /// Only solutions whose queens on white squares (row + column even) stand in exactly these rows: bit r is row r.
+    pub fn with_white_rows(mut self, mask: u64) -> Result<Self, ProblemError> {
+        let n = self.n();
+        if mask >> n != 0 {
+            return Err(ProblemError::WhiteRowsBeyondBoard { mask, n });
+        }
+        self.0.white_rows = Some(mask as u32);
+        self.checked()
+    }
+
+    /// Count solutions that turn or mirror into each other once. The board must be empty.
+    pub fn with_distinct(mut self) -> Result<Self, ProblemError> {
+        self.0.distinct = true;
+        self.checked()
+    }
+
+    fn checked_at(self, square: Square) -> Result<Self, ProblemError> {
+        let n = self.n();
+        if square.row >= n || square.column >= n {
+            return Err(ProblemError::OffBoard { square: square.name(n), n });
+        }
+        if self.0.queens.contains(&square) && self.0.blocked.contains(&square) {
+            return Err(ProblemError::QueenOnBlocked { square: square.name(n) });
+        }
+        self.checked()
+    }
+
+    fn checked(self) -> Result<Self, ProblemError> {
+        if self.is_distinct() && !self.is_empty_board() {
+            return Err(ProblemError::DistinctNeedsEmptyBoard);
+        }
+        Ok(self)
+    }
+
+    /// The number of rows, columns and queens.
+    pub fn n(&self) -> u32 {
+        self.0.n
+    }
+
+    /// The given queens, from the top left.
+    pub fn queens(&self) -> Vec<Square> {
+        self.0.queens.iter().copied().collect()
+    }
+
+    /// The blocked squares, from the top left.
+    pub fn blocked(&self) -> Vec<Square> {
+        self.0.blocked.iter().copied().collect()
+    }
+
+    /// The mask given to [`Self::with_white_rows`].
+    pub fn white_rows(&self) -> Option<u32> {
+        self.0.white_rows
+    }
+
+    /// Whether distinct solutions are asked for.
+    pub fn is_distinct(&self) -> bool {
+        self.0.distinct
+    }
+
+    /// The first two given queens that attack each other.
+    pub fn attacking_pair(&self) -> Option<(Square, Square)> {
+        let queens = &self.0.queens;
+        queens.iter().find_map(|&first| Some((first, *queens.iter().find(|&&second| first.attacks(second))?)))
+    }
+
+    /// Every solution of the board, in lexicographic order and in constant memory.
+    /// [`Self::with_distinct`] has no bearing on them.
+    ///
+    /// ```
+    /// let first = nqueens_solver::Problem::new(4)?.solutions().next().unwrap();
+    /// assert_eq!(first.columns(), [1, 3, 0, 2]);
+    /// # Ok::<(), nqueens_solver::ProblemError>(())
+    /// ```
+    pub fn solutions(&self) -> Solutions {
+        Solutions::new(self.position())
+    }
+
+    pub(crate) fn is_empty_board(&self) -> bool {
+        self.0.queens.is_empty() && self.0.blocked.is_empty() && self.0.white_rows.is_none()
+    }
+
+    /// Every condition, as the squares that it leaves. A given queen is the only candidate of its row.
+    pub(crate) fn position(&self) -> Position {
+        let Fields { n, queens, blocked, white_rows, .. } = &self.0;
+        Position::with_candidates(*n, |square| {
+            let is_white = (EVEN << (square.row % 2)) >> square.column & 1 == 1;
+            white_rows.is_none_or(|rows| (rows >> square.row & 1 == 1) == is_white)
+                && !blocked.contains(&square)
+                && !queens.iter().any(|queen| queen.attacks(square))
+        })
+    }
+}
+
+impl TryFrom<Fields> for Problem {
+    type Error = ProblemError;
+
+    fn try_from(fields: Fields) -> Result<Self, ProblemError> {
+        let mut problem = Self::new(fields.n)?;
+        problem = fields.queens.into_iter().try_fold(problem, Self::with_queen)?;
+        problem = fields.blocked.into_iter().try_fold(problem, Self::with_blocked)?;
+        if let Some(mask) = fields.white_rows {
+            problem = problem.with_white_rows(mask.into())?;
+        }
+        if fields.distinct { problem.with_distinct() } else { Ok(problem) }
+    }
+}
+
+impl From<Problem> for Fields {
+    fn from(problem: Problem) -> Self {
+        problem.0
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "N={}", self.n())?;
+        for (count, noun, state) in
+            [(self.0.queens.len(), "queen", "given"), (self.0.blocked.len(), "square", "blocked")]
+        {
+            if count > 0 {
+                write!(f, ", {count} {noun}{} {state}", if count == 1 { "" } else { "s" })?;
+            }
+        }
+        if let Some(mask) = self.white_rows() {
+            write!(f, ", white rows {mask:x}")?;
+        }
+        if self.is_distinct() { f.write_str(", distinct") } else { Ok(()) }
+    }
+}

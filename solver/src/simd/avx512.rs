@@ -1,0 +1,115 @@
+//! 32 lanes, with AVX-512 as Ice Lake and Zen 4 have it.
+
+use std::arch::x86_64::*;
+
+use super::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
+
+#[derive(Clone, Copy)]
+pub struct Avx512(());
+
+#[derive(Clone, Copy)]
+pub struct Lanes(__m512i);
+
+#[derive(Clone, Copy)]
+pub struct Mask(__mmask32);
+
+impl Avx512 {
+    pub fn detect() -> Option<Self> {
+        let supported = super::avx2::Avx2::detect().is_some()
+            && is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("avx512bitalg");
+        supported.then_some(Self(()))
+    }
+}
+
+impl Simd for Avx512 {
+    const LANES: usize = 32;
+    type Vector = Lanes;
+    type Table = [u16; 16];
+
+    #[inline(always)]
+    fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vbmi2,avx512bitalg,avx2,bmi1,bmi2,popcnt")]
+        fn enabled<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: `detect` found these features.
+        unsafe { enabled(body) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u16) -> Lanes {
+        Lanes(intrinsics!(_mm512_set1_epi16(value as i16)))
+    }
+
+    #[inline(always)]
+    fn load(self, from: &[u16]) -> Lanes {
+        // SAFETY: the slice covers the load.
+        Lanes(unsafe { _mm512_loadu_si512(from[..32].as_ptr().cast()) })
+    }
+
+    fn table(self, by_bit: [u16; 16]) -> [u16; 16] {
+        by_de_bruijn(by_bit)
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[u16; 16], bits: Lanes) -> Lanes {
+        // SAFETY: the table covers the load.
+        let table = unsafe { _mm512_zextsi256_si512(_mm256_loadu_si256(table.as_ptr().cast())) };
+        let slots = intrinsics!(_mm512_srli_epi16::<12>(_mm512_mullo_epi16(bits.0, self.splat(DE_BRUIJN).0)));
+        Lanes(intrinsics!(_mm512_permutexvar_epi16(slots, table)))
+    }
+}
+
+bit_operators!(Lanes, by_intrinsic, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
+
+impl Vector for Lanes {
+    type Selection = Mask;
+
+    #[inline(always)]
+    fn store(self, to: &mut [u16]) {
+        // SAFETY: the slice covers the store.
+        unsafe { _mm512_storeu_si512(to[..32].as_mut_ptr().cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn lowest_bit(self) -> Self {
+        self & Self(intrinsics!(_mm512_sub_epi16(_mm512_setzero_si512(), self.0)))
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        by_intrinsic!(_mm512_min_epu16, self, other)
+    }
+
+    #[inline(always)]
+    fn saturating_sub(self, other: Self) -> Self {
+        by_intrinsic!(_mm512_subs_epu16, self, other)
+    }
+
+    #[inline(always)]
+    fn count_ones(self) -> Self {
+        Self(intrinsics!(_mm512_popcnt_epi16(self.0)))
+    }
+
+    #[inline(always)]
+    fn nonzero(self) -> Mask {
+        Mask(intrinsics!(_mm512_test_epi16_mask(self.0, self.0)))
+    }
+}
+
+impl Selection<Lanes> for Mask {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn compress(self, vector: Lanes, to: &mut [u16]) {
+        // Compressing straight to memory is microcoded on Zen 4.
+        Lanes(intrinsics!(_mm512_maskz_compress_epi16(self.0, vector.0))).store(to);
+    }
+}

@@ -1,0 +1,150 @@
+//! Vectors of 16-bit lanes: just the operations that the two methods need, once for each instruction set.
+//!
+//! All `unsafe` code of the project is in this module. A value of a [`Simd`] type proves that the CPU has its
+//! instructions, and every vector comes from such a value, so the traits are safe to use.
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
+mod portable;
+
+use std::ops::{BitAnd, BitOr, BitXor};
+
+pub use portable::Portable;
+
+use crate::Kernel;
+
+pub const MAX_LANES: usize = 32;
+
+/// An instruction set that this CPU has.
+pub trait Simd: Copy {
+    const LANES: usize;
+    type Vector: Vector;
+    /// Sixteen values, one for each bit of a lane.
+    type Table: Copy;
+
+    /// Runs `body` with the instruction set enabled. Mark it, and all that it calls, `#[inline(always)]`.
+    fn vectorize<R>(self, body: impl FnOnce() -> R) -> R;
+    fn splat(self, value: u16) -> Self::Vector;
+    /// The first `LANES` values of `from`.
+    fn load(self, from: &[u16]) -> Self::Vector;
+    fn table(self, by_bit: [u16; 16]) -> Self::Table;
+    /// For each lane with one bit set, that bit's value in `table`. Other lanes get any value.
+    fn look_up(self, table: &Self::Table, bits: Self::Vector) -> Self::Vector;
+}
+
+/// Every operation works lane by lane.
+pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
+    type Selection: Selection<Self>;
+
+    fn store(self, to: &mut [u16]);
+    fn lowest_bit(self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn saturating_sub(self, other: Self) -> Self;
+    fn count_ones(self) -> Self;
+    fn nonzero(self) -> Self::Selection;
+}
+
+/// Some of a vector's lanes.
+pub trait Selection<V>: Copy {
+    fn count(self) -> usize;
+    /// Stores the selected lanes side by side. It may overwrite as much of `to` as a whole vector would.
+    fn compress(self, vector: V, to: &mut [u16]);
+}
+
+/// A kernel that this CPU can run.
+#[derive(Clone, Copy)]
+pub enum Backend {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+    Portable(Portable),
+    Plain,
+}
+
+impl Backend {
+    pub fn detect(kernel: Kernel) -> Option<Self> {
+        match kernel {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => avx512::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => avx2::Avx2::detect().map(Self::Avx2),
+            #[cfg(not(target_arch = "x86_64"))]
+            Kernel::Avx512 | Kernel::Avx2 => None,
+            Kernel::Portable => Some(Self::Portable(Portable)),
+            Kernel::Plain => Some(Self::Plain),
+        }
+    }
+}
+
+/// Evaluates `$tuned` with `$simd` bound to the backend's instruction set, or else `$plain`.
+macro_rules! dispatch {
+    ($backend:expr, $simd:ident => $tuned:expr, $plain:expr) => {
+        match $backend {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Backend::Avx512($simd) => $tuned,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Backend::Avx2($simd) => $tuned,
+            $crate::simd::Backend::Portable($simd) => $tuned,
+            $crate::simd::Backend::Plain => $plain,
+        }
+    };
+}
+pub(crate) use dispatch;
+
+/// Implements `&`, `|` and `^` for a vector type, given how to `$combine` two vectors by each named operation.
+macro_rules! bit_operators {
+    ($vector:ty, $combine:ident, $and:expr, $or:expr, $xor:expr) => {
+        bit_operators!($vector, $combine, BitAnd::bitand, $and);
+        bit_operators!($vector, $combine, BitOr::bitor, $or);
+        bit_operators!($vector, $combine, BitXor::bitxor, $xor);
+    };
+    ($vector:ty, $combine:ident, $operator:ident::$method:ident, $operation:expr) => {
+        impl std::ops::$operator for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                $combine!($operation, self, other)
+            }
+        }
+    };
+}
+use bit_operators;
+
+/// Calls intrinsics that touch no memory.
+#[cfg(target_arch = "x86_64")]
+macro_rules! intrinsics {
+    ($calls:expr) => {{
+        // SAFETY: used only in methods of values that exist once the CPU is known to have the instructions.
+        unsafe { $calls }
+    }};
+}
+#[cfg(target_arch = "x86_64")]
+use intrinsics;
+
+/// Combines two x86 vectors by an intrinsic.
+#[cfg(target_arch = "x86_64")]
+macro_rules! by_intrinsic {
+    ($intrinsic:expr, $left:expr, $right:expr) => {
+        Self(intrinsics!($intrinsic($left.0, $right.0)))
+    };
+}
+#[cfg(target_arch = "x86_64")]
+use by_intrinsic;
+
+/// A de Bruijn sequence: multiplying by a single bit leaves a different number in the top four bits for each.
+const DE_BRUIJN: u16 = 0x09af;
+
+/// Reorders values by bit into values by that number.
+fn by_de_bruijn(by_bit: [u16; 16]) -> [u16; 16] {
+    let mut table = [0; 16];
+    for (bit, value) in by_bit.into_iter().enumerate() {
+        table[usize::from(DE_BRUIJN << bit >> 12)] = value;
+    }
+    table
+}
