@@ -21,7 +21,7 @@ function setFields(root, texts) {
   for (const [name, text] of Object.entries(texts)) setText(field(root, name), text);
 }
 
-/** The gaps between groups are only style, so a copied count is bare digits. */
+/** The commas between groups are only style, so a copied count is bare digits. */
 function setCount(element, count) {
   if (element.textContent === count) return;
   const group = (digits) => Object.assign(document.createElement("span"), { className: "digits", textContent: digits });
