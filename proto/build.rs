@@ -1,1 +1,23 @@
-fn main() {}
+//! Compiles the `.proto` files with protox, so that building needs no `protoc`.
+
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+const JOBS: &str = "nqueens/v1/jobs.proto";
+const WORK: &str = "nqueens/v1/work.proto";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=nqueens");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+
+    let descriptors = protox::compile([JOBS, WORK], ["."])?;
+    fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
+    tonic_prost_build::configure().compile_fds(descriptors)?;
+
+    pbjson_build::Builder::new()
+        .register_descriptors(&protox::compile([JOBS], ["."])?.encode_to_vec())?
+        .emit_fields()
+        .build(&[".nqueens.v1"])?;
+    Ok(())
+}

@@ -1,1 +1,93 @@
-//! The nqueens worker.
+//! The nqueens worker: solver threads, and the connection that keeps them supplied with units.
+//!
+//! [`run`] works for a coordinator. [`Pool`] counts units on this machine, on the same threads.
+
+mod bench;
+mod config;
+mod connection;
+mod pool;
+#[doc(hidden)]
+pub mod session;
+
+use std::{future, sync::Arc, time::Duration};
+
+pub use config::{Config, WorkerError};
+use nqueens_proto::work::{self, Hello};
+use nqueens_solver::{Counter, SCHEMES};
+pub use pool::{Counted, Pool, PoolError, default_threads};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+
+use crate::bench::Bench;
+
+/// The most threads that a worker or a [`Pool`] may have.
+pub const MAX_THREADS: usize = work::MAX_THREADS;
+
+/// How long a stopping worker tries to hand its units back.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// Works for a coordinator until `shutdown` completes or a limit in `config` is reached, and rides out outages.
+///
+/// Before it returns, it delivers what it has finished and hands back the rest.
+pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), WorkerError> {
+    work::check_name("the worker's name", &config.name).map_err(|cause| WorkerError::Name(cause.to_string()))?;
+    let pool = Pool::new(config.kernel, config.threads)?;
+    Counter::new(config.kernel).map_err(PoolError::from)?.self_test()?;
+
+    let hello = Hello {
+        id: rand::random_range(1..=u64::MAX),
+        name: config.name.clone(),
+        threads: config.threads.get(),
+        kernel: config.kernel.to_string(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        schemes: SCHEMES.iter().map(|&scheme| scheme.to_owned()).collect(),
+    };
+    let bench = Arc::new(Bench::new(hello.threads));
+    let _stop_threads = LeaveOnDrop(&bench);
+    pool.spawn(&bench)?;
+    info!(worker = hello.name, threads = hello.threads, kernel = %hello.kernel, coordinator = %config.remote, "worker started");
+
+    let leaving = CancellationToken::new();
+    let mut connection = std::pin::pin!(connection::maintain(&config.remote, &hello, &bench, &leaving));
+    let reason = tokio::select! {
+        refusal = &mut connection => return refusal,
+        () = shutdown => "asked to stop",
+        () = when_set(config.max_runtime, sleep) => "maximum runtime reached",
+        () = when_set(config.idle_timeout, |limit| idle_for(&bench, limit)) => "idle timeout reached",
+    };
+    bench.update(|session, _| session.leave());
+    leaving.cancel();
+    // Whatever goes wrong now, the coordinator requeues the units when their leases expire.
+    let _ = timeout(FAREWELL, connection).await;
+    match bench.update(|session, _| session.undelivered()) {
+        0 => info!(reason, "worker stopped"),
+        undelivered => warn!(reason, undelivered, "worker stopped; its undelivered units will be counted again"),
+    }
+    Ok(())
+}
+
+struct LeaveOnDrop<'a>(&'a Bench);
+
+impl Drop for LeaveOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.update(|session, _| session.leave());
+    }
+}
+
+async fn when_set<F: Future<Output = ()>>(limit: Option<Duration>, wait: impl FnOnce(Duration) -> F) {
+    match limit {
+        Some(limit) => wait(limit).await,
+        None => future::pending().await,
+    }
+}
+
+async fn idle_for(bench: &Bench, limit: Duration) {
+    loop {
+        let idle = bench.update(|session, now| session.idle_time(now));
+        if idle >= limit {
+            return;
+        }
+        sleep(limit - idle).await;
+    }
+}

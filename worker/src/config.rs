@@ -1,0 +1,58 @@
+//! A worker's settings, and the ways in which it can fail.
+
+use std::{num::NonZeroUsize, process, time::Duration};
+
+use nqueens_proto::Remote;
+use nqueens_solver::{Kernel, SelfTestError};
+
+use crate::{PoolError, default_threads};
+
+/// A worker's settings.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    pub remote: Remote,
+    /// Shown in logs and audit files. By default, the host's name and the process id.
+    pub name: String,
+    pub threads: NonZeroUsize,
+    pub kernel: Kernel,
+    /// Stop after this long without a unit, whether or not the coordinator can be reached.
+    pub idle_timeout: Option<Duration>,
+    /// Stop this long after starting.
+    pub max_runtime: Option<Duration>,
+}
+
+impl Config {
+    /// Every allowed CPU, the best kernel, and no time limits.
+    pub fn new(remote: Remote) -> Self {
+        Self {
+            remote,
+            name: format!("{}-{}", gethostname::gethostname().to_string_lossy(), process::id()),
+            threads: default_threads(),
+            kernel: Kernel::best(),
+            idle_timeout: None,
+            max_runtime: None,
+        }
+    }
+}
+
+/// Why a worker could not start or carry on. An outage is no error: the worker waits for it to end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorkerError {
+    #[error("{0}")]
+    Name(String),
+    #[error(transparent)]
+    Pool(#[from] PoolError),
+    #[error(transparent)]
+    SelfTest(#[from] SelfTestError),
+    #[error("the coordinator at {url} refused this worker: {reason}")]
+    Refused { url: String, reason: String },
+}
+
+impl WorkerError {
+    /// Whether the settings are at fault.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::Name(_) | Self::Pool(PoolError::Kernel(_) | PoolError::TooManyThreads(_)))
+    }
+}
