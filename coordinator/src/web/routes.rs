@@ -58,7 +58,11 @@ async fn restrict(response: Response) -> impl IntoResponse {
 /// A browser shows the body of a refusal too, and the empty page then asks for the token.
 async fn page(State(site): State<Site>, headers: HeaderMap) -> Response {
     let page = Html(include_str!("page/index.html"));
-    if site.admits(&headers) { page.into_response() } else { (StatusCode::UNAUTHORIZED, CHALLENGE, page).into_response() }
+    if site.admits(&headers) {
+        page.into_response()
+    } else {
+        (StatusCode::UNAUTHORIZED, CHALLENGE, page).into_response()
+    }
 }
 
 async fn status(State(site): State<Site>, headers: HeaderMap) -> Result<Response, Refusal> {

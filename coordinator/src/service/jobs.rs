@@ -1,0 +1,261 @@
+//! `JobService`. `jobs.proto` says what each call does.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use nqueens_proto::{
+    v1::{self, job_service_server::JobService},
+    work::JobId,
+};
+use prost::Message;
+use tokio::{
+    sync::{Semaphore, mpsc, watch},
+    task::spawn_blocking,
+    time::timeout,
+};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status};
+use tracing::error;
+
+use super::{Seats, submit};
+use crate::{
+    Config, StoreError, StoreReader,
+    engine::{Engine, Stopping},
+    limits::{DEFAULT_PAGE_SIZE, MAX_EXPORTS, MAX_PAGE_BYTES, MAX_PAGE_SIZE, MAX_WATCHERS},
+    scheduler::{JobError, Scheduler},
+    store::Fault,
+};
+
+/// A watcher hears of progress at most this often, and of a new state at once.
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+/// An export holds a snapshot, which keeps the store's log from shrinking.
+const EXPORT_PATIENCE: Duration = Duration::from_secs(60);
+/// A plan can take megabytes, so only a few are built at once.
+const PLANNERS: usize = 2;
+const LONGEST_REFUSAL: usize = 400;
+
+type Answer<T> = Result<Response<T>, Status>;
+type Stream<T> = ReceiverStream<Result<T, Status>>;
+
+pub(super) struct Jobs {
+    engine: Engine,
+    stopping: CancellationToken,
+    state: PathBuf,
+    recheck_percent: f64,
+    planners: Semaphore,
+    watchers: Seats,
+    exports: Seats,
+}
+
+impl From<JobError> for Status {
+    fn from(error: JobError) -> Self {
+        match error {
+            JobError::NotFound(_) => Self::not_found(error.to_string()),
+            JobError::WrongState { .. } => Self::failed_precondition(error.to_string()),
+            JobError::TooMany => Self::resource_exhausted(error.to_string()),
+            JobError::RequestIdTaken(_) => Self::invalid_argument(error.to_string()),
+        }
+    }
+}
+
+fn store_failure(error: StoreError) -> Status {
+    if matches!(error.fault, Fault::NoSuchJob(_)) {
+        return Status::not_found("the job has been deleted");
+    }
+    error!("cannot export: {error}");
+    Status::data_loss(error.to_string())
+}
+
+fn job_id(text: &str) -> Result<JobId, Status> {
+    if text.is_empty() {
+        return Err(Status::invalid_argument("the job's id is missing"));
+    }
+    let shown = || text.chars().take(40).collect::<String>();
+    text.parse().map_err(|rule| Status::not_found(format!("there is no job {:?}: {rule}", shown())))
+}
+
+impl Jobs {
+    pub fn new(config: &Config, engine: Engine, stopping: CancellationToken) -> Self {
+        Self {
+            engine,
+            stopping,
+            state: config.state.clone(),
+            recheck_percent: config.recheck_percent,
+            planners: Semaphore::new(PLANNERS),
+            watchers: Seats::new(MAX_WATCHERS, "watchers"),
+            exports: Seats::new(MAX_EXPORTS, "exports"),
+        }
+    }
+
+    fn watch(&self, id: &str) -> Result<watch::Receiver<Arc<v1::Job>>, Status> {
+        let id = job_id(id)?;
+        Ok(self.engine.board.watch(id).ok_or(JobError::NotFound(id))?)
+    }
+
+    /// Runs a command on a job, and answers with the job as the command left it.
+    async fn command(
+        &self,
+        id: &str,
+        command: fn(&mut Scheduler, JobId, Duration) -> Result<(), JobError>,
+    ) -> Answer<v1::Job> {
+        let id = job_id(id)?;
+        let job = self.engine.call(move |scheduler, now| {
+            command(scheduler, id, now)?;
+            scheduler.job_view(id).ok_or(JobError::NotFound(id))
+        });
+        Ok(Response::new(job.await??))
+    }
+}
+
+#[tonic::async_trait]
+impl JobService for Jobs {
+    async fn submit_job(&self, request: Request<v1::SubmitJobRequest>) -> Answer<v1::Job> {
+        let (request, recheck_percent) = (request.into_inner(), self.recheck_percent);
+        let planner = self.planners.acquire().await;
+        let submission = spawn_blocking(move || submit::submission(request, recheck_percent)).await;
+        drop(planner);
+        let submission = submission
+            .map_err(|_| Status::internal("planning the job failed"))?
+            .map_err(|cause| Status::invalid_argument(cause.chars().take(LONGEST_REFUSAL).collect::<String>()))?;
+        let job = self.engine.call(|scheduler, now| {
+            let id = scheduler.submit(submission, now)?;
+            scheduler.job_view(id).ok_or(JobError::NotFound(id))
+        });
+        Ok(Response::new(job.await??))
+    }
+
+    async fn get_job(&self, request: Request<v1::GetJobRequest>) -> Answer<v1::Job> {
+        let job = self.watch(&request.get_ref().id)?.borrow().clone();
+        Ok(Response::new((*job).clone()))
+    }
+
+    type WatchJobStream = Stream<v1::Job>;
+
+    async fn watch_job(&self, request: Request<v1::WatchJobRequest>) -> Answer<Self::WatchJobStream> {
+        let views = self.watch(&request.get_ref().id)?;
+        let (seat, stopping) = (self.watchers.take()?, self.stopping.clone());
+        let (sender, stream) = mpsc::channel(1);
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = relay(views, &sender) => {}
+                () = sender.closed() => {}
+                // Without this status, the end of the stream would look like the end of the job.
+                () = stopping.cancelled() => drop(sender.send(Err(Stopping.into())).await),
+            }
+            drop(seat);
+        });
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+
+    async fn list_jobs(&self, request: Request<v1::ListJobsRequest>) -> Answer<v1::ListJobsResponse> {
+        let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
+        let jobs = self.engine.board.list(page.after, page.size + 1);
+        let (jobs, next_page_token) = page.fill(jobs.into_iter().map(|(number, job)| (number, (*job).clone())));
+        Ok(Response::new(v1::ListJobsResponse { jobs, next_page_token }))
+    }
+
+    async fn cancel_job(&self, request: Request<v1::CancelJobRequest>) -> Answer<v1::Job> {
+        self.command(&request.get_ref().id, Scheduler::cancel).await
+    }
+
+    async fn pause_job(&self, request: Request<v1::PauseJobRequest>) -> Answer<v1::Job> {
+        self.command(&request.get_ref().id, Scheduler::pause).await
+    }
+
+    async fn resume_job(&self, request: Request<v1::ResumeJobRequest>) -> Answer<v1::Job> {
+        self.command(&request.get_ref().id, Scheduler::resume).await
+    }
+
+    async fn delete_job(&self, request: Request<v1::DeleteJobRequest>) -> Answer<v1::DeleteJobResponse> {
+        let id = job_id(&request.get_ref().id)?;
+        self.engine.call(move |scheduler, _| scheduler.delete(id)).await??;
+        Ok(Response::new(v1::DeleteJobResponse {}))
+    }
+
+    type ExportJobStream = Stream<v1::ExportJobResponse>;
+
+    async fn export_job(&self, request: Request<v1::ExportJobRequest>) -> Answer<Self::ExportJobStream> {
+        let id = request.into_inner().id;
+        self.watch(&id)?;
+        let (seat, state, stopping) = (self.exports.take()?, self.state.clone(), self.stopping.clone());
+        let opened = spawn_blocking(move || StoreReader::open(&state)?.export(&id)).await;
+        let messages = opened.map_err(|_| Status::internal("opening the store failed"))?.map_err(store_failure)?;
+        let (sender, stream) = mpsc::channel(2);
+        tokio::spawn(async move {
+            let ending = stopping.run_until_cancelled(pour(messages, &sender)).await;
+            drop(seat);
+            // An export that is cut short must not end as a complete one does.
+            if let Err(status) = ending.unwrap_or_else(|| Err(Stopping.into())) {
+                let _ = sender.send(Err(status)).await;
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+
+    async fn list_workers(&self, request: Request<v1::ListWorkersRequest>) -> Answer<v1::ListWorkersResponse> {
+        let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
+        let workers = self.engine.call(move |scheduler, now| scheduler.worker_views(page.after, page.size + 1, now));
+        let (workers, next_page_token) = page.fill(workers.await?);
+        Ok(Response::new(v1::ListWorkersResponse { workers, next_page_token }))
+    }
+}
+
+/// Sends a job's views until it has ended. Each is read only when there is room for it, so a slow reader skips some.
+async fn relay(mut views: watch::Receiver<Arc<v1::Job>>, sender: &mpsc::Sender<Result<v1::Job, Status>>) -> Option<()> {
+    loop {
+        let room = sender.reserve().await.ok()?;
+        let sent = views.borrow_and_update().clone();
+        room.send(Ok((*sent).clone()));
+        if sent.state().has_ended() {
+            return None;
+        }
+        let _ = timeout(WATCH_INTERVAL, views.wait_for(|job| job.state != sent.state)).await;
+        let is_deleted = views.wait_for(|job| **job != *sent).await.is_err();
+        if is_deleted {
+            return sender.send(Err(Status::not_found("the job has been deleted"))).await.ok();
+        }
+    }
+}
+
+async fn pour(
+    mut messages: impl Iterator<Item = Result<v1::ExportJobResponse, StoreError>> + Send + 'static,
+    sender: &mpsc::Sender<Result<v1::ExportJobResponse, Status>>,
+) -> Result<(), Status> {
+    loop {
+        let next = spawn_blocking(move || (messages.next(), messages)).await;
+        let (Some(message), rest) = next.map_err(|_| Status::internal("reading the store failed"))? else {
+            return Ok(());
+        };
+        messages = rest;
+        let sent = sender.send_timeout(Ok(message.map_err(store_failure)?), EXPORT_PATIENCE).await;
+        sent.map_err(|_| Status::deadline_exceeded("the export was not read for a minute"))?;
+    }
+}
+
+/// A page token is the number of the last item shown, so items that come and go do not shift the pages.
+#[derive(Clone, Copy)]
+struct Page {
+    after: u64,
+    size: usize,
+}
+
+impl Page {
+    fn new(size: u32, token: &str) -> Result<Self, Status> {
+        let foreign = |_| Status::invalid_argument("the page_token is not one that an earlier page gave");
+        let after = if token.is_empty() { 0 } else { token.parse().map_err(foreign)? };
+        Ok(Self { after, size: if size == 0 { DEFAULT_PAGE_SIZE } else { MAX_PAGE_SIZE.min(size as usize) } })
+    }
+
+    /// Returns the page and the next one's token.
+    fn fill<T: Message>(self, items: impl IntoIterator<Item = (u64, T)>) -> (Vec<T>, String) {
+        let (mut page, mut bytes, mut last) = (Vec::new(), 0, self.after);
+        for (number, item) in items {
+            if page.len() == self.size || bytes > MAX_PAGE_BYTES {
+                return (page, last.to_string());
+            }
+            (bytes, last) = (bytes + item.encoded_len(), number);
+            page.push(item);
+        }
+        (page, String::new())
+    }
+}

@@ -1,0 +1,105 @@
+//! `WorkService`: one task for each connected worker.
+
+use nqueens_proto::{
+    v1::{self, work_response::Message, work_service_server::WorkService},
+    work::{Hello, Report, Violation},
+};
+use tokio::{sync::mpsc, time::timeout};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::{HANDSHAKE_TIMEOUT, Seats};
+use crate::{
+    engine::{Engine, Stopping},
+    limits::MAX_WORKERS,
+    links::Link,
+    scheduler::Refusal,
+};
+
+type Responses = mpsc::Sender<Result<v1::WorkResponse, Status>>;
+
+pub(super) struct Work {
+    engine: Engine,
+    stopping: CancellationToken,
+    seats: Seats,
+}
+
+impl Work {
+    pub fn new(engine: Engine, stopping: CancellationToken) -> Self {
+        Self { engine, stopping, seats: Seats::new(MAX_WORKERS, "workers") }
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Barred(_) => Self::failed_precondition(refusal.to_string()),
+            Refusal::Expired => Self::unavailable(refusal.to_string()),
+        }
+    }
+}
+
+fn invalid(violation: Violation) -> Status {
+    Status::invalid_argument(violation.to_string())
+}
+
+#[tonic::async_trait]
+impl WorkService for Work {
+    type WorkStream = ReceiverStream<Result<v1::WorkResponse, Status>>;
+
+    async fn work(&self, request: Request<Streaming<v1::WorkRequest>>) -> Result<Response<Self::WorkStream>, Status> {
+        let seat = self.seats.take()?;
+        let mut requests = request.into_inner();
+        let first = timeout(HANDSHAKE_TIMEOUT, requests.message()).await;
+        let first = first.map_err(|_| Status::deadline_exceeded("no Hello arrived"))??;
+        let first = first.ok_or_else(|| Status::cancelled("the stream ended before its Hello"))?;
+        let hello = Hello::try_from(first).map_err(invalid)?;
+
+        let (engine, stopping, worker) = (self.engine.clone(), self.stopping.clone(), hello.id);
+        let (responses, stream) = mpsc::channel(4);
+        tokio::spawn(async move {
+            let link = engine.links.open(worker);
+            let ending = tokio::select! {
+                ending = converse(&engine, hello, &link, requests, &responses) => ending,
+                () = link.closed.cancelled() => Err(Refusal::Expired.into()),
+                () = stopping.cancelled() => Err(Stopping.into()),
+            };
+            let on_last = || engine.tell(move |scheduler, now| scheduler.on_disconnected(worker, now));
+            engine.links.remove(worker, &link, on_last);
+            if let Err(status) = ending {
+                // A worker that does not read is not waited for.
+                let _ = responses.try_send(Err(status));
+            }
+            drop(seat);
+        });
+        Ok(Response::new(ReceiverStream::new(stream)))
+    }
+}
+
+async fn converse(
+    engine: &Engine,
+    hello: Hello,
+    link: &Link,
+    mut requests: Streaming<v1::WorkRequest>,
+    responses: &Responses,
+) -> Result<(), Status> {
+    let worker = hello.id;
+    engine.call(|scheduler, now| scheduler.on_hello(hello, now)).await??;
+    loop {
+        let message = tokio::select! {
+            biased;
+            request = requests.message() => {
+                let Some(request) = request? else { return Ok(()) };
+                let report = Report::try_from(request).map_err(invalid)?;
+                let orders = engine.call(move |scheduler, now| scheduler.on_report(worker, report, now)).await??;
+                let Some(orders) = orders else { continue };
+                Message::Orders(orders.into())
+            }
+            () = link.nudge.notified() => Message::Nudge(v1::Nudge {}),
+        };
+        if responses.send(Ok(v1::WorkResponse { message: Some(message) })).await.is_err() {
+            return Ok(());
+        }
+    }
+}

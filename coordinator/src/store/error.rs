@@ -1,0 +1,65 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use rusqlite::ErrorCode;
+
+use super::FORMAT;
+
+/// Why a store cannot be used. The message names its folder.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the store in {} {fault}", dir.display())]
+pub struct StoreError {
+    dir: PathBuf,
+    pub(crate) fault: Fault,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("is in use by another nqueens process")]
+    Locked,
+    #[error("does not exist")]
+    Missing,
+    #[error("already exists: back up to a new folder")]
+    Exists,
+    #[error("has no job {0:?}")]
+    NoSuchJob(String),
+    #[error("has format {0}, and this release reads only format {FORMAT}: use a newer nqueens")]
+    Newer(i64),
+    #[error("is damaged: {0}. Restore a backup, or use another folder")]
+    Damaged(String),
+    #[error("cannot be written: the disk is full. Make room and start again; finished work is kept")]
+    Full,
+    #[error("cannot be used: {0}")]
+    Unusable(String),
+}
+
+impl Fault {
+    pub fn at(self, dir: &Path) -> StoreError {
+        StoreError { dir: dir.to_owned(), fault: self }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Unusable(error.to_string()),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::SystemIoFailure) => Self::Unusable(format!("{error} (the disk may be full or failing)")),
+            // Our statements are fixed, so a missing row, table or column, or a value of the wrong type, is damage.
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
+                Self::Damaged(error.to_string())
+            }
+            Some(_) => Self::Unusable(error.to_string()),
+        }
+    }
+}
