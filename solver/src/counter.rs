@@ -3,7 +3,7 @@
 use std::{fmt, sync::atomic::AtomicBool};
 
 use crate::{
-    Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel,
+    Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel, checkerboard,
     plan::Section,
     prefix,
     simd::{Backend, Portable},
@@ -68,6 +68,7 @@ impl Counter {
         let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
         match section {
             Section::Prefixes(tree) => prefix::count(self.backend, &mut self.levels, tree, index, stop),
+            Section::Tiles(tiling) => checkerboard::count(self.backend, tiling, index, 1, stop),
         }
         .map_err(|Stopped| CountError::Stopped)
     }

@@ -6,17 +6,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, AnswerError, Method, Part, Problem, Sums,
+    checkerboard::{Layout, Shape, Tiling},
     prefix::{self, Tree},
     shuffle::shuffled,
     symmetry::Symmetry,
 };
 
 /// The schemes that this version can count. A scheme fixes for ever what each unit of a plan means.
-pub const SCHEMES: &[&str] = &[PREFIX_1];
+pub const SCHEMES: &[&str] = &[PREFIX_1, CHECKERBOARD_1];
 const PREFIX_1: &str = "prefix/1";
+const CHECKERBOARD_1: &str = "checkerboard/1";
 
 /// Unit numbers stay exact in JSON, and their costs add up within `u128`.
 const MAX_UNITS: u64 = 1 << 48;
+
+/// A prefix search of fewer seconds than this is over before the other method is planned.
+const NOT_WORTH_COMPARING: f64 = 0.01;
 
 /// Wishes for a plan. Start from the default, which leaves everything to the planner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,6 +46,9 @@ pub struct PlanSpec {
     units: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     prefix_depth: Option<u32>,
+    /// The checkerboard method's granularity, for each number of white queens in odd rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tiles: Vec<Shape>,
     /// The units of [`Part::HalfTurn`] and [`Part::QuarterTurn`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     turn_units: Option<[u64; 2]>,
@@ -92,24 +100,28 @@ struct Inner {
 /// The units of one part, before shuffling.
 pub(crate) enum Section {
     Prefixes(Tree),
+    Tiles(Tiling),
 }
 
 impl Section {
     fn units(&self) -> u64 {
         match self {
             Self::Prefixes(tree) => tree.units(),
+            Self::Tiles(tiling) => tiling.units(),
         }
     }
 
-    fn cost(&self, _index: u64) -> u64 {
+    fn cost(&self, index: u64) -> u64 {
         match self {
             Self::Prefixes(tree) => tree.unit_cost(),
+            Self::Tiles(tiling) => tiling.cost(index),
         }
     }
 
     fn total_cost(&self) -> u128 {
         match self {
             Self::Prefixes(tree) => u128::from(tree.unit_cost()) * u128::from(tree.units()),
+            Self::Tiles(tiling) => tiling.total_cost(),
         }
     }
 }
@@ -126,27 +138,39 @@ const TURNS: [(Part, Symmetry); 2] =
 impl Plan {
     /// Plans a problem. A later version may choose differently; [`Self::spec`] records the choice.
     pub fn new(problem: &Problem, options: &PlanOptions) -> Result<Self, PlanError> {
-        if options.prefix_depth.is_some() && options.method == Some(Method::Checkerboard) {
-            return Err(PlanError::DepthWithoutPrefixMethod);
+        if let Some(units) = options.units.filter(|units| !(1..=MAX_UNITS).contains(units)) {
+            return Err(PlanError::UnitsOutOfRange { units });
         }
         let board = problem.position();
-        let mut tree = Tree::new(&board, options.prefix_depth)?;
-        let units = match (options.units, options.prefix_depth) {
-            (Some(units), _) => units,
-            (None, Some(_)) => tree.prefixes(MAX_UNITS)?,
-            (None, None) => automatic_units(prefix::seconds(&board, None)),
+        let prefix_seconds = prefix::seconds(&board, None);
+        let layout = match (options.method, options.prefix_depth) {
+            (Some(Method::Checkerboard), Some(_)) => return Err(PlanError::DepthWithoutPrefixMethod),
+            (Some(Method::Checkerboard), None) => Some(Layout::new(&board)),
+            (None, None) if prefix_seconds > NOT_WORTH_COMPARING => {
+                Some(Layout::new(&board)).filter(|layout| layout.seconds() < prefix_seconds)
+            }
+            _ => None,
         };
-        tree.divide(units);
+        let (scheme, prefix_depth, tiles, total) = if let Some(layout) = layout {
+            let tiles = Shape::choose(
+                &layout,
+                options.units.unwrap_or(automatic_units(layout.seconds())),
+                options.units.is_none(),
+            );
+            (CHECKERBOARD_1, None, tiles.clone(), Section::Tiles(Tiling::new(layout, &tiles)?))
+        } else {
+            let mut tree = Tree::new(&board, options.prefix_depth)?;
+            tree.divide(match (options.units, options.prefix_depth) {
+                (Some(units), _) => units,
+                (None, Some(_)) => tree.prefixes(MAX_UNITS)?,
+                (None, None) => automatic_units(prefix_seconds),
+            });
+            (PREFIX_1, tree.depth(), Vec::new(), Section::Prefixes(tree))
+        };
         let turn_units =
             problem.is_distinct().then(|| TURNS.map(|(_, turn)| automatic_units(prefix::seconds(&board, Some(turn)))));
-        let spec = PlanSpec {
-            problem: problem.clone(),
-            scheme: PREFIX_1.into(),
-            units,
-            prefix_depth: tree.depth(),
-            turn_units,
-        };
-        Self::assemble(spec, Section::Prefixes(tree))
+        let (problem, scheme, units) = (problem.clone(), scheme.to_owned(), total.units());
+        Self::assemble(PlanSpec { problem, scheme, units, prefix_depth, tiles, turn_units }, total)
     }
 
     /// Makes again the plan that `spec` describes.
@@ -158,8 +182,12 @@ impl Plan {
                 tree.divide(spec.units);
                 Section::Prefixes(tree)
             }
+            CHECKERBOARD_1 => Section::Tiles(Tiling::new(Layout::new(&board), &spec.tiles)?),
             _ => return Err(PlanError::UnknownScheme { scheme: spec.scheme.clone() }),
         };
+        if total.units() != spec.units {
+            return Err(PlanError::Inconsistent { reason: "its tiles do not make its number of units" });
+        }
         Self::assemble(spec.clone(), total)
     }
 
@@ -197,6 +225,7 @@ impl Plan {
     pub fn method(&self) -> Method {
         match self.0.sections[0].1 {
             Section::Prefixes(_) => Method::Prefix,
+            Section::Tiles(_) => Method::Checkerboard,
         }
     }
 

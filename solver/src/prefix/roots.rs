@@ -91,15 +91,11 @@ impl Walk<'_> {
         self.roots.push(self.queens.iter().copied().fold(Root { weight, ..Root::EMPTY }, Root::with_queen));
     }
 
-    /// Orders the images of the placement, the cheapest to search first. Only equal images tie.
-    fn rank(&self, symmetry: Symmetry) -> (i32, [u8; 4]) {
+    /// Orders the images of the placement, first those with the most central rows, which are cheapest to search. Only equal images tie.
+    fn rank(&self, symmetry: Symmetry) -> (u32, [u8; 4]) {
         let (mut spread, mut along_lines) = (0, [0; 4]);
         for Square { row, column } in self.queens.iter().map(|&queen| symmetry.apply(queen, self.board.n)) {
-            spread += match crate::prefix::search::knob(0) {
-                0 => off_centre(row, self.board.n) as i32,
-                1 => -(off_centre(row, self.board.n) as i32),
-                _ => row as i32,
-            };
+            spread += off_centre(row, self.board.n);
             for (index, &line) in self.lines.iter().enumerate() {
                 if row == line {
                     along_lines[index] = column as u8;

@@ -15,7 +15,7 @@
 //! A child is dropped at once if a row has no candidate or a free column has none. Both lists are compressed as they
 //! are stored, so lanes stay full and no branch depends on a board.
 
-use std::sync::atomic::AtomicBool;
+use std::{cmp::Reverse, sync::atomic::AtomicBool};
 
 use crate::{
     MAX_N,
@@ -24,13 +24,6 @@ use crate::{
     simd::{MAX_LANES, Selection, Simd, Vector},
     stop::{self, Stopped},
 };
-
-pub fn knob(i: usize) -> i64 {
-    static K: std::sync::LazyLock<Vec<i64>> = std::sync::LazyLock::new(|| {
-        (0..8).map(|i| std::env::var(format!("K{i}")).map_or(0, |v| v.parse().unwrap())).collect()
-    });
-    K[i]
-}
 
 const MAX_ROWS: usize = 16;
 /// Boards stepped in one go: enough to hide the loop's set-up, few enough for the busy levels to stay in L1.
@@ -96,13 +89,8 @@ impl<S: Simd> Search<S> {
         }
         let candidates = |row: u32| ones(position.candidates[row as usize]).map(|column| bit(MAX_N + column)).sum();
         let mut rows: Vec<(u32, u16)> = ones(position.open_rows).map(|row| (row, candidates(row))).collect();
-        rows.sort_by_key(|&(row, candidates)| {
-            std::cmp::Reverse(
-                candidates.count_ones() as i64 * knob(1)
-                    + off_centre(row, position.n) as i64 * knob(2)
-                    + row as i64 * knob(3),
-            )
-        });
+        // Rows with few candidates branch least, and central ones attack the most.
+        rows.sort_by_key(|&(row, candidates)| Reverse(4 * candidates.count_ones() + off_centre(row, position.n)));
         Self { simd, rows, spared }
     }
 

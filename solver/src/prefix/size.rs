@@ -29,6 +29,6 @@ pub fn seconds(board: &Position, turn: Option<Symmetry>) -> f64 {
     let prefixes: f64 = prefixes_by_depth(1, |_| *board, turn).iter().sum();
     match turn {
         Some(_) => prefixes * 15e-9,
-        None => prefixes * 0.8e-9 / Symmetry::of(board).len() as f64,
+        None => prefixes * 0.9e-9 / Symmetry::of(board).len() as f64,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
+use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -18,19 +18,26 @@ pub struct Halves {
     count: usize,
 }
 
+/// Shuffles that compress `$items` items, each made of two elements.
+macro_rules! compress_table {
+    ($element:ty, $items:literal) => {{
+        let mut table = [[0; 2 * $items]; 1 << $items];
+        let mut entry = 0;
+        while entry < $items << $items {
+            let (selected, item) = (entry / $items, entry % $items);
+            let place = (selected & ((1usize << item) - 1)).count_ones() as usize;
+            table[selected][2 * place] = 2 * item as $element;
+            table[selected][2 * place + 1] = 2 * item as $element + 1;
+            entry += 1;
+        }
+        table
+    }};
+}
+
 /// For each selection of eight lanes, the bytes of the selected ones.
-static COMPRESS_LANES: [[u8; 16]; 256] = {
-    let mut table = [[0; 16]; 256];
-    let mut entry = 0;
-    while entry < 256 * 8 {
-        let (selected, lane) = (entry / 8, entry % 8);
-        let place = (selected & ((1usize << lane) - 1)).count_ones() as usize;
-        table[selected][2 * place] = 2 * lane as u8;
-        table[selected][2 * place + 1] = 2 * lane as u8 + 1;
-        entry += 1;
-    }
-    table
-};
+static COMPRESS_LANES: [[u8; 16]; 256] = compress_table!(u8, 8);
+/// For each selection of four words, the halves of the selected ones.
+static COMPRESS_WORDS: [[u32; 8]; 16] = compress_table!(u32, 4);
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
@@ -87,6 +94,36 @@ impl Simd for Avx2 {
             Lanes(low) | Lanes(high)
         })
     }
+
+    #[inline(always)]
+    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Lanes; 8] {
+        let (low, high) = (words(0), words(1));
+        let mut dealt = [self.splat(0); 8];
+        for (index, vector) in dealt.iter_mut().enumerate() {
+            // SAFETY: each load covers two of its run's sixteen words.
+            vector.0 =
+                unsafe { _mm256_loadu2_m128i(high[2 * index..].as_ptr().cast(), low[2 * index..].as_ptr().cast()) };
+        }
+        dealt
+    }
+
+    #[inline(always)]
+    fn keep_clear_of(self, mask: u64, words: &[u64; 8], to: &mut [u64; 8]) -> u8 {
+        let mut kept = 0u8;
+        for half in [0, 4] {
+            // SAFETY: each load covers its array, and at most four words precede the second store of four.
+            unsafe {
+                let words = _mm256_loadu_si256(words[half..].as_ptr().cast());
+                let shared = _mm256_and_si256(words, _mm256_set1_epi64x(mask as i64));
+                let clear = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(shared, _mm256_setzero_si256())));
+                let order = _mm256_loadu_si256(COMPRESS_WORDS[clear as usize].as_ptr().cast());
+                let to = to.as_mut_ptr().add(kept.count_ones() as usize);
+                _mm256_storeu_si256(to.cast(), _mm256_permutevar8x32_epi32(words, order));
+                kept |= (clear as u8) << half;
+            }
+        }
+        kept
+    }
 }
 
 bit_operators!(Lanes, by_intrinsic, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256);
@@ -94,15 +131,15 @@ bit_operators!(Lanes, by_intrinsic, _mm256_and_si256, _mm256_or_si256, _mm256_xo
 impl Lanes {
     /// The set bits of each byte, times `weight`.
     #[inline(always)]
-    fn ones_by_byte(self, weight: i64) -> __m256i {
-        intrinsics!({
+    fn ones_by_byte(self, weight: i64) -> Self {
+        Self(intrinsics!({
             let (low, high) = (0x0302_0201_0201_0100 * weight, 0x0403_0302_0302_0201 * weight);
             let (by_nibble, nibble) = (_mm256_setr_epi64x(low, high, low, high), _mm256_set1_epi8(0x0f));
             _mm256_add_epi8(
                 _mm256_shuffle_epi8(by_nibble, _mm256_and_si256(self.0, nibble)),
                 _mm256_shuffle_epi8(by_nibble, _mm256_and_si256(_mm256_srli_epi16::<4>(self.0), nibble)),
             )
-        })
+        }))
     }
 }
 
@@ -132,7 +169,7 @@ impl Vector for Lanes {
 
     #[inline(always)]
     fn count_ones(self) -> Self {
-        Self(intrinsics!(_mm256_maddubs_epi16(self.ones_by_byte(1), _mm256_set1_epi8(1))))
+        Self::count_ones_of([self])
     }
 
     #[inline(always)]
@@ -149,6 +186,47 @@ impl Vector for Lanes {
             low_count: low.count_ones() as usize,
             count: (low.count_ones() + high.count_ones()) as usize,
         }
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self) -> Self {
+        by_intrinsic!(_mm256_add_epi16, self, other)
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        by_intrinsic!(_mm256_andnot_si256, other, self)
+    }
+
+    #[inline(always)]
+    fn shift_left<const BITS: u32>(self) -> Self {
+        Self(intrinsics!(_mm256_sll_epi16(self.0, _mm_cvtsi32_si128(BITS as i32))))
+    }
+
+    #[inline(always)]
+    fn shift_right<const BITS: u32>(self) -> Self {
+        Self(intrinsics!(_mm256_srl_epi16(self.0, _mm_cvtsi32_si128(BITS as i32))))
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Self) -> [Self; 2] {
+        [by_intrinsic!(_mm256_unpacklo_epi16, self, other), by_intrinsic!(_mm256_unpackhi_epi16, self, other)]
+    }
+
+    #[inline(always)]
+    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
+        // No byte exceeds 32, so bytes add up as whole lanes.
+        let (mut by_byte, rest) = match vectors.as_slice() {
+            [a, b, c, rest @ ..] => {
+                let (ones, twos) = add_bits(*a, *b, *c);
+                (ones.ones_by_byte(1).wrapping_add(twos.ones_by_byte(2)), rest)
+            }
+            few => (few[0].ones_by_byte(1), &few[1..]),
+        };
+        for vector in rest {
+            by_byte = by_byte.wrapping_add(vector.ones_by_byte(1));
+        }
+        Self(intrinsics!(_mm256_maddubs_epi16(by_byte.0, _mm256_set1_epi8(1))))
     }
 }
 

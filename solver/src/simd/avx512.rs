@@ -62,6 +62,37 @@ impl Simd for Avx512 {
         let slots = intrinsics!(_mm512_srli_epi16::<12>(_mm512_mullo_epi16(bits.0, self.splat(DE_BRUIJN).0)));
         Lanes(intrinsics!(_mm512_permutexvar_epi16(slots, table)))
     }
+
+    #[inline(always)]
+    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Lanes; 8] {
+        let runs = [words(0), words(1), words(2), words(3)];
+        let mut dealt = [self.splat(0); 8];
+        for quarter in 0..4 {
+            let mut pairs = [self.splat(0).0; 2];
+            for (pair, runs) in pairs.iter_mut().zip(runs.as_chunks::<2>().0) {
+                // SAFETY: each load covers four of its run's sixteen words.
+                *pair = unsafe {
+                    let low = _mm256_loadu_si256(runs[0][4 * quarter..].as_ptr().cast());
+                    let high = _mm256_loadu_si256(runs[1][4 * quarter..].as_ptr().cast());
+                    _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+                };
+            }
+            dealt[2 * quarter] = Lanes(intrinsics!(_mm512_shuffle_i64x2::<0x88>(pairs[0], pairs[1])));
+            dealt[2 * quarter + 1] = Lanes(intrinsics!(_mm512_shuffle_i64x2::<0xdd>(pairs[0], pairs[1])));
+        }
+        dealt
+    }
+
+    #[inline(always)]
+    fn keep_clear_of(self, mask: u64, words: &[u64; 8], to: &mut [u64; 8]) -> u8 {
+        // SAFETY: the arrays cover the load and the store.
+        unsafe {
+            let words = _mm512_loadu_si512(words.as_ptr().cast());
+            let kept = _mm512_testn_epi64_mask(words, _mm512_set1_epi64(mask as i64));
+            _mm512_storeu_si512(to.as_mut_ptr().cast(), _mm512_maskz_compress_epi64(kept, words));
+            kept
+        }
+    }
 }
 
 bit_operators!(Lanes, by_intrinsic, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
@@ -98,6 +129,31 @@ impl Vector for Lanes {
     #[inline(always)]
     fn nonzero(self) -> Mask {
         Mask(intrinsics!(_mm512_test_epi16_mask(self.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self) -> Self {
+        by_intrinsic!(_mm512_add_epi16, self, other)
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        by_intrinsic!(_mm512_andnot_si512, other, self)
+    }
+
+    #[inline(always)]
+    fn shift_left<const BITS: u32>(self) -> Self {
+        Self(intrinsics!(_mm512_slli_epi16::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn shift_right<const BITS: u32>(self) -> Self {
+        Self(intrinsics!(_mm512_srli_epi16::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Self) -> [Self; 2] {
+        [by_intrinsic!(_mm512_unpacklo_epi16, self, other), by_intrinsic!(_mm512_unpackhi_epi16, self, other)]
     }
 }
 

@@ -34,6 +34,10 @@ pub trait Simd: Copy {
     fn table(self, by_bit: [u16; 16]) -> Self::Table;
     /// For each lane with one bit set, that bit's value in `table`. Other lanes get any value.
     fn look_up(self, table: &Self::Table, bits: Self::Vector) -> Self::Vector;
+    /// Deals out sixteen words to each run of eight lanes: vector `i` gets words `2i` and `2i + 1` of `words(run)`.
+    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Self::Vector; 8];
+    /// Stores side by side the words that share no bit with `mask`, and returns which those are.
+    fn keep_clear_of(self, mask: u64, words: &[u64; 8], to: &mut [u64; 8]) -> u8;
 }
 
 /// Every operation works lane by lane.
@@ -46,6 +50,30 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
     fn saturating_sub(self, other: Self) -> Self;
     fn count_ones(self) -> Self;
     fn nonzero(self) -> Self::Selection;
+    fn wrapping_add(self, other: Self) -> Self;
+    fn and_not(self, other: Self) -> Self;
+    fn shift_left<const BITS: u32>(self) -> Self;
+    fn shift_right<const BITS: u32>(self) -> Self;
+    /// Within each run of eight lanes, interleaves the first four of both vectors, and the last four.
+    fn zip(self, other: Self) -> [Self; 2];
+
+    /// The set bits of up to four vectors together.
+    #[inline(always)]
+    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
+        let mut sum = vectors[0].count_ones();
+        for vector in &vectors[1..] {
+            sum = sum.wrapping_add(vector.count_ones());
+        }
+        sum
+    }
+
+    /// The lanes, followed by zeros.
+    #[inline(always)]
+    fn to_array(self) -> [u16; MAX_LANES] {
+        let mut lanes = [0; MAX_LANES];
+        self.store(&mut lanes);
+        lanes
+    }
 }
 
 /// Some of a vector's lanes.
@@ -147,4 +175,10 @@ fn by_de_bruijn(by_bit: [u16; 16]) -> [u16; 16] {
         table[usize::from(DE_BRUIJN << bit >> 12)] = value;
     }
     table
+}
+
+/// A full adder for each bit: three vectors become their ones and their twos, which saves a costly popcount.
+#[inline(always)]
+fn add_bits<V: Vector>(a: V, b: V, c: V) -> (V, V) {
+    (a ^ b ^ c, (a & b) | ((a ^ b) & c))
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn};
+use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn};
 
 const LANES: usize = 8;
 
@@ -48,6 +48,23 @@ impl Simd for Portable {
     #[inline(always)]
     fn look_up(self, table: &[u16; 16], bits: Lanes) -> Lanes {
         bits.map(|bit| table[usize::from(bit.wrapping_mul(DE_BRUIJN) >> 12)])
+    }
+
+    #[inline(always)]
+    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Lanes; 8] {
+        let words = words(0);
+        from_fn(|index| Lanes(from_fn(|lane| (words[2 * index + lane / 4] >> (16 * (lane % 4))) as u16)))
+    }
+
+    #[inline(always)]
+    fn keep_clear_of(self, mask: u64, words: &[u64; 8], to: &mut [u64; 8]) -> u8 {
+        let (mut kept, mut count) = (0, 0);
+        for (index, &word) in words.iter().enumerate() {
+            to[count % 8] = word;
+            count += usize::from(word & mask == 0);
+            kept |= u8::from(word & mask == 0) << index;
+        }
+        kept
     }
 }
 
@@ -102,6 +119,46 @@ impl Vector for Lanes {
             count += usize::from(lane != 0);
         }
         Places { places, count }
+    }
+
+    #[inline(always)]
+    fn wrapping_add(self, other: Self) -> Self {
+        by_lane!(u16::wrapping_add, self, other)
+    }
+
+    #[inline(always)]
+    fn and_not(self, other: Self) -> Self {
+        self & other.map(|lane| !lane)
+    }
+
+    #[inline(always)]
+    fn shift_left<const BITS: u32>(self) -> Self {
+        self.map(|lane| lane << BITS)
+    }
+
+    #[inline(always)]
+    fn shift_right<const BITS: u32>(self) -> Self {
+        self.map(|lane| lane >> BITS)
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Self) -> [Self; 2] {
+        from_fn(|half| Self(from_fn(|lane| [self, other][lane % 2].0[4 * half + lane / 2])))
+    }
+
+    #[inline(always)]
+    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
+        let (mut sum, rest) = match vectors.as_slice() {
+            [a, b, c, rest @ ..] => {
+                let (ones, twos) = add_bits(*a, *b, *c);
+                (ones.count_ones().wrapping_add(twos.count_ones().shift_left::<1>()), rest)
+            }
+            few => (Self([0; LANES]), few),
+        };
+        for vector in rest {
+            sum = sum.wrapping_add(vector.count_ones());
+        }
+        sum
     }
 }
 

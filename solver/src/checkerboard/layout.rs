@@ -1,0 +1,156 @@
+//! The cells of a board that count, in order.
+
+use super::{
+    lattice::Colour,
+    model::Model,
+    ranking::{Half, Ranking, Standing},
+};
+use crate::{
+    Square,
+    bits::{low_bits, off_centre, ones},
+    position::Position,
+    symmetry::Symmetry,
+};
+
+/// A set of even or odd rows or columns that may hold the white queens.
+#[derive(Clone, Copy)]
+pub struct HalfSet {
+    /// Bit i stands for line 2i or 2i + 1.
+    pub lines: u16,
+    pub standing: Standing,
+    /// The sum of its lines' squared distances from the centre; see [`Class::moments`].
+    pub moment: u32,
+}
+
+/// The cells with one number of white queens. Each list ascends by standing, so the sets that count with given even
+/// rows are its first few.
+pub struct Class {
+    /// The white queens in odd rows. As many stand in odd columns, and on an odd board one more in even ones.
+    pub odd_queens: u32,
+    pub even_rows: Vec<HalfSet>,
+    pub odd_rows: Vec<HalfSet>,
+    pub even_columns: Vec<HalfSet>,
+    pub odd_columns: Vec<HalfSet>,
+    /// A cell is empty unless the moments of its four half-sets add up to a value in this range.
+    ///
+    /// Measured from the centre, (r + c)² + (r - c)² = 2r² + 2c². So the rows and columns of one colour's queens fix
+    /// the moment of their diagonals, and many different diagonals cannot all be close to the centre.
+    pub moments: std::ops::RangeInclusive<u32>,
+    pub model: Model,
+}
+
+pub struct Layout {
+    pub board: Position,
+    pub ranking: Ranking,
+    pub classes: Vec<Class>,
+}
+
+/// The sets of a list that count with even rows of `rank`.
+pub fn up_to(rank: u32, sets: &[HalfSet]) -> &[HalfSet] {
+    &sets[..sets.partition_point(|set| set.standing.top <= rank)]
+}
+
+/// The least and the greatest moment in a list that is not empty.
+pub fn moment_bounds(sets: &[HalfSet]) -> (u32, u32) {
+    sets.iter().fold((u32::MAX, 0), |(least, greatest), set| (least.min(set.moment), greatest.max(set.moment)))
+}
+
+impl Class {
+    /// Whether some cell with a moment from `least` to `greatest` can hold a solution.
+    pub fn admits(&self, least: u32, greatest: u32) -> bool {
+        greatest >= *self.moments.start() && least <= *self.moments.end()
+    }
+
+    fn lists(&self) -> [&[HalfSet]; 4] {
+        [&self.even_rows, &self.odd_rows, &self.even_columns, &self.odd_columns]
+    }
+
+    fn has_solutions_in_reach(&self) -> bool {
+        let bounds = self.lists().map(moment_bounds);
+        self.lists().iter().all(|list| !list.is_empty())
+            && self.admits(bounds.iter().map(|bound| bound.0).sum(), bounds.iter().map(|bound| bound.1).sum())
+    }
+
+    /// The odd rows, even columns and odd columns that count with these even rows.
+    pub fn partners(&self, even_rows: &HalfSet) -> [&[HalfSet]; 3] {
+        [&self.odd_rows, &self.even_columns, &self.odd_columns].map(|list| up_to(even_rows.standing.top, list))
+    }
+
+    /// Roughly how long the fastest kernel takes over all cells with these even rows.
+    pub fn seconds(&self, even_rows: &HalfSet) -> f64 {
+        let [odd_rows, even_columns, odd_columns] = self.partners(even_rows).map(<[_]>::len);
+        odd_rows as f64 * self.model.seconds(even_columns, odd_columns)
+    }
+}
+
+impl Layout {
+    pub fn new(board: &Position) -> Self {
+        Self::with_symmetries(board, Symmetry::of(board))
+    }
+
+    pub fn with_symmetries(board: &Position, symmetries: Vec<Symmetry>) -> Self {
+        let n = board.n;
+        let ranking = Ranking::new(n, symmetries);
+        let [mut even_rows, mut odd_rows, mut even_columns, mut odd_columns] =
+            [Half::EVEN_ROWS, Half::ODD_ROWS, Half::EVEN_COLUMNS, Half::ODD_COLUMNS]
+                .map(|half| sets_by_size(board, &ranking, half));
+        let whole_board: u32 = (0..n).map(|line| 2 * off_centre(line, n).pow(2)).sum();
+        let least_moment = |queens: u32| 4 * (queens.pow(3) - queens) / 3;
+
+        let mut classes = Vec::new();
+        for odd_queens in 0..=n / 2 {
+            let (odd, even) = (odd_queens as usize, (odd_queens + n % 2) as usize);
+            let white_queens = (odd + even) as u32;
+            let mut class = Class {
+                odd_queens,
+                even_rows: std::mem::take(&mut even_rows[even]),
+                odd_rows: std::mem::take(&mut odd_rows[odd]),
+                even_columns: std::mem::take(&mut even_columns[even]),
+                odd_columns: std::mem::take(&mut odd_columns[odd]),
+                moments: least_moment(white_queens)..=whole_board.saturating_sub(least_moment(n - white_queens)),
+                model: Model::default(),
+            };
+            class.even_rows.retain(|set| set.standing.top == ranking.rank(set.lines));
+            class.even_columns.retain(|set| ranking.mirror_factor(set.lines) > 0);
+            if class.has_solutions_in_reach() {
+                class.model = Model::sample(board, &class);
+                classes.push(class);
+            }
+        }
+        Self { board: *board, ranking, classes }
+    }
+
+    /// Roughly how long the fastest kernel takes over the whole board, on one core.
+    pub fn seconds(&self) -> f64 {
+        self.classes.iter().flat_map(|class| class.even_rows.iter().map(|set| class.seconds(set))).sum()
+    }
+}
+
+/// The sets of one half that leave each line a square of its colour, by their number of lines.
+fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<HalfSet>> {
+    let n = board.n;
+    let lines_with = |colour: Colour| {
+        let has_square = |line: u32| {
+            let squares = (0..n).filter(|along| (line + along) % 2 == colour as u32);
+            squares
+                .map(|along| {
+                    if half.columns { Square { row: along, column: line } } else { Square { row: line, column: along } }
+                })
+                .any(|square| board.allows(square))
+        };
+        (0..half.lines(n)).filter(|line| has_square(2 * line + half.parity)).fold(0, |set, line| set | 1 << line)
+    };
+    let (white, black, all): (u32, u32, u32) =
+        (lines_with(Colour::White), lines_with(Colour::Black), low_bits(half.lines(n)));
+
+    let mut by_size = vec![Vec::new(); half.lines(n) as usize + 1];
+    for set in (0..=all).filter(|set| set & !white == 0 && all & !set & !black == 0) {
+        let moment = ones(set).map(|line| off_centre(2 * line + half.parity, n).pow(2)).sum();
+        let lines = set as u16;
+        by_size[set.count_ones() as usize].push(HalfSet { lines, standing: ranking.standing(half, lines), moment });
+    }
+    for sets in &mut by_size {
+        sets.sort_unstable_by_key(|set| (set.standing.top, ranking.centre_first(set.lines)));
+    }
+    by_size
+}

@@ -1,0 +1,132 @@
+//! Using the board's symmetries on cells.
+//!
+//! A cell is four half-sets: the even rows, odd rows, even columns and odd columns of the white queens. Each symmetry
+//! brings one of them, perhaps reversed or complemented, into the place of the even rows. So rank all sets of even
+//! rows, and count a cell only if no symmetry would raise its rank. It then stands for its whole orbit. If several
+//! symmetries tie for the top, their images all count, and share the orbit's weight.
+//!
+//! The ranks and weights are part of the scheme: they define each unit's subtotal.
+
+use crate::{
+    bits::{even_bits, low_bits, off_centre, reversed, to_even_bits},
+    symmetry::Symmetry,
+};
+
+/// The even or the odd rows or columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Half {
+    pub columns: bool,
+    pub parity: u32,
+}
+
+impl Half {
+    pub const EVEN_ROWS: Self = Self { columns: false, parity: 0 };
+    pub const ODD_ROWS: Self = Self { columns: false, parity: 1 };
+    pub const EVEN_COLUMNS: Self = Self { columns: true, parity: 0 };
+    pub const ODD_COLUMNS: Self = Self { columns: true, parity: 1 };
+
+    pub fn lines(self, n: u32) -> u32 {
+        (n + 1 - self.parity) / 2
+    }
+
+    pub fn complement(self, set: u16, n: u32) -> u16 {
+        set ^ low_bits(self.lines(n)) as u16
+    }
+}
+
+/// What the symmetries can make of a half-set.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    /// Its highest rank as a set of even rows; 0 if no symmetry makes it one.
+    pub top: u32,
+    /// How many symmetries give it that rank.
+    pub reached_by: u8,
+}
+
+impl Standing {
+    /// How many symmetries make this half-set tie with even rows of `rank`.
+    pub fn ties(self, rank: u32) -> u8 {
+        if self.top == rank { self.reached_by } else { 0 }
+    }
+}
+
+pub struct Ranking {
+    n: u32,
+    symmetries: Vec<Symmetry>,
+    /// Each set of even rows as a number, with the most central row as its highest bit.
+    centre_first: Vec<u16>,
+}
+
+impl Ranking {
+    pub fn new(n: u32, symmetries: Vec<Symmetry>) -> Self {
+        let mut lines: Vec<u32> = (0..Half::EVEN_ROWS.lines(n)).collect();
+        lines.sort_by_key(|&line| off_centre(2 * line, n));
+        let mut centre_first = vec![0];
+        for line in 0..lines.len() as u32 {
+            let bit = 1 << lines.iter().rev().take_while(|&&other| other != line).count();
+            centre_first.extend_from_within(..);
+            centre_first[1 << line..].iter_mut().for_each(|number| *number |= bit);
+        }
+        Self { n, symmetries, centre_first }
+    }
+
+    /// A number that is close for sets that agree on the central lines.
+    pub fn centre_first(&self, set: u16) -> u16 {
+        self.centre_first[usize::from(set)]
+    }
+
+    /// Different for every set, and at least 1. A set is next to its twin, which a flip of the board makes of it.
+    /// Sets with central rows rank high, because fixing a central queen filters the most.
+    pub fn rank(&self, even_rows: u16) -> u32 {
+        let twin =
+            if self.n % 2 == 1 { self.mirrored(even_rows) } else { Half::EVEN_ROWS.complement(even_rows, self.n) };
+        let [own, twin] = [even_rows, twin].map(|set| (set.count_ones(), u32::from(self.centre_first(set))));
+        2 * own.max(twin).1 + u32::from(own >= twin) + 1
+    }
+
+    fn mirrored(&self, even_lines: u16) -> u16 {
+        reversed(even_lines.into(), Half::EVEN_ROWS.lines(self.n)) as u16
+    }
+
+    pub fn standing(&self, half: Half, set: u16) -> Standing {
+        let (n, is_even) = (self.n, self.n.is_multiple_of(2));
+        let mut standing = Standing::default();
+        for symmetry in &self.symmetries {
+            if half != (Half { columns: symmetry.transposes, parity: u32::from(is_even && symmetry.flips_rows) }) {
+                continue;
+            }
+            let lines = to_even_bits(set) << half.parity;
+            let lines = if symmetry.flips_rows { reversed(lines, n) } else { lines };
+            // One flip of an even board swaps the colours.
+            let swaps_colours = is_even && symmetry.flips_rows != symmetry.flips_columns;
+            let rank = self.rank(even_bits(if swaps_colours { lines ^ low_bits(n) } else { lines }));
+            if rank > standing.top {
+                standing = Standing { top: rank, reached_by: 0 };
+            }
+            standing.reached_by += u8::from(rank == standing.top);
+        }
+        standing
+    }
+
+    /// Flipping the columns of an odd board leaves the even rows alone, so ranks cannot use that symmetry.
+    /// Of a set of even columns and its mirror image, one counts twice and the other not at all.
+    pub fn mirror_factor(&self, even_columns: u16) -> u8 {
+        let flip = Symmetry { transposes: false, flips_rows: false, flips_columns: true };
+        if self.n.is_multiple_of(2) || !self.symmetries.contains(&flip) {
+            return 1;
+        }
+        let (own, mirrored) = (self.rank(even_columns), self.rank(self.mirrored(even_columns)));
+        u8::from(own >= mirrored) + u8::from(own > mirrored)
+    }
+
+    /// The weight of a cell of top rank, before the mirror factor. `ties` symmetries keep its rank, the identity included.
+    pub fn weight(&self, ties: u8, odd_rows_tie: bool) -> u8 {
+        let orbit = self.symmetries.len() as u8;
+        match ties {
+            // Thirds are not whole. Of these three images, just one has the odd rows as the half that does not tie.
+            3 if odd_rows_tie => 0,
+            3 => orbit,
+            _ => orbit / ties,
+        }
+    }
+}
