@@ -1,1 +1,20 @@
-fn main() {}
+//! The `nqueens` command line.
+
+mod args;
+mod audit;
+mod board;
+mod client;
+mod commands;
+mod exit;
+mod local;
+mod logging;
+mod output;
+mod progress;
+mod signals;
+mod text;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    ExitCode::from(exit::report(commands::Command::from_command_line().run()))
+}

@@ -1,0 +1,86 @@
+//! Where the coordinator is, and the credentials for it.
+
+use std::env;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use nqueens_proto::{ClientTls, Identity, Remote, Token};
+
+use crate::exit::OrBadInput;
+use crate::text;
+
+const MAX_TOKEN_FILE_BYTES: usize = 16 * 1024;
+const MAX_PEM_FILE_BYTES: usize = 4 * 1024 * 1024;
+
+#[derive(clap::Args)]
+pub struct ConnectionArgs {
+    /// The coordinator: HOST:PORT, http://HOST:PORT or https://HOST:PORT
+    #[arg(long, env = "NQUEENS_COORDINATOR", value_name = "URL", default_value = "127.0.0.1:50051")]
+    #[arg(help_heading = "Connection")]
+    coordinator: String,
+
+    /// A file that holds the token. Without it, the token is NQUEENS_TOKEN if that is set
+    #[arg(long, env = "NQUEENS_TOKEN_FILE", value_name = "FILE", help_heading = "Connection")]
+    token_file: Option<PathBuf>,
+
+    /// Use TLS, and trust the certificate authorities in this PEM file in place of the system's
+    #[arg(long, env = "NQUEENS_TLS_CA", value_name = "FILE", help_heading = "Connection")]
+    tls_ca: Option<PathBuf>,
+
+    /// Use TLS, and present the client certificate in this PEM file
+    #[arg(long, env = "NQUEENS_TLS_CERT", value_name = "FILE", requires = "tls_key", help_heading = "Connection")]
+    tls_cert: Option<PathBuf>,
+
+    /// The private key of --tls-cert, in PEM
+    #[arg(long, env = "NQUEENS_TLS_KEY", value_name = "FILE", requires = "tls_cert", help_heading = "Connection")]
+    tls_key: Option<PathBuf>,
+
+    /// Use TLS, and expect this name in the coordinator's certificate [default: the URL's host]
+    #[arg(long, env = "NQUEENS_TLS_SERVER_NAME", value_name = "NAME", help_heading = "Connection")]
+    tls_server_name: Option<String>,
+}
+
+impl ConnectionArgs {
+    pub fn remote(&self) -> anyhow::Result<Remote> {
+        Remote::new(&self.coordinator, self.token()?, self.tls()?).or_bad_input()
+    }
+
+    fn token(&self) -> anyhow::Result<Option<Token>> {
+        // There is no flag for the token itself, because every user of a machine can read its command lines.
+        match (&self.token_file, env::var_os("NQUEENS_TOKEN").filter(|token| !token.is_empty())) {
+            (Some(path), _) => read_token(path).map(Some),
+            (None, Some(token)) => {
+                Token::new(&token.to_string_lossy()).context("cannot use NQUEENS_TOKEN").or_bad_input().map(Some)
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn tls(&self) -> anyhow::Result<Option<ClientTls>> {
+        let mut tls = ClientTls::default();
+        tls.ca = self.tls_ca.as_deref().map(read_pem).transpose()?;
+        tls.identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
+        tls.server_name.clone_from(&self.tls_server_name);
+        Ok((tls.ca.is_some() || tls.identity.is_some() || tls.server_name.is_some()).then_some(tls))
+    }
+}
+
+pub fn read_token(path: &Path) -> anyhow::Result<Token> {
+    let read = || anyhow::Ok(Token::new(&text::read(File::open(path)?, MAX_TOKEN_FILE_BYTES)?)?);
+    read().with_context(|| format!("cannot use the token file {}", path.display())).or_bad_input()
+}
+
+pub fn read_pem(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let read = || {
+        let pem = text::read(File::open(path)?, MAX_PEM_FILE_BYTES)?;
+        ensure!(pem.contains("-----BEGIN "), "it is not in PEM format: no line starts with -----BEGIN");
+        Ok(pem.into_bytes())
+    };
+    read().with_context(|| format!("cannot use {}", path.display())).or_bad_input()
+}
+
+pub fn read_identity(certificate: Option<&Path>, key: Option<&Path>) -> anyhow::Result<Option<Identity>> {
+    let Some((certificate, key)) = certificate.zip(key) else { return Ok(None) };
+    Ok(Some(Identity { certificate: read_pem(certificate)?, key: read_pem(key)? }))
+}

@@ -1,0 +1,73 @@
+//! The board to count.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use nqueens_solver::{MAX_N, Problem, Square};
+
+use super::values;
+use crate::board::{self, Board};
+use crate::exit::OrBadInput;
+use crate::{output, text};
+
+#[derive(clap::Args)]
+pub struct ProblemArgs {
+    /// The size of the board, 0 to 32
+    #[arg(value_name = "N", value_parser = values::board_size, allow_negative_numbers = true)]
+    pub n: Option<u32>,
+
+    /// Read the board, and N, from a file (- for stdin): a row a line, with Q for a queen, . free and x blocked
+    #[arg(long, value_name = "FILE", help_heading = "Board")]
+    pub board: Option<PathBuf>,
+
+    /// Put a queen on a square such as b4, where a1 is the bottom left. May repeat
+    #[arg(long, value_name = "SQUARE", value_delimiter = ',', help_heading = "Board")]
+    queen: Vec<String>,
+
+    /// Keep queens off a square. May repeat
+    #[arg(long, value_name = "SQUARE", value_delimiter = ',', help_heading = "Board")]
+    block: Vec<String>,
+}
+
+impl ProblemArgs {
+    /// Builds the problem, and warns if its queens attack each other.
+    pub fn problem(&self) -> anyhow::Result<Problem> {
+        let problem = self.build().or_bad_input()?;
+        if let Some((first, second)) = problem.attacking_pair() {
+            let (first, second) = (first.name(problem.n()), second.name(problem.n()));
+            output::warn(format_args!("the queens on {first} and {second} attack each other, so there is no solution"));
+        }
+        Ok(problem)
+    }
+
+    fn build(&self) -> anyhow::Result<Problem> {
+        let mut problem = match (&self.board, self.n) {
+            (Some(path), _) => {
+                self.read_board(path).with_context(|| format!("cannot use the board in {}", text::input_name(path)))?
+            }
+            (None, Some(n)) => Problem::new(n)?,
+            (None, None) => return Err(anyhow!("N is missing; give a size from 0 to {MAX_N}, or --board FILE")),
+        };
+        let n = problem.n();
+        for name in &self.block {
+            problem = problem.with_blocked(Square::parse(name.trim(), n)?)?;
+        }
+        for name in &self.queen {
+            problem = problem.with_queen(Square::parse(name.trim(), n)?)?;
+        }
+        Ok(problem)
+    }
+
+    fn read_board(&self, path: &Path) -> anyhow::Result<Problem> {
+        let board = Board::parse(&text::read_input(path, board::MAX_FILE_BYTES)?)?;
+        if let Some(n) = self.n.filter(|&n| n != board.n()) {
+            bail!("it has N={}, but the command gives N={n}; leave N out, or make them agree", board.n());
+        }
+        ensure!(
+            board.names_squares_as_chess_does() || (self.queen.is_empty() && self.block.is_empty()),
+            "its labels do not put a1 at the bottom left, so --queen and --block are ambiguous; \
+             mark those squares in the file"
+        );
+        Ok(board.problem()?)
+    }
+}

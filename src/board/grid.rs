@@ -1,0 +1,265 @@
+//! Finds the grid among a file's lines, and fits it into a square.
+//!
+//! The number of rows is N. Everything else that tells a size (the rows' width, the labels, a line with N) must agree
+//! with it, so a line that was taken for a title or a rule by mistake ends in an error, not in another board.
+
+use nqueens_solver::MAX_N;
+
+use super::line::{self, Line, Spaces, Text};
+use super::row::{Margins, Row};
+use super::{Board, BoardError, Cell};
+
+/// A file's lines, sorted by their job.
+#[derive(Default)]
+struct Parts {
+    titles: Vec<Text>,
+    /// Line and N.
+    sizes: Vec<(usize, u64)>,
+    /// Line and number of labels.
+    file_labels: Vec<(usize, usize)>,
+    files_reversed: bool,
+    rows: Vec<Row>,
+}
+
+pub fn read(text: &str, spaces: Spaces) -> Result<Board, BoardError> {
+    if text.contains('\0') {
+        return Err(BoardError::Binary);
+    }
+    if text.trim() == super::EMPTY_BOARD {
+        return Ok(Board { rows: Vec::new(), chess_labels: true });
+    }
+    let parts = Parts::sort(text, spaces)?;
+    if spaces == Spaces::Separate && !parts.spaces_can_separate() {
+        return Err(BoardError::NoRows);
+    }
+    let board = parts.board(spaces);
+    match parts.row_taken_for_title(&board) {
+        Some(title) => Err(title.error.clone()),
+        None => board,
+    }
+}
+
+impl Parts {
+    fn sort(text: &str, spaces: Spaces) -> Result<Parts, BoardError> {
+        let mut parts = Parts::default();
+        let mut grid_ended = false;
+        for (number, text) in (1..).zip(text.lines()) {
+            let line = line::classify(text, number, spaces);
+            let in_grid = parts.rows.iter().any(Row::has_marks) || parts.ranks().nth(1).is_some();
+            if !in_grid && !matches!(line, Line::Decoration | Line::Row(_)) {
+                parts.leave_heading();
+            }
+            match line {
+                Line::Decoration => {}
+                Line::Size(size) => {
+                    parts.sizes.push((number, size));
+                    grid_ended = in_grid;
+                }
+                Line::FileLabels { count, reversed } => {
+                    parts.file_labels.push((number, count));
+                    parts.files_reversed |= reversed;
+                    grid_ended = in_grid;
+                }
+                Line::Text(text) if in_grid => {
+                    let earlier = parts.titles.into_iter().find(|title| title.length == text.length);
+                    return Err(earlier.filter(Text::resembles_row).unwrap_or(text).error);
+                }
+                Line::Text(text) => parts.titles.push(text),
+                Line::Row(row) if grid_ended && row.is_separators_alone() => {}
+                Line::Row(_) if grid_ended => return Err(BoardError::SecondBoard { line: number }),
+                Line::Row(row) => parts.rows.push(row),
+            }
+            // Far more than any board has; this keeps the work linear in the size of the file.
+            if parts.rows.len() > 8 * MAX_N as usize {
+                return Err(BoardError::TooManyRows);
+            }
+        }
+        parts.drop_false_rows();
+        Ok(parts)
+    }
+
+    fn ranks(&self) -> impl Iterator<Item = u64> {
+        self.rows.iter().filter_map(|row| Some(row.rank()?.value))
+    }
+
+    /// Rows without marks above a title or the labels were a spreadsheet's padding, or its cell with N.
+    fn leave_heading(&mut self) {
+        self.sizes.extend(self.rows.drain(..).filter_map(|row| Some((row.line, row.rank()?.value))));
+    }
+
+    fn drop_false_rows(&mut self) {
+        // Tabs alone are a row only where tabs separate the cells. Elsewhere they are as blank as they look.
+        let is_tabs = |row: &Row| row.is_separated_by('\t');
+        if self.rows.iter().any(Row::has_marks) && !self.rows.iter().any(|row| row.has_marks() && is_tabs(row)) {
+            self.rows.retain(|row| !(row.is_separators_alone() && is_tabs(row)));
+        }
+        // `8,,,` on top is a size, unless the rank labels run on from it.
+        let ranks: Vec<u64> = self.ranks().take(2).collect();
+        let runs_on = match ranks[..] {
+            [first, second] => first.abs_diff(second) == 1,
+            _ => self.rows.len() == 1 && !self.file_labels.is_empty(),
+        };
+        if let Some(top) = self.rows.iter().position(|row| !row.is_separators_alone())
+            && !self.rows[top].has_marks()
+            && self.rows[top].right.is_none()
+            && !runs_on
+        {
+            self.sizes.push((self.rows[top].line, ranks[0]));
+            self.rows.drain(..=top);
+        }
+        // Rank labels say which lines are rows.
+        if self.ranks().count() * 2 > self.rows.len() {
+            self.rows.retain(|row| !row.is_separators_alone());
+        }
+    }
+
+    /// Counting spaces is safe only if they cannot be padding that hides a short row.
+    fn spaces_can_separate(&self) -> bool {
+        let full = |row: &Row| row.cells(Margins::default()).iter().all(|&(cell, _)| cell != Cell::Empty);
+        self.rows.iter().all(|row| row.is_separated_by(' '))
+            && self.rows.iter().any(Row::has_marks)
+            && (!self.rows.iter().any(Row::has_free_mark) || self.rows.iter().all(|row| !row.has_marks() || full(row)))
+    }
+
+    /// A mistake in the top rows makes them look like titles. Finds such a line, so that the mistake is named.
+    fn row_taken_for_title(&self, board: &Result<Board, BoardError>) -> Option<&Text> {
+        let mut titles = self.titles.iter();
+        match board {
+            Ok(board) => titles.find(|title| title.length == board.rows.len() && title.resembles_row()),
+            Err(BoardError::NotSquare { rows, width, .. }) if rows < width => {
+                titles.rev().take(width - rows).rfind(|title| title.length == *width || title.resembles_row())
+            }
+            Err(BoardError::SizeDiffers { .. } | BoardError::FileLabelsDiffer { .. }) => {
+                titles.find(|title| title.resembles_row())
+            }
+            Err(BoardError::NoRows) => {
+                let last = self.titles.last()?;
+                titles.find(|title| title.length == last.length)
+            }
+            Err(_) => None,
+        }
+    }
+
+    fn board(&self, spaces: Spaces) -> Result<Board, BoardError> {
+        let n = self.rows.len();
+        if n == 0 {
+            return Err(BoardError::NoRows);
+        }
+        let chess_ranks = self.check_ranks()?;
+        let mut rows = self.cells()?;
+        if n > MAX_N as usize {
+            return Err(BoardError::TooManyRows);
+        }
+        if let Some(&(line, stated)) = self.sizes.iter().find(|&&(_, stated)| stated != n as u64) {
+            return Err(BoardError::SizeDiffers { line, stated, rows: n });
+        }
+        if let Some(&(line, labels)) = self.file_labels.iter().find(|&&(_, labels)| labels != n) {
+            return Err(BoardError::FileLabelsDiffer { line, labels, rows: n });
+        }
+        if spaces == Spaces::Padding {
+            self.trim_padding(&mut rows)?;
+        }
+        if rows[0].len() != n {
+            return Err(self.not_square(&rows));
+        }
+        Ok(Board { rows, chess_labels: chess_ranks && !self.files_reversed })
+    }
+
+    /// Checks that rank labels, if any, number every row in order. Tells whether they run down to 1, as in chess.
+    fn check_ranks(&self) -> Result<bool, BoardError> {
+        let n = self.rows.len() as u64;
+        let (top, bottom) = (self.ranks().next(), self.ranks().last());
+        let Some(top) = top else { return Ok(true) };
+        for side in [|row: &Row| row.left, |row: &Row| row.right] {
+            let labelled = || self.rows.iter().filter_map(|row| Some((row.line, side(row)?)));
+            let too_few = labelled().count() * 2 <= self.rows.len();
+            let digits = n > 2 && labelled().all(|(_, label)| label.value <= 1);
+            if let Some((line, label)) = labelled().next().filter(|_| too_few || digits) {
+                return Err(label.as_mistake(line));
+            }
+        }
+        let descending = Some(top) > bottom;
+        for (index, row) in (0..).zip(&self.rows) {
+            let expected = if descending { top.saturating_sub(index) } else { top + index };
+            if row.rank().is_none() || [row.left, row.right].iter().flatten().any(|label| label.value != expected) {
+                return Err(BoardError::RankLabel { line: row.line, expected });
+            }
+        }
+        Ok(top == n && bottom == Some(1))
+    }
+
+    /// The cells of every row, all rows of one width.
+    fn cells(&self) -> Result<Vec<Vec<Cell>>, BoardError> {
+        let all = |test: fn(&Row) -> bool| self.rows.iter().all(test);
+        let cut = |margins| self.rows.iter().map(|row| row.cells(margins)).collect::<Vec<_>>();
+        let mut rows = cut(Margins {
+            left: all(|row| row.left.is_some() && row.opens_with_separator()),
+            right: all(|row| row.right.is_some() && row.closes_with_separator()),
+        });
+        // Outer bars are a frame, unless the grid is square with the empty cells that they would bound.
+        let square = rows.iter().all(|row| row.len() == rows.len());
+        if all(Row::is_between_bars) && (!square || self.rows.iter().any(Row::has_free_mark)) {
+            rows = cut(Margins { left: true, right: true });
+        }
+
+        let votes = |width: usize| (rows.iter().filter(|row| row.len() == width).count(), width == rows.len());
+        let expected = rows.iter().rev().map(Vec::len).max_by_key(|&width| votes(width)).unwrap_or(0);
+        if let Some((cells, row)) = rows.iter().zip(&self.rows).find(|(cells, _)| cells.len() != expected) {
+            let end = cells.last().map_or(1, |&(cell, column)| column + usize::from(cell != Cell::Empty));
+            let column = cells.get(expected).map_or(end, |&(_, column)| column);
+            return Err(BoardError::Ragged { line: row.line, column, found: cells.len(), expected });
+        }
+        Ok(rows.iter().map(|row| row.iter().map(|&(cell, _)| cell).collect()).collect())
+    }
+
+    /// Removes the empty columns that a trailing separator or an indent adds, where they cannot be squares.
+    fn trim_padding(&self, rows: &mut [Vec<Cell>]) -> Result<(), BoardError> {
+        let (n, width) = (rows.len(), rows[0].len());
+        let used = |column: &usize| rows.iter().any(|row| row[*column] != Cell::Empty);
+        let start = (0..width).find(used).unwrap_or(0);
+        let end = (0..width).rfind(used).map_or(0, |last| last + 1);
+        let full_rows = rows.iter().filter(|row| !row[start..end].contains(&Cell::Empty)).count();
+        let marked_rows = self.rows.iter().filter(|row| row.has_marks()).count();
+        // Whoever writes out every free square does not mean one by an empty cell at the edge.
+        let written_out = full_rows == marked_rows && self.rows.iter().any(Row::has_free_mark);
+        let n_is_stated = !self.sizes.is_empty() || !self.file_labels.is_empty() || self.ranks().next().is_some();
+
+        if width == n && written_out && !n_is_stated && end - start < n && end - start == marked_rows {
+            return Err(BoardError::Padding { outer: n, inner: marked_rows });
+        }
+        let keep = if end - start == n && (written_out || n_is_stated) {
+            start..end
+        } else if n_is_stated && width > n && end <= n && (start == 0 || self.rows[0].left.is_some()) {
+            0..n
+        } else {
+            0..width
+        };
+        for row in rows {
+            *row = row[keep.clone()].to_vec();
+        }
+        Ok(())
+    }
+
+    fn not_square(&self, rows: &[Vec<Cell>]) -> BoardError {
+        let (n, width) = (rows.len(), rows[0].len());
+        let hint = match self.rows.iter().find(|row| row.is_separators_alone()) {
+            Some(row) if n > width => {
+                format!("; line {} has only separators, which is a row of free squares", row.line)
+            }
+            _ if n > width && n.is_multiple_of(width.max(1)) => "; a file holds one board".to_owned(),
+            _ if n < width && rows.iter().all(|row| row[width - 1] == Cell::Empty) => {
+                "; either a row is missing or every line ends with a spare separator: write . for free squares"
+                    .to_owned()
+            }
+            _ => String::new(),
+        };
+        let (first_line, last_line) = (self.rows[0].line, self.rows[n - 1].line);
+        BoardError::NotSquare { rows: n, width, first_line, last_line, hint }
+    }
+}
+
+impl Text {
+    fn resembles_row(&self) -> bool {
+        self.squares * 2 >= self.length
+    }
+}

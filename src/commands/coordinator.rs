@@ -1,0 +1,139 @@
+//! `nqueens coordinator`
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use nqueens_coordinator::{Config, ServerTls};
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::args::{read_identity, read_pem, read_token, values};
+use crate::exit::bad_input;
+use crate::logging::LogArgs;
+use crate::signals;
+
+const EXAMPLES: &str = "\
+Examples:
+  nqueens coordinator
+  nqueens coordinator --state /var/lib/nqueens --http-listen 127.0.0.1:8080
+  nqueens coordinator --listen 0.0.0.0:50051 --client-token-file client.token --worker-token-file worker.token \\
+      --tls-cert server.pem --tls-key server.key";
+
+/// Room for a whole fleet to reconnect at once after a restart.
+const BACKLOG: u32 = 4096;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Where to serve gRPC, to clients and workers
+    #[arg(long, env = "NQUEENS_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    listen: String,
+
+    /// Where to serve the status page at / and Prometheus metrics at /metrics [default: nowhere]
+    #[arg(long, env = "NQUEENS_HTTP_LISTEN", value_name = "ADDR")]
+    http_listen: Option<String>,
+
+    /// The folder that stores jobs and their subtotals
+    #[arg(long, env = "NQUEENS_STATE", value_name = "DIR", default_value = "nqueens-state")]
+    state: PathBuf,
+
+    /// How long a silent worker keeps its units
+    #[arg(long, env = "NQUEENS_LEASE_TIMEOUT", value_name = "DURATION", default_value = "30s")]
+    #[arg(value_parser = values::duration)]
+    lease_timeout: Duration,
+
+    /// How often each running job logs its progress
+    #[arg(long, env = "NQUEENS_PROGRESS_INTERVAL", value_name = "DURATION", default_value = "5s")]
+    #[arg(value_parser = values::duration)]
+    progress_interval: Duration,
+
+    /// The share of units that a second worker recounts, for jobs that do not set it
+    #[arg(long, env = "NQUEENS_RECHECK", value_name = "PERCENT", default_value = "2", value_parser = values::percent)]
+    recheck: f64,
+
+    #[command(flatten)]
+    pub log: LogArgs,
+
+    /// A file that holds the token that clients must present
+    #[arg(long, env = "NQUEENS_CLIENT_TOKEN_FILE", value_name = "FILE", help_heading = "Security")]
+    client_token_file: Option<PathBuf>,
+
+    /// A file that holds the token that workers must present
+    #[arg(long, env = "NQUEENS_WORKER_TOKEN_FILE", value_name = "FILE", help_heading = "Security")]
+    worker_token_file: Option<PathBuf>,
+
+    /// Listen beyond loopback without tokens. Anyone who can connect can then cancel jobs and report subtotals
+    #[arg(long, env = "NQUEENS_ALLOW_UNAUTHENTICATED", help_heading = "Security")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    allow_unauthenticated: bool,
+
+    /// Serve gRPC over TLS, with the certificate chain in this PEM file
+    #[arg(long, env = "NQUEENS_TLS_CERT", value_name = "FILE", requires = "tls_key", help_heading = "Security")]
+    tls_cert: Option<PathBuf>,
+
+    /// The private key of --tls-cert, in PEM
+    #[arg(long, env = "NQUEENS_TLS_KEY", value_name = "FILE", requires = "tls_cert", help_heading = "Security")]
+    tls_key: Option<PathBuf>,
+
+    /// Demand client certificates, signed by an authority in this PEM file
+    #[arg(long, env = "NQUEENS_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert", help_heading = "Security")]
+    tls_client_ca: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let config = args.config()?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        let shutdown = signals::shutdown()?;
+        let grpc = listen("--listen", &args.listen).await?;
+        let http = match &args.http_listen {
+            Some(address) => Some(listen("--http-listen", address).await?),
+            None => None,
+        };
+        nqueens_coordinator::run(config, grpc, http, shutdown)
+            .await
+            .map_err(|error| if error.is_bad_input() { bad_input(error) } else { error.into() })
+    });
+    // All that was acknowledged is on disk, so a blocking task that is still busy is not worth waiting for.
+    runtime.shutdown_background();
+    result
+}
+
+impl Args {
+    fn config(&self) -> anyhow::Result<Config> {
+        let mut config = Config::new(&self.state);
+        config.lease_timeout = self.lease_timeout;
+        config.progress_interval = self.progress_interval;
+        config.recheck_percent = self.recheck;
+        config.client_token = self.client_token_file.as_deref().map(read_token).transpose()?;
+        config.worker_token = self.worker_token_file.as_deref().map(read_token).transpose()?;
+        config.allow_unauthenticated = self.allow_unauthenticated;
+        let client_ca = self.tls_client_ca.as_deref().map(read_pem).transpose()?;
+        let identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
+        config.tls = identity.map(|identity| ServerTls { identity, client_ca });
+        Ok(config)
+    }
+}
+
+async fn listen(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
+    let invalid = |cause: &dyn std::fmt::Display| {
+        bad_input(anyhow!("invalid address '{address}' for {flag}: {cause}; write HOST:PORT, such as 127.0.0.1:50051"))
+    };
+    let found = tokio::net::lookup_host(address).await.map_err(|error| invalid(&error))?;
+    // IPv4 first, so that `localhost` is where clients look by default.
+    let found = found.min_by_key(|found| found.is_ipv6()).ok_or_else(|| invalid(&"the name has no address"))?;
+    let bind = || {
+        let socket = if found.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // A restart must not wait for the old connections to time out. On Windows this would mean sharing the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(found)?;
+        socket.listen(BACKLOG)
+    };
+    bind().map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            anyhow!("cannot listen on {address}: the port is already in use; free it, or pass another to {flag}")
+        }
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })
+}

@@ -1,0 +1,39 @@
+//! `nqueens health`
+
+use anyhow::ensure;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
+
+use crate::args::ConnectionArgs;
+use crate::{client, output};
+
+const EXAMPLES: &str = "\
+Exits with 0 if the coordinator is serving, and otherwise with 1. It needs no token.
+
+Examples:
+  nqueens health --coordinator head:50051";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let remote = args.connection.remote()?;
+    let status = client::block_on(async {
+        let mut health = HealthClient::new(remote.connect().await?);
+        let reply = client::reply(health.check(HealthCheckRequest::default())).await;
+        Ok(reply.map_err(|status| client::error(&remote, &status))?.status())
+    })?;
+    let name = status.as_str_name();
+    let printed = if args.json { output::json(&serde_json::json!({ "status": name })) } else { output::line(name) };
+    ensure!(status == ServingStatus::Serving, "the coordinator at {remote} is not serving");
+    printed
+}

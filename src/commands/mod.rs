@@ -1,0 +1,123 @@
+//! The commands, a file for each.
+
+mod backup;
+mod cancel;
+mod completions;
+mod coordinator;
+mod count;
+mod delete;
+mod export;
+mod health;
+mod jobs;
+mod pause;
+mod resume;
+mod solutions;
+mod status;
+mod submit;
+mod verify;
+mod wait;
+mod worker;
+mod workers;
+
+use clap::{Arg, CommandFactory, FromArgMatches};
+use tracing::level_filters::LevelFilter;
+
+use crate::logging::{self, LogFormat};
+use crate::signals;
+
+const EXAMPLES: &str = "\
+Examples:
+  nqueens count 16                        Count on this machine
+  nqueens count 8 --queen b4 --queen d5   Complete a board
+  nqueens coordinator                     Start a cluster...
+  nqueens worker                          ...add a worker...
+  nqueens submit 20 --wait                ...and count on it
+
+Exit status: 0 done, 1 failed, 2 bad input.";
+
+/// Count the solutions of the n-queens problem, on one machine or on a cluster
+#[derive(clap::Parser)]
+#[command(name = "nqueens", version, after_help = EXAMPLES, max_term_width = 120)]
+pub enum Command {
+    /// Count solutions on this machine
+    Count(count::Args),
+    /// List solutions, in lexicographic order
+    Solutions(solutions::Args),
+    /// Run the daemon that stores jobs and hands their units to workers
+    Coordinator(coordinator::Args),
+    /// Run the daemon that counts units for a coordinator
+    Worker(worker::Args),
+    /// Start a job on the cluster, and print its id
+    Submit(submit::Args),
+    /// Show a job
+    Status(status::Args),
+    /// Wait for a job to end, and print its count
+    Wait(wait::Args),
+    /// List jobs
+    Jobs(jobs::Args),
+    /// List workers
+    Workers(workers::Args),
+    /// Take the workers off a job, and keep its finished units
+    Pause(pause::Args),
+    /// Carry on with a paused job
+    Resume(resume::Args),
+    /// End a job for good
+    Cancel(cancel::Args),
+    /// Remove a job that has ended, and its subtotals
+    Delete(delete::Args),
+    /// Check that the coordinator is serving
+    Health(health::Args),
+    /// Print a job's audit file: the subtotal of every unit
+    Export(export::Args),
+    /// Check an audit file, offline
+    Verify(verify::Args),
+    /// Copy a store, even while it is in use
+    Backup(backup::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// Parses the command line and the environment, and exits if they are bad or ask for help.
+    pub fn from_command_line() -> Command {
+        // An empty variable counts as unset: that is what `${NAME:-}` in a Compose file or a script means.
+        let skip_empty_variable = |arg: Arg| match arg.get_env().and_then(std::env::var_os) {
+            Some(value) if value.is_empty() => arg.env(None),
+            _ => arg,
+        };
+        let matches = Command::command().mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
+        Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
+    pub fn run(self) -> anyhow::Result<()> {
+        match &self {
+            Command::Coordinator(args) => logging::start(args.log.log_format, LevelFilter::INFO),
+            Command::Worker(args) => logging::start(args.log.log_format, LevelFilter::INFO),
+            Command::Count(args) if args.saves_on_signal() => logging::start(LogFormat::Text, LevelFilter::WARN),
+            _ => {
+                logging::start(LogFormat::Text, LevelFilter::WARN);
+                signals::end_process_as_usual()?;
+            }
+        }
+        match self {
+            Command::Count(args) => count::run(args),
+            Command::Solutions(args) => solutions::run(args),
+            Command::Coordinator(args) => coordinator::run(args),
+            Command::Worker(args) => worker::run(args),
+            Command::Submit(args) => submit::run(args),
+            Command::Status(args) => status::run(args),
+            Command::Wait(args) => wait::run(args),
+            Command::Jobs(args) => jobs::run(args),
+            Command::Workers(args) => workers::run(args),
+            Command::Pause(args) => pause::run(args),
+            Command::Resume(args) => resume::run(args),
+            Command::Cancel(args) => cancel::run(args),
+            Command::Delete(args) => delete::run(args),
+            Command::Health(args) => health::run(args),
+            Command::Export(args) => export::run(args),
+            Command::Verify(args) => verify::run(args),
+            Command::Backup(args) => backup::run(args),
+            Command::Completions(args) => completions::run(args),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! `nqueens pause`
+
+use nqueens_proto::v1::PauseJobRequest;
+
+use crate::client::{self, JobArgs, display};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  nqueens pause \"$job\"")]
+pub struct Args {
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+pub fn run(Args { job: JobArgs { id, json, connection } }: Args) -> anyhow::Result<()> {
+    let job = client::call_once(&connection, async |service| service.pause_job(PauseJobRequest { id }).await)?;
+    display::print_change(&job, json)
+}

@@ -1,0 +1,92 @@
+//! `nqueens solutions`
+
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use std::{process, thread};
+
+use crate::args::ProblemArgs;
+use crate::{board, exit, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  nqueens solutions 8
+  nqueens solutions 8 --queen b4 --queen d5 --format board
+  nqueens solutions 20 --limit 5 --json";
+
+const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The queens' columns, from 0, row by row from the top
+    Columns,
+    /// JSON Lines: {"columns":[1,3,0,2]}
+    #[value(alias = "jsonl")]
+    Json,
+    /// Drawn boards, which --board reads back, with a blank line between them
+    Board,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    problem: ProblemArgs,
+
+    /// Stop after this many solutions
+    #[arg(long, value_name = "K", allow_negative_numbers = true)]
+    limit: Option<usize>,
+
+    /// How each solution is printed
+    #[arg(long, default_value = "columns", ignore_case = true)]
+    format: Format,
+
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let problem = args.problem.problem()?;
+    let blocked = problem.blocked();
+    let format = if args.json { Format::Json } else { args.format };
+
+    let shared = Arc::new(Mutex::new(BufWriter::with_capacity(64 * 1024, io::stdout())));
+    flush_steadily(Arc::clone(&shared))?;
+    let stdout = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+    for (index, solution) in problem.solutions().take(args.limit.unwrap_or(usize::MAX)).enumerate() {
+        let (out, columns) = (&mut *stdout(), solution.columns());
+        match format {
+            Format::Columns => write_list(out, "", columns, " ", "\n"),
+            Format::Json => write_list(out, "{\"columns\":[", columns, ",", "]}\n"),
+            Format::Board => write!(out, "{}{}", if index == 0 { "" } else { "\n" }, board::draw(columns, &blocked)),
+        }
+        .map_err(output::write_error)?;
+    }
+    stdout().flush().map_err(output::write_error)
+}
+
+/// On a big board the next solution may be minutes away, and those already found must not wait for it.
+fn flush_steadily(stdout: Arc<Mutex<impl Write + Send + 'static>>) -> io::Result<()> {
+    thread::Builder::new().spawn(move || {
+        loop {
+            thread::sleep(FLUSH_INTERVAL);
+            let mut stdout = stdout.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Err(error) = stdout.flush() {
+                process::exit(exit::report(Err(output::write_error(error))).into());
+            }
+        }
+    })?;
+    Ok(())
+}
+
+fn write_list(out: &mut impl Write, open: &str, columns: &[u8], separator: &str, close: &str) -> io::Result<()> {
+    out.write_all(open.as_bytes())?;
+    for (row, column) in columns.iter().enumerate() {
+        if row > 0 {
+            out.write_all(separator.as_bytes())?;
+        }
+        write!(out, "{column}")?;
+    }
+    out.write_all(close.as_bytes())
+}

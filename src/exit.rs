@@ -1,0 +1,63 @@
+//! How a command ends: its last message, and its exit status.
+
+use crate::logging;
+use crate::output::ClosedPipe;
+
+const DONE: u8 = 0;
+const FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+/// An error that calls for another exit status than that of a failure.
+#[derive(Debug, thiserror::Error)]
+#[error("{error:#}")]
+struct WithStatus {
+    status: u8,
+    error: anyhow::Error,
+}
+
+/// Marks an error as the fault of the input, for exit status 2.
+pub fn bad_input(error: impl Into<anyhow::Error>) -> anyhow::Error {
+    WithStatus { status: BAD_INPUT, error: error.into() }.into()
+}
+
+/// Marks an error as the result of a signal, for the exit status that a shell would give it.
+pub fn interrupted(signal: u8, error: anyhow::Error) -> anyhow::Error {
+    WithStatus { status: 128 + signal, error }.into()
+}
+
+pub trait OrBadInput<T> {
+    fn or_bad_input(self) -> anyhow::Result<T>;
+}
+
+impl<T, E: Into<anyhow::Error>> OrBadInput<T> for Result<T, E> {
+    fn or_bad_input(self) -> anyhow::Result<T> {
+        self.map_err(bad_input)
+    }
+}
+
+/// Prints the error, if any, and returns the exit status.
+pub fn report(result: anyhow::Result<()>) -> u8 {
+    match result {
+        Ok(()) => DONE,
+        // The reader has all that it wants, as with `| head`.
+        Err(error) if error.is::<ClosedPipe>() => DONE,
+        Err(error) => {
+            logging::last_error(&describe(&error));
+            error.downcast_ref::<WithStatus>().map_or(FAILED, |marked| marked.status)
+        }
+    }
+}
+
+/// The error and its causes, less those that an outer message already quotes.
+fn describe(error: &anyhow::Error) -> String {
+    if let Some(marked) = error.chain().next().and_then(|outer| outer.downcast_ref::<WithStatus>()) {
+        return describe(&marked.error);
+    }
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
+}

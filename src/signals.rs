@@ -1,0 +1,57 @@
+//! SIGINT and SIGTERM.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+/// Lets the signals end the process even as PID 1 of a container, to which the kernel applies no default action.
+pub fn end_process_as_usual() -> io::Result<()> {
+    if std::process::id() == 1 {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, Arc::new(AtomicBool::new(true)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Notes a signal, for code that has something to save first and runs no async runtime.
+pub struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    pub fn catch() -> io::Result<Interrupt> {
+        let caught = Arc::new(AtomicUsize::new(0));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
+        }
+        Ok(Interrupt(caught))
+    }
+
+    pub fn signal(&self) -> Option<u8> {
+        Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
+    }
+}
+
+/// Completes when a daemon is asked to stop. The handlers are in place as soon as this returns.
+#[cfg(unix)]
+pub fn shutdown() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn shutdown() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
