@@ -70,7 +70,7 @@ impl UnitLog {
         self.last = unit;
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = u64> {
+    pub fn iter(&self) -> impl Iterator<Item = u64> + Clone {
         let (mut bytes, mut unit) = (self.bytes.as_slice(), 0);
         iter::from_fn(move || {
             let step = take_varint(&mut bytes)?;
