@@ -19,7 +19,9 @@ pub enum BoardError {
     Digit { line: usize, column: usize, digit: char },
     #[error("line {line}, column {column}: ragged row: it has {found} squares, and the other rows have {expected}")]
     Ragged { line: usize, column: usize, found: usize, expected: usize },
-    #[error("the board is not square: it has {rows} rows (lines {first_line} to {last_line}) of {width} squares{hint}")]
+    #[error(
+        "the board is not square: it is {width} squares wide and {rows} high (lines {first_line} to {last_line}){hint}"
+    )]
     NotSquare { rows: usize, width: usize, first_line: usize, last_line: usize, hint: String },
     #[error("it has more than {MAX_N} rows; N is at most {MAX_N}, and a file holds one board")]
     TooManyRows,
@@ -28,9 +30,9 @@ pub enum BoardError {
          (N={inner}); write . in them or delete them"
     )]
     Padding { outer: usize, inner: usize },
-    #[error("line {line} gives N={stated}, but the board has {rows} rows")]
+    #[error("line {line} gives N={stated}, but the rows give N={rows}")]
     SizeDiffers { line: usize, stated: u64, rows: usize },
-    #[error("line {line} labels {labels} columns, but the board has {rows} rows")]
+    #[error("line {line} labels {labels} columns, but the rows give N={rows}")]
     FileLabelsDiffer { line: usize, labels: usize, rows: usize },
     #[error("line {line}: expected the rank label {expected}; is a row missing, repeated or out of order?")]
     RankLabel { line: usize, expected: u64 },

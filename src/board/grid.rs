@@ -107,6 +107,12 @@ impl Parts {
             self.sizes.push((self.rows[top].line, ranks[0]));
             self.rows.drain(..=top);
         }
+        // A spreadsheet's gap under a title is no row, if a whole board with every square written out follows it.
+        let gap = self.rows.iter().take_while(|row| row.is_separators_alone()).count();
+        let is_whole = |row: &Row| row.is_written_out() && row.cells(Margins::default()).len() == self.rows.len() - gap;
+        if !self.titles.is_empty() && gap < self.rows.len() && self.rows[gap..].iter().all(is_whole) {
+            self.rows.drain(..gap);
+        }
         // Rank labels say which lines are rows.
         if self.ranks().count() * 2 > self.rows.len() {
             self.rows.retain(|row| !row.is_separators_alone());
@@ -115,10 +121,10 @@ impl Parts {
 
     /// Counting spaces is safe only if they cannot be padding that hides a short row.
     fn spaces_can_separate(&self) -> bool {
-        let full = |row: &Row| row.cells(Margins::default()).iter().all(|&(cell, _)| cell != Cell::Empty);
         self.rows.iter().all(|row| row.is_separated_by(' '))
             && self.rows.iter().any(Row::has_marks)
-            && (!self.rows.iter().any(Row::has_free_mark) || self.rows.iter().all(|row| !row.has_marks() || full(row)))
+            && (!self.rows.iter().any(Row::has_free_mark)
+                || self.rows.iter().all(|row| !row.has_marks() || row.is_written_out()))
     }
 
     /// A mistake in the top rows makes them look like titles. Finds such a line, so that the mistake is named.
@@ -129,9 +135,10 @@ impl Parts {
             Err(BoardError::NotSquare { rows, width, .. }) if rows < width => {
                 titles.rev().take(width - rows).rfind(|title| title.length == *width || title.resembles_row())
             }
-            Err(BoardError::SizeDiffers { .. } | BoardError::FileLabelsDiffer { .. }) => {
-                titles.find(|title| title.resembles_row())
+            Err(BoardError::FileLabelsDiffer { line, .. }) => {
+                titles.find(|title| title.line > *line || title.resembles_row())
             }
+            Err(BoardError::SizeDiffers { .. }) => titles.find(|title| title.resembles_row()),
             Err(BoardError::NoRows) => {
                 let last = self.titles.last()?;
                 titles.find(|title| title.length == last.length)
@@ -185,6 +192,10 @@ impl Parts {
                 return Err(BoardError::RankLabel { line: row.line, expected });
             }
         }
+        if self.ranks().min() > Some(1) {
+            let line = if descending { self.rows[n as usize - 1].line + 1 } else { self.rows[0].line };
+            return Err(BoardError::RankLabel { line, expected: 1 });
+        }
         Ok(top == n && bottom == Some(1))
     }
 
@@ -222,7 +233,8 @@ impl Parts {
         let marked_rows = self.rows.iter().filter(|row| row.has_marks()).count();
         // Whoever writes out every free square does not mean one by an empty cell at the edge.
         let written_out = full_rows == marked_rows && self.rows.iter().any(Row::has_free_mark);
-        let n_is_stated = !self.sizes.is_empty() || !self.file_labels.is_empty() || self.ranks().next().is_some();
+        // Rank labels do not state N: they look the same when the top row is lost.
+        let n_is_stated = !self.sizes.is_empty() || !self.file_labels.is_empty();
 
         if width == n && written_out && !n_is_stated && end - start < n && end - start == marked_rows {
             return Err(BoardError::Padding { outer: n, inner: marked_rows });

@@ -28,6 +28,7 @@ pub enum Line {
 }
 
 pub struct Text {
+    pub line: usize,
     /// What is wrong with it, if it was meant as a row.
     pub error: BoardError,
     /// How many of its characters are squares.
@@ -74,7 +75,7 @@ pub fn classify(text: &str, line: usize, spaces: Spaces) -> Line {
             Err(error) => {
                 let characters = || text.chars().filter(|&character| !is_gap(character));
                 let squares = characters().filter(|&character| cell(character).is_some()).count();
-                Line::Text(Text { error, squares, length: characters().count() })
+                Line::Text(Text { line, error, squares, length: characters().count() })
             }
         },
     }

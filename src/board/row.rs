@@ -68,6 +68,10 @@ impl Row {
         self.body.iter().any(|token| token.symbol == Symbol::Cell(Cell::Free))
     }
 
+    pub fn is_written_out(&self) -> bool {
+        self.cells(Margins::default()).iter().all(|&(cell, _)| cell != Cell::Empty)
+    }
+
     /// Whether `separator`, and nothing else, parts every cell from the next.
     pub fn is_separated_by(&self, separator: char) -> bool {
         let other = |token: &Token| matches!(token.symbol, Symbol::Separator(found) if found != separator);

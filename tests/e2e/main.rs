@@ -1,0 +1,13 @@
+//! The real binary, as users run it. One test program, because each one takes long to link.
+#![cfg(unix)]
+
+mod audit;
+mod boards;
+mod count;
+mod daemons;
+mod faults;
+mod jobs;
+mod security;
+mod store;
+mod support;
+mod trust;
