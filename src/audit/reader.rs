@@ -33,8 +33,9 @@ pub fn header(file: &mut (impl Read + Seek)) -> anyhow::Result<(u64, Header)> {
         };
         ensure!(
             mark.version == VERSION,
-            "it has format version {}, and this release reads version {VERSION}; use a newer nqueens",
-            mark.version
+            "it has format version {}, and this release reads version {VERSION}{}",
+            mark.version,
+            if mark.version.as_u64() > Some(VERSION) { "; use a newer nqueens" } else { "" }
         );
         let header = serde_json::from_slice(line).map_err(|error| anyhow::Error::msg(cause(&error)));
         return Ok((number, header.with_context(|| format!("the header on line {number} is not valid"))?));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{anyhow, bail};
 use nqueens_proto::Remote;
 use nqueens_proto::v1::{Job, JobState, WatchJobRequest};
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::{Service, display};
 use crate::output;
@@ -52,8 +52,8 @@ impl Watch<'_> {
     async fn until_ended(&mut self) -> anyhow::Result<()> {
         while !self.job.state().has_ended() {
             let Err(status) = self.follow().await else { continue };
-            // Too many watchers is an outage as well, to someone who has already waited for days.
-            if !nqueens_proto::is_transient(&status) && self.retry.is_none_or(|_| !is_full(&status)) {
+            // A coordinator with too many watchers has room again later.
+            if !nqueens_proto::is_transient(&status) && status.code() != Code::ResourceExhausted {
                 return Err(super::error(self.remote, &status));
             }
             if self.retry.is_none() {
@@ -79,8 +79,4 @@ impl Watch<'_> {
         }
         Ok(())
     }
-}
-
-fn is_full(status: &Status) -> bool {
-    status.code() == tonic::Code::ResourceExhausted
 }

@@ -80,11 +80,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let (outcome, mut audit) = read().with_context(|| format!("cannot verify {name}")).or_bad_input()?;
     let mut findings = outcome.findings;
-    findings.iter().for_each(|finding| output::note(&finding.message));
 
     // A wrong sum does not stop the recount, which is what can tell the unit at fault.
     let (mut units_recounted, mut sample_seed) = (0, None);
     if let Some(which) = args.recount {
+        // The recount may take days, so what is known already does not wait for it.
+        findings.iter().for_each(|finding| output::warn(&finding.message));
         let seed = args.seed.unwrap_or_else(|| rand::random::<u32>().into());
         if let Recount::Sample(_) = which {
             output::note(format_args!("recounting a sample; --seed {seed} repeats it"));
@@ -93,7 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let threads = args.threads.unwrap_or_else(nqueens_worker::default_threads);
         let (units, wrong) = audit::recount(&mut audit, outcome.units_found, which, seed, threads)?;
         units_recounted = units;
-        findings.extend(wrong.inspect(|finding| output::note(&finding.message)));
+        findings.extend(wrong);
     }
 
     let answer = outcome.answer.filter(|_| findings.is_empty());
@@ -130,7 +131,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         None => Ok(()),
     };
     if !report.ok {
-        bail!("{name} failed the audit");
+        let messages: Vec<_> = report.findings.into_iter().map(|finding| finding.message).collect();
+        bail!("{name} failed the audit: {}", messages.join("; "));
     }
     printed
 }

@@ -108,15 +108,22 @@ async fn requests_past_the_limits_are_refused() {
 async fn one_watcher_too_many_is_refused() {
     let cluster = Cluster::start("");
     let request = WatchJobRequest { id: cluster.submit("8") };
+    cluster.run(&format!("pause {}", request.id)).ok();
     let connection = Remote::new(&cluster.address, None, None).unwrap().connect().await.unwrap();
     let mut service = JobServiceClient::new(connection);
-    let mut watchers = Vec::new();
-    for _ in 0..4096 {
-        let mut updates = service.watch_job(request.clone()).await.unwrap().into_inner();
-        updates.message().await.unwrap();
-        watchers.push(updates);
+    for _ in 0..4096 / 64 {
+        let mut batch = tokio::task::JoinSet::new();
+        for _ in 0..64 {
+            let (mut service, request) = (service.clone(), request.clone());
+            batch.spawn(async move {
+                let mut updates = service.watch_job(request).await.unwrap().into_inner();
+                tokio::spawn(async move { while let Ok(Some(_)) = updates.message().await {} });
+            });
+        }
+        batch.join_all().await;
     }
-    assert_eq!(service.watch_job(request.clone()).await.unwrap_err().code(), Code::ResourceExhausted);
+    let refusal = service.watch_job(request.clone()).await.unwrap_err();
+    assert!(refusal.code() == Code::ResourceExhausted && refusal.message().contains("watchers"), "{refusal}");
     assert_eq!(cluster.status(&request.id)["n"], 8);
 }
 
