@@ -204,6 +204,10 @@ impl JobRecord {
         JobId(self.id)
     }
 
+    pub fn cost_left(&self) -> u128 {
+        self.cost_total.saturating_sub(self.cost_done)
+    }
+
     pub fn plan_json(&self) -> String {
         serde_json::to_string(&self.plan).expect("a plan's spec is plain data")
     }

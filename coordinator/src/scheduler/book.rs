@@ -210,6 +210,7 @@ impl Book {
     /// Adds a lease to the unit's flight.
     pub(super) fn lease(&mut self, unit: u64, lease: Lease) {
         let Some(flight) = self.flight(unit) else { return };
+        flight.leases.reserve_exact(1);
         flight.leases.push(lease);
         flight.attempts += 1;
         if self.retry.remove(&unit)

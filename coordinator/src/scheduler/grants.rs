@@ -17,6 +17,8 @@ use crate::records::WorkerKey;
 /// Each thread is supplied for this long ahead, and for a few round trips more.
 const LOOKAHEAD: Duration = Duration::from_millis(400);
 const LONGEST_ROUND_TRIP: Duration = Duration::from_secs(1);
+/// Leases beyond two a thread, over all workers. This bounds the coordinator's memory when units are tiny.
+const MOST_IN_ADVANCE: u64 = 50_000;
 
 /// Some of a worker's units.
 #[derive(Clone, Copy, Default)]
@@ -137,7 +139,8 @@ impl Scheduler {
 /// Nobody takes more in advance than half its share of what is left, so that all workers run out together.
 fn appetite(presence: &Presence, lookahead: f64, backlog: u64, total_threads: usize) -> Appetite {
     let threads = presence.hello.threads;
-    let share = (backlog as f64 * threads as f64 / total_threads as f64).min(2.0 * MAX_BATCH as f64) as usize;
+    let share = backlog.min((2 * MOST_IN_ADVANCE).max(total_threads as u64)) * threads as u64 / total_threads as u64;
+    let share = share as usize;
     Appetite {
         at_least: threads + share.min(threads),
         at_most: threads + share / 2,

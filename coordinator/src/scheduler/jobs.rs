@@ -31,7 +31,7 @@ pub(crate) enum JobError {
     WrongState { id: JobId, action: &'static str, state: &'static str },
     #[error("there are already {MAX_OPEN_JOBS} unfinished jobs, which is the limit: wait for some, or cancel them")]
     TooMany,
-    #[error("the request_id was already used for job {0}, which is a different count")]
+    #[error("the request_id was already used for job {0}, which counts a different problem")]
     RequestIdTaken(JobId),
 }
 
@@ -42,7 +42,8 @@ impl Scheduler {
         if !request_id.is_empty()
             && let Some(first) = self.records().find(|record| record.request_id == request_id)
         {
-            return if first.plan == *plan.spec() { Ok(first.id()) } else { Err(JobError::RequestIdTaken(first.id())) };
+            let is_retry = first.plan.problem() == plan.problem();
+            return if is_retry { Ok(first.id()) } else { Err(JobError::RequestIdTaken(first.id())) };
         }
         if self.jobs.len() >= MAX_OPEN_JOBS {
             return Err(JobError::TooMany);

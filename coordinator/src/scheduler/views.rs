@@ -87,8 +87,7 @@ fn state(record: &JobRecord) -> v1::JobState {
 }
 
 fn estimate(record: &JobRecord) -> Option<v1::Estimate> {
-    let rest =
-        record.sample.extrapolate(record.units_total - record.tally.units, record.cost_total - record.cost_done)?;
+    let rest = record.sample.extrapolate(record.units_total - record.tally.units, record.cost_left())?;
     // Nearly every solution has eight images. The symmetric ones are too few to matter to an estimate.
     let images = if record.plan.problem().is_distinct() { 8 } else { 1 };
     let with_rest = |rest: f64| (record.tally.sums.total.saturating_add(rest as u128) / images).to_string();
@@ -103,7 +102,7 @@ impl Scheduler {
     pub fn job_view(&self, id: JobId) -> Option<v1::Job> {
         let mut view = describe(self.record(id)?);
         if let Some(job) = self.jobs.get(&id).filter(|job| job.is_running()) {
-            let cost_left = (job.record.cost_total - job.record.cost_done) as f64;
+            let cost_left = job.record.cost_left() as f64;
             let speed = job.forecast.cost_per_second;
             view.eta_seconds = (speed > 0.0).then(|| cost_left / speed);
             view.units_per_second = job.forecast.units_per_second;

@@ -260,10 +260,10 @@ impl Scheduler {
                 None => book.todo.insert(unit),
             }
         }
-        let wasted = record.times.useful * (cost as f64 / record.cost_done.max(1) as f64);
+        let wasted = record.times.useful * (cost as f64 / record.cost_done.max(1) as f64).min(1.0);
         record.times.useful -= wasted;
         record.times.duplicate += wasted;
-        record.cost_done -= cost;
+        record.cost_done = record.cost_done.saturating_sub(cost);
         record.tally.remove(&contribution.tally);
         record.sample = Sample::default();
         *new_work += contribution.tally.units;

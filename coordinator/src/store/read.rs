@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{APPLICATION_ID, DATABASE_FILE, FORMAT, Fault, LOCK_FILE, block::Block, checksum};
 use crate::{
+    estimate::Sample,
     records::{Entry, JobRecord, Tally, WorkerRecord},
     scheduler::Book,
 };
@@ -106,24 +107,33 @@ pub(super) fn contents(connection: &Connection, commits_seen: u64) -> Result<Con
     let (records, workers) = records(connection, commits_seen)?;
     let mut plans: HashMap<PlanSpec, Plan> = HashMap::new();
     let mut jobs = Vec::new();
-    for record in records {
+    for mut record in records {
         let mut book = None;
         if record.state.is_open() {
             let plan = plans.get(&record.plan).cloned().map_or_else(|| plan(&record), Ok)?;
             plans.insert(record.plan.clone(), plan.clone());
-            book = Some(restore(connection, &record, plan)?);
+            book = Some(restore(connection, &mut record, plan)?);
         }
         jobs.push((record, book));
     }
     Ok(Contents { workers, jobs })
 }
 
-fn restore(connection: &Connection, record: &JobRecord, plan: Plan) -> Result<Book, Fault> {
+fn restore(connection: &Connection, record: &mut JobRecord, plan: Plan) -> Result<Book, Fault> {
+    // Costs are estimates, which another release may make differently.
+    let has_new_costs = record.cost_total != plan.total_cost();
+    if has_new_costs {
+        (record.cost_total, record.cost_done, record.sample) = (plan.total_cost(), 0, Sample::default());
+    }
     let mut book = Book::new(plan.clone());
-    let mut entries = Entries::new(record, plan);
+    let mut entries = Entries::new(record, plan.clone());
     while let Some(batch) = entries.next_batch(connection)? {
         for (unit, entry) in batch {
             book.restore(unit, entry).map_err(|overflow| Fault::Damaged(overflow.to_string()))?;
+            if has_new_costs {
+                record.cost_done += u128::from(plan.cost(unit));
+                record.sample.add(plan.cost(unit), entry.vote.subtotal);
+            }
         }
     }
     Ok(book)

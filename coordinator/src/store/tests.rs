@@ -125,6 +125,20 @@ fn a_block_keeps_every_bit_of_an_entry() {
 }
 
 #[test]
+fn progress_is_worked_out_again_when_a_release_changes_the_costs() {
+    let dir = fixture();
+    let unfinished = |contents: Contents| contents.jobs.into_iter().find(|(job, _)| job.id() == UNFINISHED).unwrap().0;
+    let (mut store, contents) = Store::open(dir.path()).unwrap();
+    let mut job = unfinished(contents);
+    let costs = (job.cost_done, job.cost_total);
+    (job.cost_done, job.cost_total) = (costs.0 * 7, costs.1 * 7);
+    store.commit(&[Change::Job(Box::new(job))]).unwrap();
+    drop(store);
+    let job = unfinished(Store::open(dir.path()).unwrap().1);
+    assert_eq!((job.cost_done, job.cost_total), costs);
+}
+
+#[test]
 fn a_second_owner_is_refused() {
     let dir = tempdir().unwrap();
     let _first = Store::open(dir.path()).unwrap();
