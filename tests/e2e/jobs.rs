@@ -107,7 +107,6 @@ fn cancelling_frees_the_cpu_in_the_middle_of_a_unit() {
 }
 
 #[test]
-#[ignore = "the scheduler lets a long unit hold the small job up"]
 fn a_small_job_is_not_stuck_behind_a_huge_one() {
     let cluster = Cluster::start("");
     let _worker = cluster.worker("");

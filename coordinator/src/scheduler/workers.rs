@@ -251,6 +251,10 @@ impl Scheduler {
         let started = held.running_for.map(|running_for| now.saturating_sub(running_for));
         if let Some(lease) = flight.leases.iter_mut().find(|lease| lease.worker == worker) {
             lease.started = started;
+            // A long unit is paid for as it runs, and not only when it ends.
+            let unpaid = (held.running_for.unwrap_or_default().as_secs_f64() - lease.charged).max(0.0);
+            lease.charged += unpaid;
+            job.service += unpaid;
             return true;
         }
         // While there is other work, only the copy that is furthest along carries on.

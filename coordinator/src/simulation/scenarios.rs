@@ -50,14 +50,23 @@ fn two_workers_lose_little_to_the_start_the_tail_and_the_rechecks() {
 
 #[test]
 fn a_small_job_does_not_wait_for_long_units() {
-    let mut world = cluster(1, 1);
-    for _ in 0..2 {
-        world.submit(&Workload::unpublished(50, secs(600)), 0, 2.0);
-        world.run_for(secs(5));
+    let (huge, small) = (Workload::unpublished(50, secs(600)), Workload::unpublished(100, ms(5)));
+    for (huge_jobs, head_start, threads) in [(1, 0, 1), (1, 20, 1), (1, 5000, 1), (2, 20, 1), (2, 5000, 1), (2, 20, 4)]
+    {
+        let mut world = cluster(1, threads);
+        for _ in 0..huge_jobs {
+            world.submit(&huge, 0, 2.0);
+            world.run_for(ms(head_start));
+        }
+        let id = world.submit(&small, 0, 2.0);
+        assert_exact(&world.finish(id, secs(6)), &small);
     }
-    let small = Workload::unpublished(100, ms(5));
+
+    let mut world = cluster(0, 0);
     let id = world.submit(&small, 0, 2.0);
-    assert_exact(&world.finish(id, secs(3)), &small);
+    world.submit(&huge, 0, 2.0);
+    world.start_worker(Spec::honest("late", 1));
+    assert_exact(&world.finish(id, secs(6)), &small);
 }
 
 #[test]

@@ -26,7 +26,7 @@ const LINGER: Duration = Duration::from_millis(100);
 /// How long an urgent unit waits for a thread before it interrupts another job's unit.
 const URGENT_WAIT: Duration = Duration::from_millis(250);
 /// How long an urgent unit runs before it can be interrupted in its turn.
-const URGENT_RUN: Duration = Duration::from_secs(2);
+const URGENT_RUN: Duration = Duration::from_secs(1);
 /// Until the coordinator says otherwise.
 const FIRST_HEARTBEAT: Duration = Duration::from_millis(2500);
 const SHORTEST_ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
@@ -105,6 +105,13 @@ impl Running {
         self.fate = fate;
         self.stop.store(true, Ordering::Relaxed);
     }
+}
+
+/// When to stop which running unit, for the sake of a job whose urgent units have no thread.
+struct Interruption {
+    at: Duration,
+    victim: usize,
+    job: JobId,
 }
 
 /// The report that awaits its answer, and how much of each list it carried.
@@ -270,8 +277,8 @@ impl Session {
         if self.has_left {
             return Some(Action::Exit);
         }
-        if let Some((_, victim)) = self.interruption().filter(|&(at, _)| at <= now) {
-            self.running[victim].interrupt(Fate::Requeue);
+        if let Some(interruption) = self.interruption().filter(|interruption| interruption.at <= now) {
+            self.interrupt(interruption);
         }
         if now < self.report_deadline() {
             None
@@ -284,7 +291,7 @@ impl Session {
 
     /// When [`poll`](Self::poll) next has something to do.
     pub fn deadline(&self) -> Duration {
-        self.report_deadline().min(self.interruption().map_or(Duration::MAX, |(at, _)| at))
+        self.report_deadline().min(self.interruption().map_or(Duration::MAX, |interruption| interruption.at))
     }
 
     fn report_deadline(&self) -> Duration {
@@ -301,17 +308,26 @@ impl Session {
         self.last_sent + wait
     }
 
-    /// When to stop which running unit for the sake of an urgent one. The youngest loses least.
-    fn interruption(&self) -> Option<(Duration, usize)> {
-        let next = self.waiting.front()?;
-        let since = next.urgent_since?;
-        let will_get_a_thread = |unit: &Running| unit.fate != Fate::Finish || unit.id.job == next.id.job;
-        if self.running.len() < self.threads || self.running.iter().any(will_get_a_thread) {
+    /// Stopping the youngest unit loses least.
+    fn interruption(&self) -> Option<Interruption> {
+        if self.running.len() < self.threads || self.running.iter().any(|unit| unit.fate != Fate::Finish) {
             return None;
         }
+        let mut urgent = self.waiting.iter().map_while(|unit| Some((unit.id.job, unit.urgent_since?)));
+        let mut last_job = None;
+        let has_no_thread = |job| self.running.iter().all(|unit| unit.id.job != job);
+        let (job, since) = urgent.find(|&(job, _)| last_job.replace(job) != Some(job) && has_no_thread(job))?;
         let (victim, unit) = self.running.iter().enumerate().max_by_key(|(_, unit)| unit.started)?;
-        let protected_until = if unit.urgent { unit.started + URGENT_RUN } else { Duration::ZERO };
-        Some(((since + URGENT_WAIT).max(protected_until), victim))
+        let patience = if unit.urgent { URGENT_RUN } else { URGENT_WAIT };
+        Some(Interruption { at: (since + URGENT_WAIT).max(unit.started + patience), victim, job })
+    }
+
+    fn interrupt(&mut self, Interruption { victim, job, .. }: Interruption) {
+        let victim = &mut self.running[victim];
+        victim.interrupt(Fate::Requeue);
+        // Its job has shown that its units are long, so they must not get in the way again.
+        self.waiting.iter_mut().filter(|unit| unit.id.job == victim.id.job).for_each(|unit| unit.urgent_since = None);
+        self.waiting.make_contiguous().sort_by_key(|unit| (unit.urgent_since.is_none(), unit.id.job != job));
     }
 
     fn report(&mut self, now: Duration) -> Report {
