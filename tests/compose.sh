@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Builds the real Dockerfile, starts the real Compose file, and breaks the cluster in every way mid-job.
+# Set BUILDER_IMAGE to build in that image; otherwise a stand-in is made, and no registry is needed.
+# shellcheck source=tests/support/lib.sh
+source "$(dirname "$0")/support/lib.sh"
+need docker curl jq python3
+
+if docker compose version >/dev/null 2>&1; then tool=(docker compose); else tool=(docker-compose); fi
+compose() { "${tool[@]}" "$@"; }
+client() { compose exec -T coordinator nqueens "$@"; }
+inspect() { docker inspect --format "{{$2}}" "$1"; }
+coordinator() { compose ps -q coordinator; }
+logged() { docker logs "$(coordinator)" 2>&1 | grep -c "$1" || true; }
+address_of() { inspect "$1" 'range .NetworkSettings.Networks}}{{.IPAddress}}{{end'; }
+
+export COMPOSE_PROJECT_NAME=nqueens-test-$$ NQUEENS_KERNEL=plain NQUEENS_THREADS=1 NQUEENS_LEASE_TIMEOUT=5s
+GRPC_PORT=$(free_port) HTTP_PORT=$(free_port) BUILDER_IMAGE=${BUILDER_IMAGE:-$(tests/support/builder-image.sh)}
+export GRPC_PORT HTTP_PORT BUILDER_IMAGE
+network=${COMPOSE_PROJECT_NAME}_default
+on_exit compose down --volumes --rmi local
+on_exit "compose logs --no-color >$scratch/containers.log"
+
+step "up --build --scale worker=3 gives a healthy cluster"
+compose up --build --detach --scale worker=3 >"$scratch/up.log" 2>&1
+mapfile -t workers < <(compose ps -q worker)
+eventually prints healthy inspect "$(coordinator)" .State.Health.Status
+eventually prints 3 count_workers
+expect "Q(12)" 14200 "$(client submit 12 --wait)"
+
+step "the image is small and not root, and the ports are on loopback only"
+expect "the user" 65532:65532 "$(inspect "$(coordinator)" .Config.User)"
+bytes=$(inspect "$(inspect "$(coordinator)" .Image)" .Size)
+((bytes < 30000000)) || fail "the image has $bytes bytes"
+expect "the published addresses" 127.0.0.1 "$(docker port "$(coordinator)" | sed 's/.* //; s/:[0-9]*$//' | sort -u)"
+expect_in "the page" "<title>nqueens" "$(curl -fsS "http://127.0.0.1:$HTTP_PORT/")"
+docker run --rm --network host "$(inspect "$(coordinator)" .Image)" health --coordinator "127.0.0.1:$GRPC_PORT" >/dev/null
+
+# Slow workers leave the rest of the machine free, and the job far from its end.
+docker update --cpus 0.1 "${workers[@]}" >/dev/null
+submit_long_job
+eventually prints 3 count_workers BUSY
+
+step "a killed worker's units are requeued"
+docker kill "${workers[0]}" >/dev/null
+eventually prints 2 count_workers
+(($(logged "worker lost") > 0 && $(logged "units requeued") > 0)) || fail "the log does not tell of the lost worker"
+expect_progress
+
+step "a worker that is cut off from the network is lost, and comes back by itself"
+docker network disconnect "$network" "${workers[1]}"
+eventually prints 1 count_workers
+expect_progress
+docker network connect "$network" "${workers[1]}"
+eventually prints 2 count_workers BUSY
+
+step "a killed coordinator is recreated at a new address, and has lost nothing"
+units_done=$(job_field unitsDone)
+old_address=$(address_of "$(coordinator)")
+docker kill "$(coordinator)" >/dev/null
+compose rm --force coordinator >>"$scratch/up.log" 2>&1
+# Docker gives out the lowest free address, so the restarted worker takes the coordinator's.
+docker start "${workers[0]}" >/dev/null
+compose up --detach --no-deps coordinator >>"$scratch/up.log" 2>&1
+[[ $(address_of "$(coordinator)") != "$old_address" ]] || fail "the coordinator kept its address"
+eventually client health
+(($(job_field unitsDone) >= units_done)) || fail "finished units were lost"
+eventually prints 3 count_workers BUSY
+expect_progress
+for worker in "${workers[@]}"; do expect "a worker's restarts" 0 "$(inspect "$worker" .RestartCount)"; done
+
+step "SIGTERM stops workers with status 0, and they hand their units back"
+docker update --cpus 1 "${workers[@]}" >/dev/null
+lost=$(logged "worker lost")
+compose stop worker >>"$scratch/up.log" 2>&1
+for worker in "${workers[@]}"; do expect "a worker's exit status" 0 "$(inspect "$worker" .State.ExitCode)"; done
+eventually prints 0 job_field unitsLeased
+expect "workers that left" 3 "$(logged "worker left")"
+expect "workers lost" "$lost" "$(logged "worker lost")"
+
+step "SIGTERM stops the coordinator with status 0"
+stopped=$(coordinator)
+compose stop coordinator >>"$scratch/up.log" 2>&1
+expect "the coordinator's exit status" 0 "$(inspect "$stopped" .State.ExitCode)"
+
+step "after down and up, the job ends with the exact total"
+compose down >>"$scratch/up.log" 2>&1
+NQUEENS_KERNEL=auto compose up --detach --scale worker=3 >>"$scratch/up.log" 2>&1
+eventually client health
+expect_exact_total
