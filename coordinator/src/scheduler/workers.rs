@@ -343,11 +343,12 @@ impl Scheduler {
     /// Any unit that a vanished worker held may be what killed it.
     fn strike(&mut self, id: UnitId, worker: u64, name: &str, now: Duration) {
         let Some(job) = self.jobs.get_mut(&id.job).filter(|job| job.is_running()) else { return };
-        let Some(flight) = job.book.flights.get_mut(&id.unit) else { return };
+        // Copies that vanish together, as in a partition, are one strike: that of the last to go.
+        let Some(flight) = job.book.flights.get_mut(&id.unit).filter(|flight| flight.leases.is_empty()) else { return };
         flight.strikes.push(worker);
         if flight.strikes.len() >= STRIKES_TO_FAIL {
             let reason = format!(
-                "unit {} keeps killing workers: {STRIKES_TO_FAIL} vanished while they held it, the last being \
+                "unit {} keeps killing workers: {STRIKES_TO_FAIL} in a row vanished with it, the last being \
                  {name:?}. Check their memory and their logs, then resume the job",
                 id.unit
             );
