@@ -1,0 +1,85 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: coordinator
+spec:
+  selector:
+    app.kubernetes.io/component: coordinator
+  ports:
+    - { name: grpc, port: 50051, targetPort: grpc }
+    - { name: http, port: 8080, targetPort: http }
+---
+# A StatefulSet never runs two coordinators at once, and its volume outlives it.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: coordinator
+spec:
+  serviceName: coordinator
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: coordinator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: coordinator
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 65532
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: coordinator
+          image: nqueens
+          args:
+            - coordinator
+            - --listen=0.0.0.0:50051
+            - --http-listen=0.0.0.0:8080
+            - --state=/var/lib/nqueens
+            - --client-token-file=/etc/nqueens/client
+            - --worker-token-file=/etc/nqueens/worker
+            - --log-format=json
+          env:
+            # For client commands run in this container.
+            - { name: NQUEENS_TOKEN_FILE, value: /etc/nqueens/client }
+          ports:
+            - { name: grpc, containerPort: 50051 }
+            - { name: http, containerPort: 8080 }
+          startupProbe:
+            grpc: { port: 50051 }
+            periodSeconds: 2
+            failureThreshold: 150
+          readinessProbe:
+            grpc: { port: 50051 }
+            timeoutSeconds: 5
+          livenessProbe:
+            grpc: { port: 50051 }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            requests: { cpu: "1", memory: 512Mi }
+            limits: { memory: 2Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - { name: state, mountPath: /var/lib/nqueens }
+            - { name: tokens, mountPath: /etc/nqueens, readOnly: true }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - name: tokens
+          secret: { secretName: nqueens-tokens }
+        - name: tmp
+          emptyDir: {}
+  volumeClaimTemplates:
+    - metadata:
+        name: state
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          # `nqueens estimate N` prints what a job needs.
+          requests: { storage: 10Gi }

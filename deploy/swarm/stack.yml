@@ -1,0 +1,70 @@
+# A cluster on Docker Swarm. docs/deploy.md shows how to make the secrets and the node label that it needs.
+#
+#   NQUEENS_IMAGE=IMAGE docker stack deploy --compose-file deploy/swarm/stack.yml nqueens
+version: "3.8"
+
+x-nqueens: &nqueens
+  image: ${NQUEENS_IMAGE:?set it to an image that every node can pull}
+  read_only: true
+  cap_drop: [ALL]
+  logging:
+    driver: json-file
+    options: { max-size: 20m, max-file: "5" }
+
+services:
+  coordinator:
+    <<: *nqueens
+    command:
+      - coordinator
+      - --listen=0.0.0.0:50051
+      - --http-listen=0.0.0.0:8080
+      - --state=/var/lib/nqueens
+      - --client-token-file=/run/secrets/nqueens-client-token
+      - --worker-token-file=/run/secrets/nqueens-worker-token
+    environment:
+      # For client commands run in this container.
+      NQUEENS_TOKEN_FILE: /run/secrets/nqueens-client-token
+    secrets: [nqueens-client-token, nqueens-worker-token]
+    volumes:
+      - state:/var/lib/nqueens
+      - { type: tmpfs, target: /tmp }
+    ports:
+      - { target: 50051, published: "${GRPC_PORT:-50051}", mode: host }
+      - { target: 8080, published: "${HTTP_PORT:-8080}", mode: host }
+    healthcheck:
+      test: [CMD, nqueens, health]
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
+    deploy:
+      replicas: 1
+      # One task needs no load balancer: its name resolves straight to it.
+      endpoint_mode: dnsrr
+      placement:
+        # The volume is local to a node. Anywhere else the coordinator would start with an empty store.
+        constraints: [node.labels.nqueens.state == true]
+      update_config:
+        # Two coordinators cannot share a store.
+        order: stop-first
+
+  worker:
+    <<: *nqueens
+    command: [worker, --coordinator=coordinator:50051]
+    environment:
+      NQUEENS_NAME: "{{.Node.Hostname}}-{{.Task.Slot}}"
+      NQUEENS_TOKEN_FILE: /run/secrets/nqueens-worker-token
+    secrets: [nqueens-worker-token]
+    deploy:
+      # A worker uses all of its node's CPUs, so one for each node is enough.
+      replicas: ${WORKERS:-1}
+      endpoint_mode: dnsrr
+      update_config:
+        parallelism: 10
+        failure_action: rollback
+
+secrets:
+  nqueens-client-token: { external: true }
+  nqueens-worker-token: { external: true }
+
+volumes:
+  state:

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Runs deploy/slurm on a one-node Slurm of its own: an array of workers that is pre-empted, times out and falls idle.
+# Needs root, two CPUs, and Debian's slurmctld, slurmd, slurm-client and munge.
+# shellcheck source=tests/support/lib.sh
+source "$(dirname "$0")/support/lib.sh"
+need "$NQUEENS" jq munged python3 sbatch slurmctld slurmd
+
+submit_workers() {
+    NQUEENS=$NQUEENS NQUEENS_TOKEN_FILE=$scratch/worker.token \
+        sbatch --parsable --chdir="$scratch" --cpus-per-task=1 "$@" deploy/slurm/workers.sbatch
+}
+task_states() { squeue --noheader --array --states=all --jobs="$1" --format=%T | xargs; }
+logged() { grep -c "$1" "$scratch/coordinator.log" || true; }
+cpus_of_task() {
+    local id pid
+    id=$(squeue --noheader --jobs="$1" --format=%A)
+    pid=$(scontrol listpids "$id" | awk 'NR == 2 { print $1 }')
+    awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$pid/status"
+}
+
+step "start Slurm"
+chmod 755 "$scratch"
+mkdir "$scratch"/{slurmctld,slurmd}
+(umask 077 && head -c 128 /dev/urandom >"$scratch/munge.key")
+node=$(hostname -s)
+export SLURM_CONF=$scratch/slurm.conf
+cat >"$SLURM_CONF" <<CONF
+ClusterName=test
+SlurmctldHost=$node(127.0.0.1)
+SlurmctldPort=$(free_port)
+SlurmdPort=$(free_port)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthInfo=socket=$scratch/munge.socket,cred_expire=10
+StateSaveLocation=$scratch/slurmctld
+SlurmdSpoolDir=$scratch/slurmd
+SlurmctldPidFile=$scratch/slurmctld.pid
+SlurmdPidFile=$scratch/slurmd.pid
+MailProg=/bin/true
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/affinity
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=sched_interval=2,batch_sched_delay=0
+SlurmdParameters=config_overrides
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+NodeName=$node NodeAddr=127.0.0.1 CPUs=2 RealMemory=2000
+PartitionName=spare Nodes=$node Default=YES PriorityTier=1
+PartitionName=urgent Nodes=$node PriorityTier=2
+CONF
+daemon munged munged --foreground --force --key-file="$scratch/munge.key" --socket="$scratch/munge.socket" \
+    --pid-file="$scratch/munge.pid" --seed-file="$scratch/munge.seed"
+eventually test -S "$scratch/munge.socket"
+daemon slurmctld slurmctld -D
+daemon slurmd slurmd -D -N "$node"
+on_exit "scancel --me; (eventually prints '' squeue --noheader)"
+eventually prints idle sinfo --noheader --partition=spare --format=%T
+
+make_tokens
+start_coordinator --client-token-file "$scratch/client.token" --worker-token-file "$scratch/worker.token"
+export NQUEENS_TOKEN_FILE=$scratch/client.token
+submit_long_job
+
+step "each worker of an array keeps to the one CPU that it was given"
+array=$(NQUEENS_KERNEL=plain submit_workers --array=1-2)
+eventually prints 2 count_workers BUSY
+expect "the workers' threads" "1 1" "$(client workers --json | jq '.workers[].threads' | xargs)"
+cpus="$(cpus_of_task "${array}_1") $(cpus_of_task "${array}_2")"
+[[ $cpus =~ ^([0-9]+)\ ([0-9]+)$ && ${BASH_REMATCH[1]} != "${BASH_REMATCH[2]}" ]] || fail "the workers have CPUs $cpus"
+expect_progress
+
+step "pre-empted workers hand their units back"
+urgent=$(sbatch --parsable --partition=urgent --cpus-per-task=2 --mem=10M --output=/dev/null --wrap 'sleep 600')
+eventually prints RUNNING task_states "$urgent"
+eventually prints 2 logged "worker left"
+eventually prints 0 job_field unitsLeased
+
+step "Slurm requeues them, and they carry on"
+scancel "$urgent"
+eventually prints 2 count_workers BUSY
+expect_progress
+scancel "$array"
+eventually prints 0 count_workers
+
+step "a worker leaves by itself before its time limit"
+array=$(NQUEENS_KERNEL=plain submit_workers --array=1 --time=1)
+eventually prints COMPLETED task_states "$array"
+expect "the job's state" JOB_STATE_RUNNING "$(job_field state)"
+
+step "workers finish the job, and give their CPUs back once idle"
+array=$(NQUEENS_IDLE_TIMEOUT=3s submit_workers --array=1-2)
+expect_exact_total
+eventually prints "COMPLETED COMPLETED" task_states "$array"
+expect "workers lost" 0 "$(logged "worker lost")"
