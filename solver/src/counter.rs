@@ -1,6 +1,6 @@
 //! Counting units on one thread.
 
-use std::{fmt, sync::atomic::AtomicBool};
+use std::{fmt, sync::atomic::AtomicBool, time::Duration};
 
 use crate::{
     Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel, checkerboard,
@@ -68,7 +68,32 @@ impl Counter {
         let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
         match section {
             Section::Prefixes(tree) => prefix::count(self.backend, &mut self.levels, tree, index, stop),
-            Section::Tiles(tiling) => checkerboard::count(self.backend, tiling, index, 1, stop),
+            Section::Tiles(tiling) => checkerboard::count(self.backend, tiling, index, stop),
+        }
+        .map_err(|Stopped| CountError::Stopped)
+    }
+
+    /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.
+    ///
+    /// The estimate is unbiased but noisy, so average it over many units.
+    pub fn time(
+        &mut self,
+        plan: &Plan,
+        unit: u64,
+        effort: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Duration, CountError> {
+        let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
+        let slowdown = match self.kernel {
+            Kernel::Avx512 => 1.0,
+            Kernel::Avx2 => 2.0,
+            Kernel::Portable => 6.0,
+            Kernel::Plain => 30.0,
+        };
+        let one_in = (plan.cost(unit) as f64 * slowdown / effort.as_micros().max(1) as f64).clamp(1.0, 1e4) as u64;
+        match section {
+            Section::Prefixes(tree) => prefix::time(self.backend, &mut self.levels, tree, index, one_in, stop),
+            Section::Tiles(tiling) => checkerboard::time(self.backend, tiling, index, one_in, stop),
         }
         .map_err(|Stopped| CountError::Stopped)
     }

@@ -254,6 +254,18 @@ impl Plan {
         (1..=u128::from(self.problem().n())).product()
     }
 
+    /// The most memory that a [`Counter`](crate::Counter) has been measured to need for such a plan, rounded up.
+    pub fn bytes_per_thread(&self) -> u64 {
+        let megabytes = match (self.method(), self.problem().n()) {
+            (Method::Prefix, _) => 1,
+            (Method::Checkerboard, ..=20) => 16,
+            (Method::Checkerboard, ..=24) => 64,
+            (Method::Checkerboard, ..=30) => 512,
+            (Method::Checkerboard, _) => 1024,
+        };
+        megabytes * 1_000_000
+    }
+
     /// The sum that the unit adds to.
     pub fn part(&self, unit: u64) -> Part {
         self.locate(unit).map_or(Part::Total, |(part, ..)| part)

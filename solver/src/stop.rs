@@ -1,6 +1,9 @@
 //! Abandoning a unit half way.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::{Duration, Instant},
+};
 
 /// The count was abandoned.
 #[derive(Debug)]
@@ -10,4 +13,11 @@ pub struct Stopped;
 #[inline]
 pub fn check(stop: &AtomicBool) -> Result<(), Stopped> {
     if stop.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
+}
+
+/// How long `work` takes, unless it is stopped.
+pub fn timed<T>(work: impl FnOnce() -> Result<T, Stopped>) -> Result<Duration, Stopped> {
+    let start = Instant::now();
+    std::hint::black_box(work()?);
+    Ok(start.elapsed())
 }

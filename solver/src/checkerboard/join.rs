@@ -142,8 +142,8 @@ impl<S: Simd> Sweeper<S> {
         let fullest =
             block.starts.iter().zip(&block.ends[..S::LANES]).map(|(start, end)| end - start).max().unwrap_or(0);
         let vectors = fullest.div_ceil(PLACEMENTS_PER_LANE);
-        let budget = if super::knob(1) > 0 { super::knob(1) as usize * 1024 } else { PAIR_TABLE_BYTES };
-        let sweeps = vectors.div_ceil((budget / (work.entries.len() * size_of::<S::Vector>())).clamp(2, MAX_DEPTH));
+        let sweeps =
+            vectors.div_ceil((PAIR_TABLE_BYTES / (work.entries.len() * size_of::<S::Vector>())).clamp(2, MAX_DEPTH));
         let aligned = self.pair_tables.as_ptr().align_offset(64).min(MAX_LANES);
         let mut done = 0;
         for sweeps_left in (1..=sweeps).rev() {
@@ -200,12 +200,15 @@ fn sweep<S: Simd, const PAIRS: usize, const DEPTH: usize>(
     simd: S,
     tables: &[u16; PAIR_TABLES_LEN],
     work: Work,
-    cells: &mut [S::Vector],
+    cells: &mut [u16],
 ) -> S::Vector {
     let mut changed = simd.splat(0);
     let mut remaining = work.look_ups.as_chunks::<PAIRS>().0;
     for group in work.groups {
-        let Some(cell) = cells.get_mut(usize::from(group.slot)) else { break };
+        let Some(cell) = cells.get_mut(usize::from(group.slot) * S::LANES..(usize::from(group.slot) + 1) * S::LANES)
+        else {
+            break;
+        };
         let placements;
         (placements, remaining) = remaining.split_at(group.len.into());
         let mut count = simd.splat(0);
@@ -219,8 +222,9 @@ fn sweep<S: Simd, const PAIRS: usize, const DEPTH: usize>(
             }
             count = count.wrapping_add(S::Vector::count_ones_of(compatible));
         }
-        *cell = cell.wrapping_add(count);
-        changed = changed | *cell;
+        let sum = simd.load(cell).wrapping_add(count);
+        sum.store(cell);
+        changed = changed | sum;
     }
     changed
 }

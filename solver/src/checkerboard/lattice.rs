@@ -74,11 +74,11 @@ impl Row {
 
 impl Lattice {
     pub fn scalar_side(colour: Colour) -> Self {
-        Self { colour, columns: Half::EVEN_COLUMNS }
+        Self { colour, columns: Half::ODD_COLUMNS }
     }
 
     pub fn vector_side(colour: Colour) -> Self {
-        Self { colour, columns: Half::ODD_COLUMNS }
+        Self { colour, columns: Half::EVEN_COLUMNS }
     }
 
     pub fn row_half(self) -> Half {
@@ -103,7 +103,9 @@ impl Lattice {
 
 /// The column sets that a lattice's placements are wanted for. Each has a slot: its place in the list.
 pub struct Wanted {
-    pub slots: usize,
+    sets: Vec<u16>,
+    /// The columns of the lattice.
+    pub width: u32,
     slot_of: Vec<u16>,
     /// For each set of columns, those that can be added on the way to a wanted set.
     onward: Vec<u16>,
@@ -111,22 +113,30 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn new(lattice: Lattice, n: u32, white: &[HalfSet]) -> Self {
-        let subsets = 1 << lattice.columns.lines(n);
+        let width = lattice.columns.lines(n);
+        let subsets = 1 << width;
         let (mut slot_of, mut onward) = (vec![u16::MAX; subsets], vec![0; subsets]);
-        for (slot, set) in white.iter().enumerate() {
-            slot_of[usize::from(lattice.colour.lines(lattice.columns, set.lines, n))] = slot as u16;
+        let sets: Vec<u16> = white.iter().map(|set| lattice.colour.lines(lattice.columns, set.lines, n)).collect();
+        for (slot, &set) in (0..).zip(&sets) {
+            slot_of[usize::from(set)] = slot;
         }
         for set in (0..subsets).rev() {
             if slot_of[set] != u16::MAX || onward[set] != 0 {
                 ones(set as u32).for_each(|column| onward[set ^ 1 << column] |= 1 << column);
             }
         }
-        Self { slots: white.len(), slot_of, onward }
+        Self { sets, width, slot_of, onward }
     }
 
+    /// A set that is not wanted has a slot beyond all others.
     #[inline(always)]
-    pub fn slot(&self, placement: Placement) -> usize {
-        self.slot_of[usize::from(placement.columns)].into()
+    pub fn slot(&self, columns: u16) -> usize {
+        self.slot_of[usize::from(columns)].into()
+    }
+
+    /// The sets of this lattice's columns, by slot.
+    pub fn sets(&self) -> &[u16] {
+        &self.sets
     }
 
     /// Calls `visit` with each way to add a queen in every one of `rows`, on the way to a wanted set.

@@ -20,6 +20,8 @@ pub struct HalfSet {
     pub standing: Standing,
     /// The sum of its lines' squared distances from the centre; see [`Class::moments`].
     pub moment: u32,
+    /// For even columns, [`Ranking::mirror_factor`]. Otherwise 1.
+    pub mirror_factor: u8,
 }
 
 /// The cells with one number of white queens. Each list ascends by standing, so the sets that count with given even
@@ -111,7 +113,7 @@ impl Layout {
                 model: Model::default(),
             };
             class.even_rows.retain(|set| set.standing.top == ranking.rank(set.lines));
-            class.even_columns.retain(|set| ranking.mirror_factor(set.lines) > 0);
+            class.even_columns.retain(|set| set.mirror_factor > 0);
             if class.has_solutions_in_reach() {
                 class.model = Model::sample(board, &class);
                 classes.push(class);
@@ -147,7 +149,13 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
     for set in (0..=all).filter(|set| set & !white == 0 && all & !set & !black == 0) {
         let moment = ones(set).map(|line| off_centre(2 * line + half.parity, n).pow(2)).sum();
         let lines = set as u16;
-        by_size[set.count_ones() as usize].push(HalfSet { lines, standing: ranking.standing(half, lines), moment });
+        let mirror_factor = if half == Half::EVEN_COLUMNS { ranking.mirror_factor(lines) } else { 1 };
+        by_size[set.count_ones() as usize].push(HalfSet {
+            lines,
+            standing: ranking.standing(half, lines),
+            moment,
+            mirror_factor,
+        });
     }
     for sets in &mut by_size {
         sets.sort_unstable_by_key(|set| (set.standing.top, ranking.centre_first(set.lines)));

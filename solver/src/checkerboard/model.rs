@@ -1,7 +1,7 @@
 //! What a class of cells costs. It steers choices and progress bars, and has no bearing on any subtotal.
 
 use super::{
-    lattice::{Colour, Lattice, Placement},
+    lattice::{Colour, Lattice, Placement, Row},
     layout::{Class, HalfSet},
     ranking::Half,
     scalar_side::MAX_TAIL,
@@ -11,63 +11,51 @@ use crate::{bits::ones, position::Position, shuffle::mix};
 /// Nanoseconds of the AVX-512 kernel on a 2.6 GHz Ice Lake core.
 mod nanoseconds {
     /// Testing a vector against a tail of up to four queens, or against a longer one.
-    pub const SHORT_TEST: f64 = 0.68;
-    pub const LONG_TEST: f64 = 0.85;
+    pub const SHORT_TEST: f64 = 0.75;
+    pub const LONG_TEST: f64 = 0.95;
     /// Adding to the table, for each group of a tail.
     pub const GROUP: f64 = 2.0;
     /// Slicing a vector and building its tables.
-    pub const PACK: f64 = 260.0;
-    pub const FILTER_ONE: f64 = 0.2;
-    pub const LIST_ONE: f64 = 8.0;
+    pub const PACK: f64 = 500.0;
+    pub const FILTER_ONE: f64 = 0.25;
+    /// Moving one plane of one board in a search.
+    pub const PLANE: f64 = 0.055;
+    pub const TALLY_ONE: f64 = 0.75;
+    pub const LIST_ONE: f64 = 9.0;
     /// Setting up one block of one set of rows.
     pub const BLOCK: f64 = 500.0;
 }
 
 const LANES: f64 = 32.0;
 
+/// How to count one colour's pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// Test them all, after filtering by this many queens of the scalar side.
+    Join { fixed: usize },
+    /// Backtrack to the compatible ones.
+    Search,
+}
+
 #[derive(Clone, Default)]
 pub struct Model {
     colours: [ColourModel; 2],
     /// The share of the cells whose moments allow a solution.
-    pub viable: f64,
+    viable: f64,
 }
 
+/// Averages for one set of rows. The lists are by the number of queens on the scalar side.
 #[derive(Clone, Default)]
 struct ColourModel {
-    /// The scalar side's placements with 0, 1, 2, ... queens, for one set of rows.
+    /// The scalar side's placements.
     scalar: Vec<f64>,
-    /// The scalar side's placements for one set of columns.
-    scalar_group: f64,
-    /// The vector side's placements for one set of columns.
-    lane: f64,
-    /// The share of those that one more fixed queen leaves.
-    survival: f64,
-    /// The lattice's columns.
+    /// Their compatible pairs with the vector side's placements of one set of columns.
+    pairs: Vec<f64>,
+    /// Those of the pairs that a search makes: one queen earlier, every row had a candidate.
+    searched: Vec<f64>,
+    /// The scalar side's sets of columns, and its columns.
+    column_sets: f64,
     width: usize,
-}
-
-/// Knuth's estimate of a lattice's placements of each size, averaged over sets of rows.
-fn placements_by_size(board: &Position, lattice: Lattice, class: &Class) -> Vec<f64> {
-    const ROW_SETS: u64 = 16;
-    const PATHS: u64 = 24;
-    let row_sets = if lattice.row_half() == Half::EVEN_ROWS { &class.even_rows } else { &class.odd_rows };
-    let mut by_size = Vec::new();
-    for sample in 0..ROW_SETS {
-        let rows = lattice.rows(board, pick(row_sets, sample));
-        by_size.resize(rows.len() + 1, 0.0);
-        by_size[0] = 1.0;
-        for path in 0..PATHS {
-            let (mut placed, mut width) = (Placement::default(), 1.0 / (ROW_SETS * PATHS) as f64);
-            for (size, row) in rows.iter().enumerate() {
-                let free = row.free(placed);
-                let choice = mix((sample * PATHS + path) * 16 + size as u64).checked_rem(free.count_ones().into());
-                let Some(column) = choice.and_then(|choice| ones(free.into()).nth(choice as usize)) else { break };
-                (placed, width) = (row.place(placed, column), width * f64::from(free.count_ones()));
-                by_size[size + 1] += width;
-            }
-        }
-    }
-    by_size
 }
 
 fn pick(sets: &[HalfSet], seed: u64) -> &HalfSet {
@@ -78,85 +66,129 @@ fn binomial(n: usize, k: usize) -> f64 {
     (0..k).map(|taken| n.saturating_sub(taken) as f64 / (taken + 1) as f64).product()
 }
 
+/// Knuth's estimate: a random way down `rows`, with the number of placements that each step stands for.
+fn random_path(rows: &[Row], start: (Placement, f64), mut random: u64) -> impl Iterator<Item = (Placement, f64)> {
+    let mut rows = rows.iter();
+    std::iter::successors(Some(start), move |&(placed, weight)| {
+        let row = rows.next()?;
+        let free = row.free(placed);
+        random = mix(random);
+        let column = ones(free.into()).nth((((random >> 32) * u64::from(free.count_ones())) >> 32) as usize)?;
+        Some((row.place(placed, column), weight * f64::from(free.count_ones())))
+    })
+}
+
 impl Model {
     pub fn sample(board: &Position, class: &Class) -> Self {
-        let colours = [Colour::White, Colour::Black].map(|colour| {
-            let scalar = placements_by_size(board, Lattice::scalar_side(colour), class);
-            let vector = placements_by_size(board, Lattice::vector_side(colour), class);
-            let width = Half::EVEN_COLUMNS.lines(board.n) as usize;
-            // The list of even columns lacks mirror images.
-            let column_sets =
-                binomial(width, scalar.len() - 1).min(class.even_columns.len() as f64 * f64::from(1 + board.n % 2));
-            ColourModel {
-                scalar_group: scalar[scalar.len() - 1] / column_sets,
-                lane: vector[vector.len() - 1] / class.odd_columns.len() as f64,
-                survival: (1.0 - 1.6 / width.max(2) as f64).powi(vector.len() as i32 - 1),
-                scalar,
-                width,
-            }
-        });
         const CELLS: u64 = 256;
         let lists = [&class.even_rows, &class.odd_rows, &class.even_columns, &class.odd_columns];
         let moment = |cell: u64| (0..).zip(lists).map(|(half, sets)| pick(sets, 4 * cell + half).moment).sum();
         let viable = (0..CELLS).filter(|&cell| class.moments.contains(&moment(cell))).count();
+        let colours = [Colour::White, Colour::Black].map(|colour| ColourModel::sample(board, class, colour));
         Self { colours, viable: (viable + 1) as f64 / (CELLS + 1) as f64 }
     }
 
-    /// How many queens of the scalar side to fix before each repacking.
-    pub fn fixed_queens(&self, colour: Colour, even_columns: usize) -> usize {
-        self.colours[colour as usize].best(even_columns).0
+    pub fn strategy(&self, colour: Colour, slots: usize) -> Strategy {
+        self.colours[colour as usize].best(slots).0
     }
 
     /// The placements of one scalar side.
-    pub fn scalar_placements(&self, colour: Colour, even_columns: usize) -> f64 {
-        self.colours[colour as usize].scalar_group * even_columns as f64
+    pub fn scalar_placements(&self, colour: Colour, slots: usize) -> f64 {
+        self.colours[colour as usize].placements(slots)
     }
 
-    /// The placements of both vector sides, for one set of odd columns.
+    /// The placements of both vector sides, for one lane.
     pub fn lane_placements(&self) -> f64 {
-        self.colours[0].lane + self.colours[1].lane
+        self.colours.iter().map(|colour| colour.pairs[0]).sum()
     }
 
     /// The time for one set of rows.
-    pub fn seconds(&self, even_columns: usize, odd_columns: usize) -> f64 {
-        let block: f64 = self.colours.iter().map(|colour| colour.best(even_columns).1).sum();
-        (odd_columns as f64 / LANES).ceil() * (block + nanoseconds::BLOCK) * self.viable.sqrt() * 1e-9
+    pub fn seconds(&self, lanes: usize, slots: usize) -> f64 {
+        let block: f64 = self.colours.iter().map(|colour| colour.best(slots).1).sum();
+        (lanes as f64 / LANES + 0.3) * (block + nanoseconds::BLOCK) * self.viable.sqrt() * 1e-9
     }
 
-    /// The time to list all four lattices for one set of rows. The sets of a tile share it.
-    pub fn listing_seconds(&self, even_columns: usize, odd_columns: usize) -> f64 {
-        let scalar =
-            self.scalar_placements(Colour::White, even_columns) + self.scalar_placements(Colour::Black, even_columns);
-        (scalar + self.lane_placements() * odd_columns as f64) * nanoseconds::LIST_ONE * 1e-9
+    /// The time to list the lattices of one set of rows. The sets of a tile share it.
+    pub fn listing_seconds(&self, lanes: usize, slots: usize) -> f64 {
+        let joined = self.colours.iter().filter(|colour| colour.best(slots).0 != Strategy::Search);
+        let scalar: f64 = joined.map(|colour| colour.placements(slots)).sum();
+        (2.0 * scalar + self.lane_placements() * lanes as f64) * nanoseconds::LIST_ONE * 1e-9
     }
 }
 
 impl ColourModel {
-    /// The best number of fixed queens, and the nanoseconds for one block with it.
-    fn best(&self, even_columns: usize) -> (usize, f64) {
-        let queens = self.scalar.len() - 1;
-        let choices = queens.saturating_sub(MAX_TAIL)..=queens.saturating_sub(3);
-        let best =
-            choices.clone().map(|fixed| (fixed, self.block(fixed, even_columns))).min_by(|a, b| a.1.total_cmp(&b.1));
-        let best = best.unwrap_or_default();
-        if super::knob(0) > 0 {
-            return (queens.saturating_sub(super::knob(0) as usize), best.1);
+    fn sample(board: &Position, class: &Class, colour: Colour) -> Self {
+        let (row_sets, paths) = (2 * u64::from(board.n).max(1), u64::from(board.n).max(1));
+        let rows_of = |lattice: Lattice, seed: u64| {
+            let sets = if lattice.row_half() == Half::EVEN_ROWS { &class.even_rows } else { &class.odd_rows };
+            lattice.rows(board, pick(sets, seed))
+        };
+        let sizes = rows_of(Lattice::scalar_side(colour), 0).len() + 1;
+        let mut model = Self {
+            scalar: vec![0.0; sizes],
+            pairs: vec![0.0; sizes],
+            searched: vec![0.0; sizes],
+            column_sets: class.odd_columns.len() as f64,
+            width: Half::ODD_COLUMNS.lines(board.n) as usize,
+        };
+        let lane_sets: f64 = class.even_columns.iter().map(|set| f64::from(set.mirror_factor)).sum();
+        let start = (Placement::default(), 1.0 / (row_sets * paths) as f64);
+        for row_set in 0..row_sets {
+            let scalar = rows_of(Lattice::scalar_side(colour), 2 * row_set);
+            let vector = rows_of(Lattice::vector_side(colour), 2 * row_set + 1);
+            for seed in (0..paths).map(|path| (row_set * paths + path) << 2) {
+                for (size, (_, weight)) in random_path(&scalar, start, seed).enumerate() {
+                    model.scalar[size] += weight;
+                }
+                let Some((placed, weight)) = random_path(&vector, start, seed + 1).nth(vector.len()) else { continue };
+                let mut is_searched = true;
+                let around = (Placement { columns: 0, ..placed }, weight / lane_sets);
+                for (size, (placed, weight)) in random_path(&scalar, around, seed + 2).enumerate() {
+                    model.pairs[size] += weight;
+                    model.searched[size] += if is_searched { weight } else { 0.0 };
+                    is_searched &= scalar[size..].iter().all(|row| row.free(placed) != 0);
+                }
+            }
         }
+        model
+    }
+
+    fn queens(&self) -> usize {
+        self.scalar.len() - 1
+    }
+
+    fn placements(&self, slots: usize) -> f64 {
+        self.scalar[self.queens()] * slots as f64 / self.column_sets
+    }
+
+    /// The fastest strategy, and its nanoseconds for one block.
+    fn best(&self, slots: usize) -> (Strategy, f64) {
+        let queens = self.queens();
+        let joins = (queens.saturating_sub(MAX_TAIL)..=queens.saturating_sub(3))
+            .map(|fixed| (Strategy::Join { fixed }, self.join(fixed, slots)));
+        let search = (queens > 0).then(|| (Strategy::Search, self.search()));
+        let best = joins.chain(search).min_by(|a, b| a.1.total_cmp(&b.1)).expect("a join is always possible");
         best
     }
 
-    fn block(&self, fixed: usize, even_columns: usize) -> f64 {
-        let tail = self.scalar.len() - 1 - fixed;
-        let (prefixes, placements) = (self.scalar[fixed], self.scalar_group * even_columns as f64);
-        let lane = self.lane * self.survival.powi(fixed as i32);
+    fn join(&self, fixed: usize, slots: usize) -> f64 {
+        let (tail, prefixes, placements) = (self.queens() - fixed, self.scalar[fixed], self.placements(slots));
+        let lane = |size: usize| self.pairs[size] / self.scalar[size].max(1.0);
         // The fullest lane sets the number of vectors, and each filter makes the lanes less even.
-        let vectors = ((lane * (1.25 + 0.1 * fixed as f64) + lane.sqrt() + 8.0) / 16.0).max(1.0);
+        let vectors = ((lane(fixed) * (1.1 + 0.2 * fixed as f64) + lane(fixed).sqrt() + 8.0) / 16.0).max(1.0);
         let test = if tail <= 4 { nanoseconds::SHORT_TEST } else { nanoseconds::LONG_TEST };
-        let groups = placements.min(prefixes * binomial(self.width - fixed, tail));
-        let filtered: f64 = (1..=fixed).map(|size| self.scalar[size] * self.survival.powi(size as i32 - 1)).sum();
+        let groups = placements.min(prefixes * binomial(self.width.saturating_sub(fixed), tail));
+        let filtered: f64 = (1..=fixed).map(|size| self.scalar[size] * lane(size - 1)).sum();
         placements * (vectors + 0.5) * test
             + groups * (vectors / 4.0).ceil() * nanoseconds::GROUP
             + prefixes * vectors * nanoseconds::PACK
-            + filtered * self.lane * LANES * nanoseconds::FILTER_ONE
+            + filtered * LANES * nanoseconds::FILTER_ONE
+    }
+
+    fn search(&self) -> f64 {
+        let queens = self.queens();
+        let planes: f64 =
+            self.searched.iter().enumerate().map(|(size, boards)| boards * (queens - size + 2) as f64).sum();
+        LANES * (planes * nanoseconds::PLANE + self.pairs[queens] * nanoseconds::TALLY_ONE)
     }
 }

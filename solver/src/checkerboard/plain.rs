@@ -22,8 +22,8 @@ pub fn count(tile: &Tile, stop: &AtomicBool) -> Result<u128, Stopped> {
     let mut subtotal = 0;
     for even_rows in tile.even_rows {
         let rank = even_rows.standing.top;
-        let even_columns = up_to(rank, tile.even_columns);
-        for odd_columns in up_to(rank, tile.odd_columns).chunks(MAX_CELLS / even_columns.len().max(1)) {
+        let odd_columns = up_to(rank, tile.odd_columns);
+        for even_columns in up_to(rank, tile.even_columns).chunks(MAX_CELLS / odd_columns.len().max(1)) {
             let [white, black] = [0, 1].map(|colour| Tally::new(board, colour, [even_columns, odd_columns]));
             for odd_rows in up_to(rank, tile.odd_rows) {
                 let white_rows = to_even_bits(even_rows.lines) | to_even_bits(odd_rows.lines) << 1;
@@ -34,7 +34,7 @@ pub fn count(tile: &Tile, stop: &AtomicBool) -> Result<u128, Stopped> {
                     let ties = [even_rows, odd_rows, even, odd].map(|set| set.standing.ties(rank));
                     let solutions = u128::from(white) * u128::from(black);
                     if solutions > 0 {
-                        let weight = ranking.weight(ties.iter().sum(), ties[1] > 0) * ranking.mirror_factor(even.lines);
+                        let weight = ranking.weight(ties.iter().sum(), ties[1] > 0) * even.mirror_factor;
                         subtotal += u128::from(weight) * solutions;
                     }
                 }

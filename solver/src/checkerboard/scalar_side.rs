@@ -6,16 +6,17 @@
 
 use std::{ops::Range, sync::atomic::AtomicBool};
 
-use super::lattice::{Placement, Row, Wanted};
-use crate::{bits::ones, shuffle::mix, stop::Stopped};
+use super::{
+    lattice::{Placement, Row, Wanted},
+    limits::Sample,
+};
+use crate::{bits::ones, stop::Stopped};
 
 /// The most queens after the prefix.
 pub const MAX_TAIL: usize = 6;
 /// Squares of a tail are numbered 16 * row + column. This one is attacked by nothing, and pads short tails.
 pub const NO_SQUARE: u8 = 16 * MAX_TAIL as u8;
 pub const MAX_ENTRIES: usize = MAX_TAIL / 2 * 256;
-/// A side with more placements is compiled piece by piece, each time it is used.
-const MAX_STORED: usize = 3 << 20;
 
 /// The placements of one tail that have the same columns.
 #[derive(Clone, Copy)]
@@ -54,9 +55,10 @@ pub struct Recipe<'a> {
     /// Slots below this are wanted by every join. The groups of the others come last, in order, to be cut off.
     pub always_wanted: usize,
     pub entry_stride: u16,
-    pub expected_placements: usize,
-    /// Above 1, all but one prefix in this many are left out. That is for timing a sample: the count is wrong.
-    pub one_in: u64,
+    /// Whether to compile a side once and keep it. Otherwise it is compiled batch by batch, each time it is used.
+    pub is_stored: bool,
+    pub batch_placements: usize,
+    pub sample: Sample,
 }
 
 pub struct ScalarSide<'a> {
@@ -68,7 +70,7 @@ pub struct ScalarSide<'a> {
 impl<'a> ScalarSide<'a> {
     pub fn compile(rows: Vec<Row>, recipe: Recipe<'a>, stop: &AtomicBool) -> Result<Self, Stopped> {
         let mut side = Self { recipe, rows, stored: None };
-        if recipe.expected_placements <= MAX_STORED {
+        if recipe.is_stored {
             side.stored = Some(side.stream(usize::MAX, stop, &mut |_| Ok(()))?);
         }
         Ok(side)
@@ -100,7 +102,7 @@ impl<'a> ScalarSide<'a> {
     ) -> Result<(), Stopped> {
         match &self.stored {
             Some(batch) => visit(batch),
-            None => self.stream(2 * MAX_STORED, stop, visit).and_then(|rest| visit(&rest)),
+            None => self.stream(self.pairs() * self.recipe.batch_placements, stop, visit).and_then(|rest| visit(&rest)),
         }
     }
 
@@ -115,12 +117,13 @@ impl<'a> ScalarSide<'a> {
             side: self,
             batch: Batch::default(),
             found: Vec::new(),
-            counts: vec![0; self.recipe.wanted.slots],
+            counts: vec![0; self.recipe.wanted.sets().len()],
             order: Vec::new(),
         };
-        let salt = self.rows.iter().fold(0, |salt, row| mix(salt ^ u64::from(row.rising)));
+        let mut prefixes = 0;
         self.recipe.wanted.extend(Placement::default(), self.prefix_rows(), stop, &mut |prefix| {
-            if mix(prefix.history ^ salt).is_multiple_of(self.recipe.one_in) {
+            prefixes += 1;
+            if self.recipe.sample.takes(prefixes) {
                 match self.pairs() {
                     2 => compiler.add_tail::<2>(prefix, stop)?,
                     _ => compiler.add_tail::<3>(prefix, stop)?,
@@ -151,7 +154,7 @@ impl Compiler<'_> {
         let (rows, wanted) = (side.tail_rows(), side.recipe.wanted);
         found.clear();
         wanted.extend(Placement { history: 0, ..prefix }, rows, stop, &mut |placement| {
-            found.push((wanted.slot(placement) as u16, placement.history as u32));
+            found.push((wanted.slot(placement.columns) as u16, placement.history as u32));
             Ok(())
         })?;
         if found.is_empty() {

@@ -1,7 +1,7 @@
 //! Cutting the cells into units.
 //!
 //! A class's sets of even rows are cut into strips, and each strip's sets of odd rows into tiles. The row sets of a
-//! tile share their lists of placements. Where one row set is too much for a unit, its odd columns are cut as well,
+//! tile share their lists of placements. Where one row set is too much for a unit, its even columns are cut as well,
 //! in whole blocks.
 
 use std::ops::Range;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::layout::{Class, HalfSet, Layout};
 use crate::PlanError;
 
-/// Sets of odd columns that are never separated: as many as the widest vector has lanes.
+/// Sets of even columns that are never separated: as many as the widest vector has lanes.
 const BLOCK: usize = 32;
 
 /// The granularity of one class.
@@ -60,7 +60,7 @@ pub struct Tiling {
 struct Strip {
     class: usize,
     even_rows: Range<usize>,
-    /// The strip's units: runs of odd rows, times runs of odd columns.
+    /// The strip's units: runs of odd rows, times runs of even columns.
     row_runs: usize,
     column_runs: usize,
     /// The units of this strip and all before it.
@@ -103,7 +103,7 @@ impl Tiling {
                 let wanted_runs = (cells_per_odd_rows * odd_rows as u64).div_ceil(shape.cells);
                 let row_runs = wanted_runs.min(odd_rows as u64) as usize;
                 let column_runs =
-                    cells_per_odd_rows.div_ceil(shape.cells).min(odd_columns.div_ceil(BLOCK) as u64) as usize;
+                    cells_per_odd_rows.div_ceil(shape.cells).min(even_columns.div_ceil(BLOCK) as u64) as usize;
                 let units = (row_runs * column_runs) as u64;
                 if units == 0 {
                     continue;
@@ -111,7 +111,7 @@ impl Tiling {
                 end += units;
                 let joining: f64 = class.even_rows[even_rows.clone()].iter().map(|set| class.seconds(set)).sum();
                 let listed = (even_rows.len() * row_runs + odd_rows) as f64 / 2.0;
-                let listing = listed * class.model.listing_seconds(even_columns * column_runs, odd_columns);
+                let listing = listed * class.model.listing_seconds(even_columns, odd_columns * column_runs);
                 let unit_cost = (((joining + listing) * 1e6 / units as f64) as u64).max(1);
                 strips.push(Strip { class: index, even_rows, row_runs, column_runs, end, unit_cost });
             }
@@ -144,14 +144,14 @@ impl Tiling {
         let even_rows = &class.even_rows[strip.even_rows.clone()];
         let [odd_rows, even_columns, odd_columns] = class.partners(even_rows.last()?);
         let place = strip.row_runs * strip.column_runs - (strip.end - index) as usize;
-        let blocks = part(odd_columns.len().div_ceil(BLOCK), place % strip.column_runs, strip.column_runs);
+        let blocks = part(even_columns.len().div_ceil(BLOCK), place % strip.column_runs, strip.column_runs);
         Some(Tile {
             layout: &self.layout,
             class,
             even_rows,
             odd_rows: &odd_rows[part(odd_rows.len(), place / strip.column_runs, strip.row_runs)],
-            even_columns,
-            odd_columns: &odd_columns[blocks.start * BLOCK..odd_columns.len().min(blocks.end * BLOCK)],
+            even_columns: &even_columns[blocks.start * BLOCK..even_columns.len().min(blocks.end * BLOCK)],
+            odd_columns,
         })
     }
 }

@@ -8,8 +8,8 @@ use crate::{
     stop::Stopped,
 };
 
-/// Filtering and slicing read whole vectors, up to this far past the last placement.
-const SLACK: usize = 16;
+/// Filtering, slicing and searching read whole vectors, up to this far past the last placement.
+const SLACK: usize = MAX_LANES;
 
 /// A lattice's placements for one set of rows, grouped by slot.
 pub struct VectorSide {
@@ -33,10 +33,10 @@ impl VectorSide {
         buckets: &mut Vec<Vec<u64>>,
         stop: &AtomicBool,
     ) -> Result<Self, Stopped> {
-        buckets.resize(wanted.slots, Vec::new());
+        buckets.resize(wanted.sets().len(), Vec::new());
         buckets.iter_mut().for_each(Vec::clear);
         wanted.extend(Placement::default(), rows, stop, &mut |placement| {
-            buckets[wanted.slot(placement)].push(placement.diagonals);
+            buckets[wanted.slot(placement.columns)].push(placement.diagonals);
             Ok(())
         })?;
         let mut diagonals = Vec::with_capacity(buckets.iter().map(Vec::len).sum::<usize>() + SLACK);

@@ -9,15 +9,16 @@ mod search;
 mod size;
 mod tree;
 
-use std::sync::atomic::AtomicBool;
+use std::{sync::atomic::AtomicBool, time::Duration};
 
 pub use search::Levels;
 pub use size::seconds;
 pub use tree::Tree;
 
 use crate::{
+    shuffle::mix,
     simd::{Backend, dispatch},
-    stop::Stopped,
+    stop::{self, Stopped},
 };
 
 /// The subtotal of the tree's unit at `index`.
@@ -28,9 +29,61 @@ pub fn count(
     index: u64,
     stop: &AtomicBool,
 ) -> Result<u128, Stopped> {
+    count_share(backend, levels, tree, (index, tree.units()), stop)
+}
+
+/// Estimates the time for that unit from one part in `one_in` of it.
+pub fn time(
+    backend: Backend,
+    levels: &mut Levels,
+    tree: &Tree,
+    index: u64,
+    one_in: u64,
+    stop: &AtomicBool,
+) -> Result<Duration, Stopped> {
+    let share = (index * one_in + mix(index) % one_in, tree.units() * one_in);
+    Ok(stop::timed(|| count_share(backend, levels, tree, share, stop))?.mul_f64(one_in as f64))
+}
+
+fn count_share(
+    backend: Backend,
+    levels: &mut Levels,
+    tree: &Tree,
+    (index, units): (u64, u64),
+    stop: &AtomicBool,
+) -> Result<u128, Stopped> {
     // Solutions with a turn's symmetry are so few that the textbook search serves every kernel.
     let backend = if tree.turn().is_some() { Backend::Plain } else { backend };
-    tree.sum_unit(index, &mut |position| {
+    tree.sum_unit(index, units, &mut |position| {
         dispatch!(backend, simd => search::completions(simd, levels, position, stop), plain::completions(position, tree.turn(), stop))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Kernel, Problem};
+
+    /// No plan has units this small on the widest empty boards, and the plain kernel could not finish larger ones.
+    #[test]
+    fn kernels_agree_on_slivers_of_wide_empty_boards() {
+        let mut nonempty = 0;
+        for n in 25..=32 {
+            let tree = Tree::new(&Problem::new(n).unwrap().position(), None).unwrap();
+            let units = 1 << (3 * n - 38);
+            for share in (0..6).map(|seed| (mix(seed + 8 * u64::from(n)) % units, units)) {
+                let count = |backend| {
+                    count_share(backend, &mut Levels::default(), &tree, share, &AtomicBool::new(false)).unwrap()
+                };
+                let expected = count(Backend::Plain);
+                nonempty += usize::from(expected > 0);
+                for (kernel, backend) in
+                    Kernel::ALL[..3].iter().filter_map(|&kernel| Some((kernel, Backend::detect(kernel)?)))
+                {
+                    assert_eq!(count(backend), expected, "{kernel} on {share:?} of N={n}");
+                }
+            }
+        }
+        assert!(nonempty >= 24, "only {nonempty} units had solutions");
+    }
 }

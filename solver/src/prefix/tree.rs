@@ -143,13 +143,14 @@ impl Tree {
         self.turn
     }
 
-    /// The weighted sum of `completions` over the prefixes of one unit.
+    /// The weighted sum of `completions` over the prefixes of one unit, if the tree has `units`.
     pub fn sum_unit(
         &self,
         unit: u64,
+        units: u64,
         completions: &mut impl FnMut(&Position) -> Result<u128, Stopped>,
     ) -> Result<u128, Stopped> {
-        let (roots, share) = share_of(unit, 0..self.units, self.roots.len());
+        let (roots, share) = share_of(unit, 0..units, self.roots.len());
         self.roots[roots].iter().try_fold(0, |sum, root| {
             Ok(sum
                 + u128::from(root.weight)

@@ -52,6 +52,7 @@ impl Avx2 {
 impl Simd for Avx2 {
     const LANES: usize = 16;
     type Vector = Lanes;
+    type Distance = (Lanes, __m128i);
     /// The low bytes, twice, then the high bytes, twice.
     type Table = [[u8; 32]; 2];
 
@@ -93,6 +94,30 @@ impl Simd for Avx2 {
             let high = _mm256_shuffle_epi8(high, (Lanes(_mm256_slli_epi16::<8>(slots)) | self.splat(0x0080)).0);
             Lanes(low) | Lanes(high)
         })
+    }
+
+    #[inline(always)]
+    fn distance(self, bits: u8) -> Self::Distance {
+        (std::hint::black_box(self.splat(1 << bits)), intrinsics!(_mm_cvtsi32_si128(bits.into())))
+    }
+
+    #[inline(always)]
+    fn shift_apart(self, bits: Lanes, distance: Self::Distance) -> Lanes {
+        // A multiplication is cheaper than a shift by a register.
+        Lanes(intrinsics!(_mm256_mullo_epi16(bits.0, distance.0.0)))
+            | Lanes(intrinsics!(_mm256_srl_epi16(bits.0, distance.1)))
+    }
+
+    #[inline(always)]
+    fn quarters(self, words: &[u64]) -> [Lanes; 4] {
+        let dealt = self.deal(
+            #[inline(always)]
+            |run| words[8 * run..].first_chunk().expect("there is slack"),
+        );
+        let ([a, b], [c, d]) = (dealt[0].zip(dealt[2]), dealt[1].zip(dealt[3]));
+        let ([a, b], [c, d]) = (a.zip(c), b.zip(d));
+        let ([a, b], [c, d]) = (a.zip(c), b.zip(d));
+        [a, b, c, d]
     }
 
     #[inline(always)]
@@ -191,6 +216,14 @@ impl Vector for Lanes {
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
         by_intrinsic!(_mm256_add_epi16, self, other)
+    }
+
+    #[inline(always)]
+    fn funnel(self, above: Self, first: u32) -> Self {
+        intrinsics!(
+            Self(_mm256_srl_epi16(self.0, _mm_cvtsi32_si128(first as i32)))
+                | Self(_mm256_sll_epi16(above.0, _mm_cvtsi32_si128(16 - first as i32)))
+        )
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@ impl Avx512 {
 impl Simd for Avx512 {
     const LANES: usize = 32;
     type Vector = Lanes;
+    type Distance = Lanes;
     type Table = [u16; 16];
 
     #[inline(always)]
@@ -61,6 +62,52 @@ impl Simd for Avx512 {
         let table = unsafe { _mm512_zextsi256_si512(_mm256_loadu_si256(table.as_ptr().cast())) };
         let slots = intrinsics!(_mm512_srli_epi16::<12>(_mm512_mullo_epi16(bits.0, self.splat(DE_BRUIJN).0)));
         Lanes(intrinsics!(_mm512_permutexvar_epi16(slots, table)))
+    }
+
+    #[inline(always)]
+    fn distance(self, bits: u8) -> Self::Distance {
+        // Knowing that all lanes are equal, the compiler would pick a shift that takes the busy shuffle port.
+        std::hint::black_box(self.splat(bits.into()))
+    }
+
+    #[inline(always)]
+    fn shift_apart(self, bits: Lanes, distance: Self::Distance) -> Lanes {
+        Lanes(intrinsics!(_mm512_sllv_epi16(bits.0, distance.0)))
+            | Lanes(intrinsics!(_mm512_srlv_epi16(bits.0, distance.0)))
+    }
+
+    #[inline(always)]
+    fn quarters(self, words: &[u64]) -> [Lanes; 4] {
+        let words = &words[..32];
+        let mut runs = [self.splat(0); 4];
+        for (index, run) in runs.iter_mut().enumerate() {
+            // SAFETY: the slice covers the load.
+            run.0 = unsafe { _mm512_loadu_si512(words[8 * index..].as_ptr().cast()) };
+        }
+        intrinsics!({
+            // Two rounds of taking every other lane: first the halves of each word, then the halves of those.
+            let even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+            let odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+            let even_lanes = self.load(
+                &const {
+                    let mut lanes = [0; 32];
+                    let mut lane = 0;
+                    while lane < 32 {
+                        lanes[lane] = 2 * lane as u16;
+                        lane += 1;
+                    }
+                    lanes
+                },
+            );
+            let mut quarters = runs;
+            for (half, order) in [even, odd].into_iter().enumerate() {
+                let first = _mm512_permutex2var_epi32(runs[0].0, order, runs[1].0);
+                let second = _mm512_permutex2var_epi32(runs[2].0, order, runs[3].0);
+                quarters[2 * half].0 = _mm512_permutex2var_epi16(first, even_lanes.0, second);
+                quarters[2 * half + 1].0 = _mm512_permutex2var_epi16(first, (even_lanes | self.splat(1)).0, second);
+            }
+            quarters
+        })
     }
 
     #[inline(always)]
@@ -134,6 +181,11 @@ impl Vector for Lanes {
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
         by_intrinsic!(_mm512_add_epi16, self, other)
+    }
+
+    #[inline(always)]
+    fn funnel(self, above: Self, first: u32) -> Self {
+        Self(intrinsics!(_mm512_shrdv_epi16(self.0, above.0, _mm512_set1_epi16(first as i16))))
     }
 
     #[inline(always)]

@@ -25,6 +25,8 @@ pub trait Simd: Copy {
     type Vector: Vector;
     /// Sixteen values, one for each bit of a lane.
     type Table: Copy;
+    /// A number of bits to shift by.
+    type Distance: Copy;
 
     /// Runs `body` with the instruction set enabled. Mark it, and all that it calls, `#[inline(always)]`.
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R;
@@ -34,6 +36,12 @@ pub trait Simd: Copy {
     fn table(self, by_bit: [u16; 16]) -> Self::Table;
     /// For each lane with one bit set, that bit's value in `table`. Other lanes get any value.
     fn look_up(self, table: &Self::Table, bits: Self::Vector) -> Self::Vector;
+    /// `bits` is 1 to 15.
+    fn distance(self, bits: u8) -> Self::Distance;
+    /// The OR of `bits` shifted left and shifted right.
+    fn shift_apart(self, bits: Self::Vector, distance: Self::Distance) -> Self::Vector;
+    /// Cuts each of the first `LANES` words into four, the lowest quarter first. `words` holds 8 more.
+    fn quarters(self, words: &[u64]) -> [Self::Vector; 4];
     /// Deals out sixteen words to each run of eight lanes: vector `i` gets words `2i` and `2i + 1` of `words(run)`.
     fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Self::Vector; 8];
     /// Stores side by side the words that share no bit with `mask`, and returns which those are.
@@ -51,6 +59,8 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
     fn count_ones(self) -> Self;
     fn nonzero(self) -> Self::Selection;
     fn wrapping_add(self, other: Self) -> Self;
+    /// The sixteen bits from bit `first` of this lane, continued in the lane of `above`. `first` is below 16.
+    fn funnel(self, above: Self, first: u32) -> Self;
     fn and_not(self, other: Self) -> Self;
     fn shift_left<const BITS: u32>(self) -> Self;
     fn shift_right<const BITS: u32>(self) -> Self;

@@ -23,6 +23,7 @@ pub struct Places {
 impl Simd for Portable {
     const LANES: usize = LANES;
     type Vector = Lanes;
+    type Distance = u16;
     type Table = [u16; 16];
 
     #[inline(never)]
@@ -48,6 +49,22 @@ impl Simd for Portable {
     #[inline(always)]
     fn look_up(self, table: &[u16; 16], bits: Lanes) -> Lanes {
         bits.map(|bit| table[usize::from(bit.wrapping_mul(DE_BRUIJN) >> 12)])
+    }
+
+    #[inline(always)]
+    fn distance(self, bits: u8) -> Self::Distance {
+        bits.into()
+    }
+
+    #[inline(always)]
+    fn shift_apart(self, bits: Lanes, distance: Self::Distance) -> Lanes {
+        bits.map(|lane| lane << (distance % 16)) | bits.map(|lane| lane >> (distance % 16))
+    }
+
+    #[inline(always)]
+    fn quarters(self, words: &[u64]) -> [Lanes; 4] {
+        let words = &words[..LANES];
+        from_fn(|quarter| Lanes(from_fn(|lane| (words[lane] >> (16 * quarter)) as u16)))
     }
 
     #[inline(always)]
@@ -124,6 +141,11 @@ impl Vector for Lanes {
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
         by_lane!(u16::wrapping_add, self, other)
+    }
+
+    #[inline(always)]
+    fn funnel(self, above: Self, first: u32) -> Self {
+        self.map(|lane| lane >> (first % 16)) | above.map(|lane| lane << 1 << (15 - first % 16))
     }
 
     #[inline(always)]

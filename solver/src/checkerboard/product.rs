@@ -1,0 +1,32 @@
+//! Multiplying the two colours' tables, with each cell's weight for symmetry.
+
+use super::{ranking::Ranking, walk::Tables};
+use crate::simd::{MAX_LANES, Simd};
+
+/// The weighted solutions of one set of rows.
+pub fn weighted<S: Simd>(tables: &Tables<S>, ranking: &Ranking) -> u128 {
+    let rank = tables.even_rows.standing.top;
+    let odd_row_ties = tables.odd_rows.standing.ties(rank);
+    let mut sum = 0;
+    // The slots ascend by standing, so all but the last few are one run without ties.
+    let untied = tables.odd_columns.partition_point(|set| set.standing.top < rank);
+    for slots in std::iter::once(0..untied).chain((untied..tables.odd_columns.len()).map(|slot| slot..slot + 1)) {
+        if slots.is_empty() {
+            continue;
+        }
+        let ties =
+            tables.even_rows.standing.reached_by + odd_row_ties + tables.odd_columns[slots.start].standing.ties(rank);
+        let weight = |lane_ties: u8| ranking.weight(ties + lane_ties, odd_row_ties > 0);
+        let usual = weight(0);
+        for (block, lanes) in tables.lanes.chunks(S::LANES).enumerate() {
+            let mut weights = [0; MAX_LANES];
+            for (lane_weight, &lane) in weights.iter_mut().zip(lanes) {
+                let columns = &tables.even_columns[usize::from(lane)];
+                let lane_ties = columns.standing.ties(rank);
+                *lane_weight = columns.mirror_factor * if lane_ties == 0 { usual } else { weight(lane_ties) };
+            }
+            sum += tables.white.dot(tables.black, block, slots.clone(), &weights);
+        }
+    }
+    sum
+}
