@@ -10,6 +10,7 @@ mod local;
 mod logging;
 mod output;
 mod progress;
+mod sampling;
 mod signals;
 mod text;
 

@@ -6,6 +6,7 @@ mod completions;
 mod coordinator;
 mod count;
 mod delete;
+mod estimate;
 mod export;
 mod health;
 mod jobs;
@@ -41,6 +42,8 @@ Exit status: 0 done, 1 failed, 2 bad input.";
 pub enum Command {
     /// Count solutions on this machine
     Count(count::Args),
+    /// Estimate what a count will cost, by timing a sample of its units
+    Estimate(estimate::Args),
     /// List solutions, in lexicographic order
     Solutions(solutions::Args),
     /// Run the daemon that stores jobs and hands their units to workers
@@ -101,6 +104,7 @@ impl Command {
         }
         match self {
             Command::Count(args) => count::run(args),
+            Command::Estimate(args) => estimate::run(args),
             Command::Solutions(args) => solutions::run(args),
             Command::Coordinator(args) => coordinator::run(args),
             Command::Worker(args) => worker::run(args),

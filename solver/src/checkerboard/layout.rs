@@ -103,13 +103,14 @@ impl Layout {
         for odd_queens in 0..=n / 2 {
             let (odd, even) = (odd_queens as usize, (odd_queens + n % 2) as usize);
             let white_queens = (odd + even) as u32;
+            let Some(most_moment) = whole_board.checked_sub(least_moment(n - white_queens)) else { continue };
             let mut class = Class {
                 odd_queens,
                 even_rows: std::mem::take(&mut even_rows[even]),
                 odd_rows: std::mem::take(&mut odd_rows[odd]),
                 even_columns: std::mem::take(&mut even_columns[even]),
                 odd_columns: std::mem::take(&mut odd_columns[odd]),
-                moments: least_moment(white_queens)..=whole_board.saturating_sub(least_moment(n - white_queens)),
+                moments: least_moment(white_queens)..=most_moment,
                 model: Model::default(),
             };
             class.even_rows.retain(|set| set.standing.top == ranking.rank(set.lines));

@@ -167,8 +167,7 @@ impl ColourModel {
         let joins = (queens.saturating_sub(MAX_TAIL)..=queens.saturating_sub(3))
             .map(|fixed| (Strategy::Join { fixed }, self.join(fixed, slots)));
         let search = (queens > 0).then(|| (Strategy::Search, self.search()));
-        let best = joins.chain(search).min_by(|a, b| a.1.total_cmp(&b.1)).expect("a join is always possible");
-        best
+        joins.chain(search).min_by(|a, b| a.1.total_cmp(&b.1)).expect("a join is always possible")
     }
 
     fn join(&self, fixed: usize, slots: usize) -> f64 {

@@ -63,7 +63,6 @@ impl<S: Simd> Searcher<S> {
     }
 
     /// Adds the pairs to `table`, whose lanes are the slots `lanes` of the vector side. `rows` is not empty.
-
     pub fn search(
         &mut self,
         rows: &[Row],

@@ -71,7 +71,7 @@ fn every_strategy_agrees_with_plain_on_slivers_of_wide_empty_boards() {
     let mut random = StdRng::seed_from_u64(2);
     for n in 23..=32 {
         let layout = Layout::new(&Problem::new(n).unwrap().position());
-        let balanced = layout.classes.iter().position(|class| class.odd_queens == n / 4).unwrap();
+        let balanced = layout.classes.iter().position(|class| class.odd_queens >= n / 4).unwrap();
         let mut subtotals = (0..5)
             .map(|_| assert_all_agree(random_tile(&layout, balanced, [1, 1, 2, 2], &mut random), Limits::USUAL, 4));
         assert!(subtotals.any(|subtotal| subtotal > 0), "no tile of N={n} had solutions");
