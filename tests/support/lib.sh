@@ -59,7 +59,14 @@ prints() {
     output=$("${@:2}") && echo "$output" && [[ $output == "$1" ]]
 }
 
-free_port() { python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'; }
+# From below the kernel's ephemeral range, so that no outgoing connection takes the port before its server binds it.
+free_port() {
+    local port
+    for port in $(shuf --input-range 15000-32000 --head-count 50); do
+        python3 -c "import socket; socket.create_server(('127.0.0.1', $port))" 2>/dev/null && echo "$port" && return
+    done
+    fail "no free port"
+}
 
 # Writes client.token and worker.token in $scratch.
 make_tokens() {
