@@ -24,6 +24,11 @@ mod nanoseconds {
     pub const LIST_ONE: f64 = 9.0;
     /// Setting up one block of one set of rows.
     pub const BLOCK: f64 = 500.0;
+    /// Clearing and multiplying a cell of both tables.
+    pub const CELL: f64 = 0.25;
+    /// Clearing a search's counter, and moving it to a cell.
+    pub const COUNTER: f64 = 0.02;
+    pub const COUNTER_TO_CELL: f64 = 0.3;
 }
 
 const LANES: f64 = 32.0;
@@ -105,7 +110,10 @@ impl Model {
     /// The time for one set of rows.
     pub fn seconds(&self, lanes: usize, slots: usize) -> f64 {
         let block: f64 = self.colours.iter().map(|colour| colour.best(slots).1).sum();
-        (lanes as f64 / LANES + 0.3) * (block + nanoseconds::BLOCK) * self.viable.sqrt() * 1e-9
+        (lanes as f64 / LANES + 0.3)
+            * (block + nanoseconds::BLOCK + LANES * slots as f64 * nanoseconds::CELL)
+            * self.viable.sqrt()
+            * 1e-9
     }
 
     /// The time to list the lattices of one set of rows. The sets of a tile share it.
@@ -188,6 +196,8 @@ impl ColourModel {
         let queens = self.queens();
         let planes: f64 =
             self.searched.iter().enumerate().map(|(size, boards)| boards * (queens - size + 2) as f64).sum();
-        LANES * (planes * nanoseconds::PLANE + self.pairs[queens] * nanoseconds::TALLY_ONE)
+        let counters =
+            f64::from(1 << self.width) * nanoseconds::COUNTER + self.column_sets * nanoseconds::COUNTER_TO_CELL;
+        LANES * (planes * nanoseconds::PLANE + self.pairs[queens] * nanoseconds::TALLY_ONE + counters)
     }
 }
