@@ -13,6 +13,8 @@ use crate::{
 
 /// A new job's first core seconds are urgent, so that a small job does not wait for a huge one's units to end.
 const HEAD_START: f64 = 3.0;
+/// Roughly what a plan's costs mean on a fast core.
+const SECONDS_PER_COST: f64 = 1e-6;
 
 pub(crate) struct Submission {
     /// Random.
@@ -245,7 +247,10 @@ impl Scheduler {
 
 /// How long a second or third opinion may take before the job does without it.
 pub(super) fn patience(record: &JobRecord) -> Duration {
-    Duration::from_secs_f64(2.0 + 6.0 * mean_unit_seconds(record).unwrap_or(0.0))
+    // A broken worker may answer in no time at all, so the times reported are not enough to go by.
+    let planned = SECONDS_PER_COST * record.cost_total as f64 / record.units_total as f64;
+    let unit_seconds = mean_unit_seconds(record).unwrap_or(0.0).max(planned);
+    Duration::try_from_secs_f64(2.0 + 6.0 * unit_seconds).unwrap_or(Duration::MAX)
 }
 
 fn wrong_state(id: JobId, action: &'static str, state: &State) -> JobError {

@@ -141,6 +141,17 @@ fn a_late_copy_is_compared() {
 }
 
 #[test]
+fn a_worker_that_answers_in_no_time_does_not_outrun_its_recheck() {
+    let mut scheduler = Scheduler::new(secs(600), NOW, Vec::new(), Vec::new());
+    let plan = plan_of(&Problem::new(28).unwrap(), 2);
+    scheduler.submit(Submission { recheck_percent: 50.0, ..submission(JOB.0, &plan) }, NOW).unwrap();
+    [1, 2].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
+    (0..2).for_each(|unit| drop(deliver(&mut scheduler, 1, unit + 1, unit, 0)));
+    (1..100).for_each(|second| scheduler.tick(secs(second)));
+    assert_eq!(scheduler.record(JOB).unwrap().state, State::Running);
+}
+
+#[test]
 fn a_worker_gets_only_schemes_that_it_knows() {
     let mut scheduler = scheduler(8, 4);
     scheduler.on_hello(Hello { schemes: vec!["other/9".into()], ..hello(2) }, NOW).unwrap();
