@@ -58,10 +58,11 @@ impl ConnectionArgs {
     }
 
     fn tls(&self) -> anyhow::Result<Option<ClientTls>> {
-        let mut tls = ClientTls::default();
-        tls.ca = self.tls_ca.as_deref().map(read_pem).transpose()?;
-        tls.identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
-        tls.server_name.clone_from(&self.tls_server_name);
+        let tls = ClientTls {
+            ca: self.tls_ca.as_deref().map(read_pem).transpose()?,
+            identity: read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?,
+            server_name: self.tls_server_name.clone(),
+        };
         Ok((tls.ca.is_some() || tls.identity.is_some() || tls.server_name.is_some()).then_some(tls))
     }
 }
