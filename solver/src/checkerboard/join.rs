@@ -3,7 +3,8 @@
 //! For each block of lanes and each prefix of the scalar side:
 //!
 //! 1. **Filter.** Keep the vector side's placements that leave the prefix's queens free. Most go.
-//! 2. **Slice** what is left, so that each placement is one bit and each diagonal one vector.
+//! 2. **Slice** what is left, so that each placement is one bit and each diagonal one vector. The ends of the
+//!    longest lanes share a vector, the [`Overhang`].
 //! 3. **Tabulate**, for each pair of squares that the tail can use, the placements that leave both free.
 //! 4. **Sweep** the tail. A placement ANDs its two or three entries, and adds each lane's popcount to its cell.
 
@@ -11,7 +12,8 @@ use std::sync::atomic::AtomicBool;
 
 use super::{
     lattice::Row,
-    scalar_side::{Batch, Group, MAX_ENTRIES, NO_SQUARE, ScalarSide, Tail},
+    overhang::{Homes, MOST_REPLACED, Overhang},
+    scalar_side::{Batch, Group, MAX_ENTRIES, MAX_TAIL, NO_SQUARE, ScalarSide, Tail},
     slices::{PLACEMENTS_PER_LANE, Slices},
     table::Table,
     vector_side::{Block, Sieve, VectorSide},
@@ -28,8 +30,10 @@ pub const MAX_DEPTH: usize = 4;
 const PAIR_TABLE_BYTES: usize = 40 << 10;
 /// A look-up counts in steps of four lanes, which x86 addressing scales for free.
 const LOOK_UP_STEP: usize = 4;
+/// Entries from one vector's pair table to the next. The offset spreads them over the cache's sets.
+const LAYER_STRIDE: usize = MAX_ENTRIES + 24;
 /// Room for any `u16` look-up, so that the sweep needs no bounds checks. Most of it is never touched.
-const PAIR_TABLES_LEN: usize = (LOOK_UP_STEP << 16) + MAX_DEPTH * MAX_ENTRIES * MAX_LANES;
+const PAIR_TABLES_LEN: usize = (LOOK_UP_STEP << 16) + MAX_DEPTH * LAYER_STRIDE * MAX_LANES;
 
 pub fn entry_stride<S: Simd>() -> u16 {
     (S::LANES / LOOK_UP_STEP) as u16
@@ -142,31 +146,47 @@ impl<S: Simd> Sweeper<S> {
         let fullest =
             block.starts.iter().zip(&block.ends[..S::LANES]).map(|(start, end)| end - start).max().unwrap_or(0);
         let vectors = fullest.div_ceil(PLACEMENTS_PER_LANE);
+        // The groups of the longest tails are too large for their cells to take an overhang as well.
+        let overhang = (vectors > 1 && work.rows.len() < MAX_TAIL)
+            .then(|| {
+                simd.vectorize(
+                    #[inline(always)]
+                    || Overhang::pack(simd, block, vectors),
+                )
+            })
+            .flatten();
+        let vectors = overhang.as_ref().map_or(vectors, |overhang| overhang.kept + 1);
         let sweeps =
             vectors.div_ceil((PAIR_TABLE_BYTES / (work.entries.len() * size_of::<S::Vector>())).clamp(2, MAX_DEPTH));
         let aligned = self.pair_tables.as_ptr().align_offset(64).min(MAX_LANES);
         let mut done = 0;
         for sweeps_left in (1..=sweeps).rev() {
             let depth = (vectors - done) / sweeps_left;
+            let overhang = overhang.as_ref().filter(|_| sweeps_left == 1);
             for layer in 0..depth {
+                let (source, skipped) = match overhang {
+                    Some(overhang) if layer == depth - 1 => (overhang.block(block), 0),
+                    _ => (block, (done + layer) * PLACEMENTS_PER_LANE),
+                };
                 simd.vectorize(
                     #[inline(always)]
-                    || {
-                        self.slices.fill(simd, block, (done + layer) * PLACEMENTS_PER_LANE, self.diagonals);
-                    },
+                    || self.slices.fill(simd, source, skipped, self.diagonals),
                 );
                 simd.vectorize(
                     #[inline(always)]
-                    || self.tabulate(work, aligned + layer * MAX_ENTRIES * S::LANES),
+                    || self.tabulate(work, aligned + layer * LAYER_STRIDE * S::LANES),
                 );
             }
             done += depth;
             let tables = self.pair_tables[aligned..].first_chunk().expect("there is room to align");
             macro_rules! unrolled_for {
                 ($(($pairs:literal, $depth:literal))*) => {
-                    match (work.pairs, depth) {
-                        $(($pairs, $depth) => simd.vectorize(#[inline(always)] || {
-                            table.update(index, #[inline(always)] |cells| sweep::<S, $pairs, $depth>(simd, tables, work, cells))
+                    match (work.pairs, depth, overhang) {
+                        $(($pairs, $depth, None) => simd.vectorize(#[inline(always)] || {
+                            table.update(index, #[inline(always)] |cells| sweep::<S, $pairs, $depth>(simd, tables, work, None, cells))
+                        }),
+                        ($pairs, $depth, Some(Overhang { homes, .. })) => simd.vectorize(#[inline(always)] || {
+                            table.update(index, #[inline(always)] |cells| sweep::<S, $pairs, $depth>(simd, tables, work, Some(homes), cells))
                         }),)*
                         _ => unreachable!("a tail has 2 or 3 pairs, and a sweep 1 to 4 vectors"),
                     }
@@ -194,15 +214,21 @@ impl<S: Simd> Sweeper<S> {
     }
 }
 
-/// Tests every placement of a tail against `DEPTH` vectors. Returns the OR of the cells that it changed.
+/// Tests every placement of a tail against `DEPTH` vectors. With `homes`, the last is an overhang.
+/// Returns the OR of the cells that it changed.
 #[inline(always)]
 fn sweep<S: Simd, const PAIRS: usize, const DEPTH: usize>(
     simd: S,
     tables: &[u16; PAIR_TABLES_LEN],
     work: Work,
+    homes: Option<&Homes>,
     cells: &mut [u16],
 ) -> S::Vector {
     let mut changed = simd.splat(0);
+    let mut sources = [changed; MOST_REPLACED];
+    for (sources, homes) in sources.iter_mut().zip(homes.into_iter().flatten()) {
+        *sources = simd.load(homes);
+    }
     let mut remaining = work.look_ups.as_chunks::<PAIRS>().0;
     for group in work.groups {
         let Some(cell) = cells.get_mut(usize::from(group.slot) * S::LANES..(usize::from(group.slot) + 1) * S::LANES)
@@ -211,16 +237,27 @@ fn sweep<S: Simd, const PAIRS: usize, const DEPTH: usize>(
         };
         let placements;
         (placements, remaining) = remaining.split_at(group.len.into());
-        let mut count = simd.splat(0);
+        let (mut count, mut overhanging) = (simd.splat(0), simd.splat(0));
         for look_ups in placements {
             let mut compatible = [simd.splat(u16::MAX); DEPTH];
             for &look_up in look_ups {
                 for (layer, compatible) in compatible.iter_mut().enumerate() {
-                    let entry = layer * MAX_ENTRIES * S::LANES + usize::from(look_up) * LOOK_UP_STEP;
+                    let entry = layer * LAYER_STRIDE * S::LANES + usize::from(look_up) * LOOK_UP_STEP;
                     *compatible = *compatible & simd.load(&tables[entry..]);
                 }
             }
-            count = count.wrapping_add(S::Vector::count_ones_of(compatible));
+            if homes.is_some() {
+                overhanging = overhanging.wrapping_add(compatible[DEPTH - 1].count_ones());
+            }
+            let in_place = &compatible[..DEPTH - usize::from(homes.is_some())];
+            if !in_place.is_empty() {
+                count = count.wrapping_add(S::Vector::count_ones_of(in_place));
+            }
+        }
+        if homes.is_some() {
+            for sources in sources {
+                count = count.wrapping_add(overhanging.permute(sources));
+            }
         }
         let sum = simd.load(cell).wrapping_add(count);
         sum.store(cell);

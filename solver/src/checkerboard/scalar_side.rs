@@ -4,7 +4,10 @@
 //! taken two at a time. For each such pair of squares the join keeps a table entry: the placements of the vector side
 //! that leave both free. So a placement here is two or three entries, and a *tail* is all placements of one prefix.
 
-use std::{ops::Range, sync::atomic::AtomicBool};
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock, atomic::AtomicBool},
+};
 
 use super::{
     lattice::{Placement, Row, Wanted},
@@ -46,6 +49,9 @@ pub struct Batch {
     pub look_ups: Vec<u16>,
 }
 
+/// Where units with the same rows leave a compiled side for each other, with the entry stride that it is for.
+pub type Shelf = OnceLock<(u16, Arc<Batch>)>;
+
 /// How to compile the scalar sides of one colour.
 #[derive(Clone, Copy)]
 pub struct Recipe<'a> {
@@ -59,19 +65,25 @@ pub struct Recipe<'a> {
     pub is_stored: bool,
     pub batch_placements: usize,
     pub sample: Sample,
+    pub shelf: Option<&'a Shelf>,
 }
 
 pub struct ScalarSide<'a> {
     recipe: Recipe<'a>,
     rows: Vec<Row>,
-    stored: Option<Batch>,
+    stored: Option<Arc<Batch>>,
 }
 
 impl<'a> ScalarSide<'a> {
     pub fn compile(rows: Vec<Row>, recipe: Recipe<'a>, stop: &AtomicBool) -> Result<Self, Stopped> {
-        let mut side = Self { recipe, rows, stored: None };
-        if recipe.is_stored {
-            side.stored = Some(side.stream(usize::MAX, stop, &mut |_| Ok(()))?);
+        let shelved = recipe.shelf.and_then(Shelf::get).filter(|(stride, _)| *stride == recipe.entry_stride);
+        let mut side = Self { recipe, rows, stored: shelved.map(|(_, batch)| Arc::clone(batch)) };
+        if recipe.is_stored && side.stored.is_none() {
+            let batch = Arc::new(side.stream(usize::MAX, stop, &mut |_| Ok(()))?);
+            if let Some(shelf) = recipe.shelf {
+                shelf.get_or_init(|| (recipe.entry_stride, Arc::clone(&batch)));
+            }
+            side.stored = Some(batch);
         }
         Ok(side)
     }

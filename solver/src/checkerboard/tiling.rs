@@ -8,7 +8,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Class, HalfSet, Layout};
+use super::{
+    layout::{Class, HalfSet, Layout},
+    scalar_side::Shelf,
+};
 use crate::PlanError;
 
 /// Sets of even columns that are never separated: as many as the widest vector has lanes.
@@ -55,6 +58,8 @@ impl Shape {
 pub struct Tiling {
     layout: Layout,
     strips: Vec<Strip>,
+    /// By colour, if the board has just one set of rows. All its units then have the same scalar sides.
+    shelves: Option<[Shelf; 2]>,
 }
 
 struct Strip {
@@ -78,6 +83,7 @@ pub struct Tile<'a> {
     pub odd_rows: &'a [HalfSet],
     pub even_columns: &'a [HalfSet],
     pub odd_columns: &'a [HalfSet],
+    pub shelves: Option<&'a [Shelf; 2]>,
 }
 
 /// The `run`th of `runs` nearly equal parts of `0..count`.
@@ -116,7 +122,8 @@ impl Tiling {
                 strips.push(Strip { class: index, even_rows, row_runs, column_runs, end, unit_cost });
             }
         }
-        Ok(Self { layout, strips })
+        let row_sets: usize = layout.classes.iter().map(|class| class.even_rows.len() * class.odd_rows.len()).sum();
+        Ok(Self { layout, strips, shelves: (row_sets == 1).then(Default::default) })
     }
 
     /// A board without cells has one empty unit.
@@ -152,6 +159,7 @@ impl Tiling {
             odd_rows: &odd_rows[part(odd_rows.len(), place / strip.column_runs, strip.row_runs)],
             even_columns: &even_columns[blocks.start * BLOCK..even_columns.len().min(blocks.end * BLOCK)],
             odd_columns,
+            shelves: self.shelves.as_ref(),
         })
     }
 }

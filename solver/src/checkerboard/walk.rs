@@ -143,7 +143,10 @@ impl<'a, S: Simd> Walk<'a, S> {
         slots: &'s [Wanted; 2],
         lanes: &[Wanted; 2],
         space: &mut Workspace<S>,
-    ) -> Result<Sides<'s>, Stopped> {
+    ) -> Result<Sides<'s>, Stopped>
+    where
+        'a: 's,
+    {
         let Self { tile, limits, sample, stop, .. } = *self;
         let (scalar_rows, wanted) =
             (Lattice::scalar_side(scalar).rows(&tile.layout.board, rows), &slots[scalar as usize]);
@@ -159,6 +162,7 @@ impl<'a, S: Simd> Walk<'a, S> {
                         <= limits.batch_placements as f64,
                     batch_placements: limits.batch_placements,
                     sample,
+                    shelf: tile.shelves.map(|shelves| &shelves[scalar as usize]),
                 };
                 Scalar::Joined(ScalarSide::compile(scalar_rows, recipe, stop)?)
             }

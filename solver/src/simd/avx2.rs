@@ -194,7 +194,7 @@ impl Vector for Lanes {
 
     #[inline(always)]
     fn count_ones(self) -> Self {
-        Self::count_ones_of([self])
+        Self::count_ones_of(&[self])
     }
 
     #[inline(always)]
@@ -242,14 +242,27 @@ impl Vector for Lanes {
     }
 
     #[inline(always)]
+    fn permute(self, sources: Self) -> Self {
+        Self(intrinsics!({
+            // Shuffle the vector, and a copy with its halves swapped. An index with its top bit set yields zero.
+            let bytes = _mm256_mullo_epi16(sources.0, _mm256_set1_epi16(0x0202));
+            let bytes = _mm256_xor_si256(bytes, _mm256_setr_m128i(_mm_set1_epi16(0x0100), _mm_set1_epi16(0x1110)));
+            let near = _mm256_add_epi8(bytes, _mm256_set1_epi8(0x70));
+            let far = _mm256_xor_si256(near, _mm256_set1_epi8(i8::MIN));
+            let swapped = _mm256_permute4x64_epi64::<0x4e>(self.0);
+            _mm256_or_si256(_mm256_shuffle_epi8(self.0, near), _mm256_shuffle_epi8(swapped, far))
+        }))
+    }
+
+    #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         [by_intrinsic!(_mm256_unpacklo_epi16, self, other), by_intrinsic!(_mm256_unpackhi_epi16, self, other)]
     }
 
     #[inline(always)]
-    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
+    fn count_ones_of(vectors: &[Self]) -> Self {
         // No byte exceeds 32, so bytes add up as whole lanes.
-        let (mut by_byte, rest) = match vectors.as_slice() {
+        let (mut by_byte, rest) = match vectors {
             [a, b, c, rest @ ..] => {
                 let (ones, twos) = add_bits(*a, *b, *c);
                 (ones.ones_by_byte(1).wrapping_add(twos.ones_by_byte(2)), rest)

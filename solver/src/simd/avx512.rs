@@ -204,6 +204,11 @@ impl Vector for Lanes {
     }
 
     #[inline(always)]
+    fn permute(self, sources: Self) -> Self {
+        by_intrinsic!(_mm512_permutexvar_epi16, sources, self)
+    }
+
+    #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         [by_intrinsic!(_mm512_unpacklo_epi16, self, other), by_intrinsic!(_mm512_unpackhi_epi16, self, other)]
     }

@@ -66,10 +66,12 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
     fn shift_right<const BITS: u32>(self) -> Self;
     /// Within each run of eight lanes, interleaves the first four of both vectors, and the last four.
     fn zip(self, other: Self) -> [Self; 2];
+    /// Each lane takes the value of the lane that `sources` names there.
+    fn permute(self, sources: Self) -> Self;
 
     /// The set bits of up to four vectors together.
     #[inline(always)]
-    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
+    fn count_ones_of(vectors: &[Self]) -> Self {
         let mut sum = vectors[0].count_ones();
         for vector in &vectors[1..] {
             sum = sum.wrapping_add(vector.count_ones());

@@ -164,13 +164,18 @@ impl Vector for Lanes {
     }
 
     #[inline(always)]
+    fn permute(self, sources: Self) -> Self {
+        sources.map(|source| self.0[usize::from(source) % LANES])
+    }
+
+    #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         from_fn(|half| Self(from_fn(|lane| [self, other][lane % 2].0[4 * half + lane / 2])))
     }
 
     #[inline(always)]
-    fn count_ones_of<const COUNT: usize>(vectors: [Self; COUNT]) -> Self {
-        let (mut sum, rest) = match vectors.as_slice() {
+    fn count_ones_of(vectors: &[Self]) -> Self {
+        let (mut sum, rest) = match vectors {
             [a, b, c, rest @ ..] => {
                 let (ones, twos) = add_bits(*a, *b, *c);
                 (ones.count_ones().wrapping_add(twos.count_ones().shift_left::<1>()), rest)

@@ -30,8 +30,15 @@ fn row_set<S: Simd>(simd: S, layout: &Layout, rows: u32) -> u128 {
         sets.iter().copied().filter(|set| to_even_bits(set.lines) == lines).collect::<Vec<_>>()
     };
     let (even_rows, odd_rows) = (&find(&class.even_rows, rows & EVEN), &find(&class.odd_rows, rows >> 1 & EVEN));
-    let tile =
-        Tile { layout, class, even_rows, odd_rows, even_columns: &class.even_columns, odd_columns: &class.odd_columns };
+    let tile = Tile {
+        layout,
+        class,
+        even_rows,
+        odd_rows,
+        even_columns: &class.even_columns,
+        odd_columns: &class.odd_columns,
+        shelves: None,
+    };
     let mut sum = 0;
     let mut add = |tables: &walk::Tables<S>| {
         for (place, &lane) in tables.lanes.iter().enumerate() {

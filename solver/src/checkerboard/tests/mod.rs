@@ -49,6 +49,7 @@ fn random_tile<'a>(layout: &'a Layout, class: usize, sizes: [usize; 4], random: 
         odd_rows: some(odd_rows, sizes[1]),
         even_columns: some(even_columns, sizes[2]),
         odd_columns: some(odd_columns, sizes[3]),
+        shelves: None,
     }
 }
 
