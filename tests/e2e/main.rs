@@ -5,6 +5,7 @@ mod audit;
 mod boards;
 mod count;
 mod daemons;
+mod estimate;
 mod faults;
 mod jobs;
 mod security;

@@ -1,0 +1,52 @@
+//! `estimate`. How close it comes is a matter of timing, so the `speed` benchmark checks that.
+
+use serde_json::Value;
+
+use crate::support::run;
+
+fn figure(report: &Value, name: &str) -> f64 {
+    report[name].as_f64().unwrap_or_else(|| panic!("no {name} in {report}"))
+}
+
+#[test]
+fn a_small_plan_is_timed_whole() {
+    for problem in ["0", "12 --method prefix", "12 --method checkerboard", "12 --distinct", "12 --queen b4"] {
+        let outcome = run(&format!("estimate {problem} --budget 1m --json"));
+        let (report, counted) = (outcome.json(), run(&format!("count {problem} --json")).json());
+        assert_eq!((&report["method"], &report["units"]), (&counted["method"], &counted["units"]), "{problem}");
+        assert_eq!((&report["unitsSampled"], outcome.stderr.as_str()), (&report["units"], ""), "{problem}");
+    }
+}
+
+#[test]
+fn a_huge_board_gets_an_interval_and_a_warning() {
+    for method in ["prefix", "checkerboard"] {
+        let outcome = run(&format!("estimate 32 --method {method} --budget 1ms --cores 1000 --json"));
+        let report = outcome.json();
+        assert!(report["thinSample"] == true && outcome.stderr.contains("thin"), "{report} {}", outcome.stderr);
+        let [low, middle, high] = ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"].map(|name| figure(&report, name));
+        assert!(0.0 < low && low < middle && middle < high, "{report}");
+        assert!((middle / figure(&report, "wallSeconds") - 1000.0).abs() < 10.0, "{report}");
+    }
+}
+
+#[test]
+fn cores_beyond_the_units_do_not_help() {
+    let report = run("estimate 12 --method prefix --units 1 --cores 1000 --json").json();
+    assert_eq!(report["wallSeconds"], report["coreSeconds"]);
+}
+
+#[test]
+fn the_table_names_its_figures() {
+    let table = run("estimate 12 --cores 2").ok();
+    for words in ["core-hours", "95%", "on 2 cores", "for each thread", "store"] {
+        assert!(table.contains(words), "no {words:?} in {table}");
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    run("estimate 33").fails(2, &["33", "0 to 32"]);
+    run("estimate 12 --cores 0").fails(2, &["--cores"]);
+    run("estimate 12 --budget soon").fails(2, &["--budget", "soon"]);
+}
