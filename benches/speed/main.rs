@@ -2,6 +2,7 @@
 //!
 //! Machines are noisy, so each figure is a ratio of runs that take turns. Every count is compared with its baseline's.
 
+mod forecasts;
 mod runs;
 mod textbook;
 
@@ -11,13 +12,15 @@ use nqueens_solver::{Kernel, Problem, Square};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use runs::{Cluster, Run, count, median, nqueens, race};
 
-const SUITES: [(&str, fn(), &str); 6] = [
+const SUITES: [(&str, fn(), &str); 8] = [
     ("prefix", prefix, "N=17 beside a textbook search; 1 minute"),
     ("checkerboard", checkerboard, "N=18 and one row set of N=26 beside the plain kernel; 2 minutes"),
     ("threads", threads, "two threads beside one; 1 minute"),
     ("cluster", cluster, "two workers on loopback beside two local threads; 3 minutes"),
     ("boards", boards, "given queens and distinct solutions beside the empty board; 2 minutes"),
     ("blocked", blocked, "N=18 with ten blocked squares beside a textbook search; 5 minutes"),
+    ("estimate", forecasts::estimate, "estimates of N=18 to 22 beside real counts; 5 minutes"),
+    ("eta", forecasts::eta, "the ETA of N=21 on two workers beside the time that it took; 1 minute"),
 ];
 
 fn main() -> ExitCode {

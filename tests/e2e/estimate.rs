@@ -24,7 +24,8 @@ fn a_huge_board_gets_an_interval_and_a_warning() {
         let outcome = run(&format!("estimate 32 --method {method} --budget 1ms --cores 1000 --json"));
         let report = outcome.json();
         assert!(report["thinSample"] == true && outcome.stderr.contains("thin"), "{report} {}", outcome.stderr);
-        let [low, middle, high] = ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"].map(|name| figure(&report, name));
+        let [low, middle, high] =
+            ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"].map(|name| figure(&report, name));
         assert!(0.0 < low && low < middle && middle < high, "{report}");
         assert!((middle / figure(&report, "wallSeconds") - 1000.0).abs() < 10.0, "{report}");
     }
