@@ -132,10 +132,12 @@ impl<'a> ScalarSide<'a> {
             counts: vec![0; self.recipe.wanted.sets().len()],
             order: Vec::new(),
         };
-        let mut prefixes = 0;
+        // Neighbouring prefixes share most of their filtering, so a fair sample of the time takes them in runs.
+        let (mut prefixes, run_bits) = (0, 2 * self.recipe.fixed.saturating_sub(1));
         self.recipe.wanted.extend(Placement::default(), self.prefix_rows(), stop, &mut |prefix| {
+            let run = 1 + (prefixes >> run_bits);
             prefixes += 1;
-            if self.recipe.sample.takes(prefixes) {
+            if self.recipe.sample.takes(run) {
                 match self.pairs() {
                     2 => compiler.add_tail::<2>(prefix, stop)?,
                     _ => compiler.add_tail::<3>(prefix, stop)?,
