@@ -19,9 +19,9 @@ Examples:
   nqueens estimate 28 --cores 2000 --budget 1m
   nqueens estimate --board puzzle.txt --json";
 
-/// A store's size with no results, and what each unit's result adds.
-const EMPTY_STORE_BYTES: u64 = 50_000;
-const STORE_BYTES_PER_UNIT: u64 = 40;
+/// A store's size with no results, and what each result adds in the `load` example.
+const EMPTY_STORE_BYTES: u64 = 33_000;
+const STORE_BYTES_PER_UNIT: u64 = 17;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

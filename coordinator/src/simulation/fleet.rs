@@ -8,8 +8,8 @@ use rand::prelude::*;
 use super::{Workload, machine::Spec, ms, plan_of, secs, world::World};
 use crate::records::State;
 
-/// The mean time of a unit of the N=30 plan, as `nqueens estimate 30` gives it for the machine in the docs.
-const MEAN_UNIT_SECONDS: f64 = 30.0;
+/// The mean time of a unit of the N=30 plan, as `nqueens estimate 30` gives it for the Zen 3 machine in the docs.
+const MEAN_UNIT_SECONDS: f64 = 25.0;
 const THREADS: usize = 16;
 const LOST_EACH_HOUR: f64 = 0.05;
 /// From a machine's loss to the start of its replacement.
