@@ -67,9 +67,9 @@ impl Overhang {
 
         let homes = [[S::LANES as u16 - 1; MAX_LANES]; MOST_REPLACED];
         let mut packed = Self { kept, homes, starts: [0; MAX_LANES], ends: [0; MAX_LANES] };
-        for piece in 0..bounds[vectors - kept].min(S::LANES) {
+        for (piece, &owner) in owners[..bounds[vectors - kept].min(S::LANES)].iter().enumerate() {
             let from_top = bounds[1..vectors - kept].iter().filter(|&&bound| bound <= piece).count();
-            let lane = usize::from(owners[piece]);
+            let lane = usize::from(owner);
             packed.homes[from_top][lane] = piece as u16;
             packed.starts[piece] = block.starts[lane] + (vectors - 1 - from_top) * PLACEMENTS_PER_LANE;
             packed.ends[piece] = block.ends[lane];
