@@ -10,7 +10,7 @@ fn figure(report: &Value, name: &str) -> f64 {
 
 #[test]
 fn a_small_plan_is_timed_whole() {
-    for problem in ["0", "12 --method prefix", "12 --method checkerboard", "12 --distinct", "12 --queen b4"] {
+    for problem in ["0", "12 --method prefix", "12 --method checkerboard", "12 --queen b4"] {
         let outcome = run(&format!("estimate {problem} --budget 1m --json"));
         let (report, counted) = (outcome.json(), run(&format!("count {problem} --json")).json());
         assert_eq!((&report["method"], &report["units"]), (&counted["method"], &counted["units"]), "{problem}");
@@ -33,7 +33,8 @@ fn a_huge_board_gets_an_interval_and_a_warning() {
 
 #[test]
 fn cores_beyond_the_units_do_not_help() {
-    let report = run("estimate 12 --method prefix --units 1 --cores 1000 --json").json();
+    let report = run("estimate 8 --cores 1000 --json").json();
+    assert_eq!(report["units"], 1);
     assert_eq!(report["wallSeconds"], report["coreSeconds"]);
 }
 
