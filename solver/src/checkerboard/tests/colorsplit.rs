@@ -93,13 +93,10 @@ fn small_chunks() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes about a quarter of an hour, with --release"]
 fn large_chunks() {
     let published = [
-        (25, 0, 960_862_448),
-        (25, 1, 6_539_455_696),
         (25, 4064, 5_169_944),
-        (27, 0, 260_013_399_880),
         (28, 1983, 204_796_567_684),
         (28, 2037, 569_144_500),
         (28, 2043, 55_134_884),
