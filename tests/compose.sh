@@ -10,7 +10,7 @@ compose() { "${tool[@]}" "$@"; }
 client() { compose exec -T coordinator nqueens "$@"; }
 inspect() { docker inspect --format "{{$2}}" "$1"; }
 coordinator() { compose ps -q coordinator; }
-logged() { docker logs "$(coordinator)" 2>&1 | grep -c "$1" || true; }
+coordinator_log() { docker logs "$(coordinator)" 2>&1; }
 address_of() { inspect "$1" 'range .NetworkSettings.Networks}}{{.IPAddress}}{{end'; }
 
 export COMPOSE_PROJECT_NAME=nqueens-test-$$ NQUEENS_KERNEL=plain NQUEENS_THREADS=1 NQUEENS_LEASE_TIMEOUT=5s

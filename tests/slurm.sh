@@ -10,7 +10,6 @@ submit_workers() {
         sbatch --parsable --chdir="$scratch" --cpus-per-task=1 "$@" deploy/slurm/workers.sbatch
 }
 task_states() { squeue --noheader --array --states=all --jobs="$1" --format=%T | xargs; }
-logged() { grep -c "$1" "$scratch/coordinator.log" || true; }
 cpus_of_task() {
     local id pid
     id=$(squeue --noheader --jobs="$1" --format=%A)

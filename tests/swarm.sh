@@ -10,7 +10,7 @@ need docker curl jq python3
 stack=nqueens-test-$$
 coordinator() { docker ps --quiet --filter "label=com.docker.swarm.service.name=${stack}_coordinator"; }
 client() { docker exec --interactive "$(coordinator)" nqueens "$@"; }
-logged() { docker logs "$(coordinator)" 2>&1 | grep -c "$1" || true; }
+coordinator_log() { docker logs "$(coordinator)" 2>&1; }
 update_workers() { docker service update --detach --no-resolve-image "$@" "${stack}_worker" >/dev/null; }
 worker_kernels() { client workers --json | jq -r '[.workers[].kernel] | join(" ")'; }
 page_status() { curl -sS -o /dev/null -w '%{http_code}' "$@" "http://127.0.0.1:$HTTP_PORT/"; }

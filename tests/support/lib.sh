@@ -103,8 +103,12 @@ build_image() {
     image=$(docker image inspect --format '{{.Id}}' "$NQUEENS_IMAGE")
 }
 
-# How the helpers below run client commands. Tests whose coordinator is in a container replace it.
+# How the helpers below reach the coordinator. Tests whose coordinator is in a container replace these.
 client() { "$NQUEENS" "$@"; }
+coordinator_log() { cat "$scratch/coordinator.log"; }
+
+# logged PATTERN: how many lines of the coordinator's log match.
+logged() { coordinator_log | grep -c "$1" || true; }
 
 # Sets $job to one that takes the plain kernel minutes and a vector kernel seconds. A test injects its faults while
 # plain workers crawl through it, then brings in fast workers, so that no fault races with the end of the job.
