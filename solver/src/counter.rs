@@ -75,7 +75,7 @@ impl Counter {
 
     /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.
     ///
-    /// The estimate is unbiased but noisy, so average it over many units.
+    /// The estimate is noisy, so average it over many units. It can run a little high for a unit that is timed in part.
     pub fn time(
         &mut self,
         plan: &Plan,

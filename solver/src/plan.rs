@@ -240,6 +240,8 @@ impl Plan {
     }
 
     /// An estimate of the unit's work, at least 1, to compare with the plan's other units. 0 if there is no such unit.
+    ///
+    /// It is roughly in microseconds of the fastest kernel.
     pub fn cost(&self, unit: u64) -> u64 {
         self.locate(unit).map_or(0, |(_, section, index)| section.cost(index))
     }
