@@ -20,6 +20,9 @@ pub enum Colour {
 }
 
 impl Colour {
+    /// In the order of arrays that are indexed by colour.
+    pub const BOTH: [Self; 2] = [Self::White, Self::Black];
+
     /// The lines of this colour's queens, given those of the white ones.
     fn lines(self, half: Half, white: u16, n: u32) -> u16 {
         if self == Self::White { white } else { half.complement(white, n) }

@@ -89,7 +89,7 @@ impl Model {
         let lists = [&class.even_rows, &class.odd_rows, &class.even_columns, &class.odd_columns];
         let moment = |cell: u64| (0..).zip(lists).map(|(half, sets)| pick(sets, 4 * cell + half).moment).sum();
         let viable = (0..CELLS).filter(|&cell| class.moments.contains(&moment(cell))).count();
-        let colours = [Colour::White, Colour::Black].map(|colour| ColourModel::sample(board, class, colour));
+        let colours = Colour::BOTH.map(|colour| ColourModel::sample(board, class, colour));
         Self { colours, viable: (viable + 1) as f64 / (CELLS + 1) as f64 }
     }
 

@@ -19,8 +19,6 @@ use super::{
 };
 use crate::{simd::Simd, stop::Stopped};
 
-const COLOURS: [Colour; 2] = [Colour::White, Colour::Black];
-
 /// The finished tables of one set of rows.
 pub struct Tables<'a, S: Simd> {
     pub even_rows: &'a HalfSet,
@@ -69,7 +67,7 @@ struct Workspace<S: Simd> {
 
 impl<'a, S: Simd> Walk<'a, S> {
     pub fn new(simd: S, tile: Tile<'a>, stop: &'a AtomicBool) -> Self {
-        let strategies = COLOURS.map(|colour| tile.class.model.strategy(colour, tile.odd_columns.len()));
+        let strategies = Colour::BOTH.map(|colour| tile.class.model.strategy(colour, tile.odd_columns.len()));
         Self { simd, tile, strategies, limits: Limits::USUAL, sample: Sample::ALL, stop }
     }
 
@@ -81,11 +79,11 @@ impl<'a, S: Simd> Walk<'a, S> {
             joiner: Joiner::new(simd, n),
             searcher: Searcher::new(simd, self.sample),
             buckets: Vec::new(),
-            tables: COLOURS.map(|_| Table::new(simd, self.limits.spill_at)),
+            tables: Colour::BOTH.map(|_| Table::new(simd, self.limits.spill_at)),
             order: Vec::new(),
             lanes: Vec::new(),
         };
-        let slots = COLOURS.map(|colour| Wanted::new(Lattice::scalar_side(colour), n, tile.odd_columns));
+        let slots = Colour::BOTH.map(|colour| Wanted::new(Lattice::scalar_side(colour), n, tile.odd_columns));
         tile.even_columns.chunks(self.chunk_len()).try_for_each(|even_columns| {
             Self { tile: Tile { even_columns, ..tile }, ..*self }.walk_chunk(&slots, &mut space, visit)
         })
@@ -107,8 +105,8 @@ impl<'a, S: Simd> Walk<'a, S> {
         visit: &mut dyn FnMut(&Tables<S>),
     ) -> Result<(), Stopped> {
         let tile = &self.tile;
-        let lanes =
-            COLOURS.map(|colour| Wanted::new(Lattice::vector_side(colour), tile.layout.board.n, tile.even_columns));
+        let lanes = Colour::BOTH
+            .map(|colour| Wanted::new(Lattice::vector_side(colour), tile.layout.board.n, tile.even_columns));
         let [even_rows, odd_rows, even_columns, odd_columns] =
             [tile.even_rows, tile.odd_rows, tile.even_columns, tile.odd_columns].map(moment_bounds);
         let in_reach = |rows: &HalfSet, (least, greatest): (u32, u32)| {

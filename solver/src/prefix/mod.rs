@@ -77,9 +77,7 @@ mod tests {
                 };
                 let expected = count(Backend::Plain);
                 nonempty += usize::from(expected > 0);
-                for (kernel, backend) in
-                    Kernel::ALL[..3].iter().filter_map(|&kernel| Some((kernel, Backend::detect(kernel)?)))
-                {
+                for (kernel, backend) in Backend::supported(&Kernel::ALL[..3]) {
                     assert_eq!(count(backend), expected, "{kernel} on {share:?} of N={n}");
                 }
             }

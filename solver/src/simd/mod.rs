@@ -119,6 +119,12 @@ impl Backend {
             Kernel::Plain => Some(Self::Plain),
         }
     }
+
+    /// Those of `kernels` that this CPU can run.
+    #[cfg(test)]
+    pub fn supported(kernels: &[Kernel]) -> impl Iterator<Item = (Kernel, Self)> {
+        kernels.iter().filter_map(|&kernel| Some((kernel, Self::detect(kernel)?)))
+    }
 }
 
 /// Evaluates `$tuned` with `$simd` bound to the backend's instruction set, or else `$plain`.

@@ -75,7 +75,7 @@ fn chunk<S: Simd>(simd: S, n: u32, chunk: u32) -> u128 {
 }
 
 fn assert_rebuilt(kernels: &[Kernel], published: &[(u32, u32, u128)]) {
-    for (kernel, backend) in kernels.iter().filter_map(|&kernel| Some((kernel, Backend::detect(kernel)?))) {
+    for (kernel, backend) in Backend::supported(kernels) {
         for &(n, number, subtotal) in published {
             assert_eq!(
                 dispatch!(backend, simd => chunk(simd, n, number), continue),

@@ -25,7 +25,7 @@ fn assert_all_agree(tile: Tile, limits: Limits, most_fixed: usize) -> u128 {
     let (white, black) = (choices(white), choices(n / 2 - white));
     for turn in 0..white.len().max(black.len()) {
         let strategies = [white[turn % white.len()], black[turn % black.len()]];
-        for (kernel, backend) in Kernel::ALL.iter().filter_map(|&kernel| Some((kernel, Backend::detect(kernel)?))) {
+        for (kernel, backend) in Backend::supported(Kernel::ALL) {
             let counted = dispatch!(backend, simd => subtotal(&Walk { strategies, limits, ..Walk::new(simd, tile, &GO_ON) }), continue);
             assert_eq!(counted.unwrap(), expected, "{kernel} with {strategies:?} on N={n}");
         }
