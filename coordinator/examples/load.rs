@@ -192,7 +192,19 @@ async fn worker(id: u64, remote: Remote) {
 async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Instant) -> Result<()> {
     let (requests, outbound) = mpsc::unbounded_channel();
     let (name, schemes) = (format!("load-{id}"), SCHEMES.iter().map(ToString::to_string).collect());
-    requests.send(Hello { id, name, threads: 1, kernel: "none".into(), version: "load".into(), schemes }.into())?;
+    requests.send(
+        Hello {
+            id,
+            machine: name.clone(),
+            name,
+            threads: 1,
+            kernel: "none".into(),
+            version: "load".into(),
+            schemes,
+            engines: Vec::new(),
+        }
+        .into(),
+    )?;
     let mut client = WorkServiceClient::new(remote.connect().await?);
     let mut responses = client.work(UnboundedReceiverStream::new(outbound)).await?.into_inner();
     session.on_connected();

@@ -71,7 +71,17 @@ fn request(n: u32) -> v1::SubmitJobRequest {
 
 fn hello(name: &str) -> v1::WorkRequest {
     let schemes = SCHEMES.iter().map(ToString::to_string).collect();
-    Hello { id: 7, name: name.into(), threads: 1, kernel: "none".into(), version: "0".into(), schemes }.into()
+    Hello {
+        id: 7,
+        name: name.into(),
+        threads: 1,
+        kernel: "none".into(),
+        version: "0".into(),
+        schemes,
+        machine: name.into(),
+        engines: Vec::new(),
+    }
+    .into()
 }
 
 async fn submit(client: &mut Client, request: v1::SubmitJobRequest) -> String {
@@ -196,7 +206,8 @@ async fn a_liar_is_barred_and_the_total_is_exact() {
     let mut client = cluster.client(None).await;
     let id = submit(&mut client, v1::SubmitJobRequest { recheck_percent: Some(10.0), ..request(10) }).await;
     let job: JobId = id.parse().unwrap();
-    let lie = |unit| Subtotal { id: UnitId { job, unit }, solutions: 1001, elapsed: Duration::from_millis(1) };
+    let lie =
+        |unit| Subtotal { id: UnitId { job, unit }, solutions: 1001, elapsed: Duration::from_millis(1), engine: None };
     let report = |sequence| Report { sequence, subtotals: (0..20).chain([40]).map(lie).collect(), ..Report::default() };
     let orders = cluster.speak(vec![hello("liar"), report(1).into()]).await.unwrap();
     assert_eq!(orders.refused.len(), 1);

@@ -4,6 +4,8 @@
 
 use std::{fmt, str::FromStr, time::Duration};
 
+use nqueens_solver::Engine;
+
 use crate::v1;
 
 /// The most items in any list of a message, and so the most units that a worker holds.
@@ -52,6 +54,9 @@ pub struct Hello {
     pub kernel: String,
     pub version: String,
     pub schemes: Vec<String>,
+    /// The worker's name, if it names no machine.
+    pub machine: String,
+    pub engines: Vec<Engine>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,6 +68,7 @@ pub struct Report {
     pub known_jobs: Vec<JobId>,
     pub round_trip: Duration,
     pub leaving: bool,
+    pub cpu_percent: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +76,7 @@ pub struct Subtotal {
     pub id: UnitId,
     pub solutions: u128,
     pub elapsed: Duration,
+    pub engine: Option<Engine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +105,7 @@ pub struct Orders {
 pub struct Lease {
     pub id: UnitId,
     pub urgent: bool,
+    pub engine: Option<Engine>,
 }
 
 /// Checks text that is shown in logs and tables, where it must not be able to pass for anything else.
@@ -126,6 +134,15 @@ fn micros(duration: Duration) -> u64 {
 
 fn duration(micros: u64) -> Duration {
     Duration::from_micros(micros.min(MAX_MICROS))
+}
+
+/// An engine of a later release is as good as none.
+pub fn engine(name: &str) -> Option<Engine> {
+    Engine::ALL.iter().copied().find(|engine| engine.name() == name)
+}
+
+pub fn engine_name(engine: Option<Engine>) -> String {
+    engine.map(Engine::name).unwrap_or_default().to_owned()
 }
 
 fn batch<A, B>(items: Vec<A>, convert: impl FnMut(A) -> Result<B, Violation>) -> Result<Vec<B>, Violation> {
@@ -161,8 +178,9 @@ impl TryFrom<v1::FailedUnit> for FailedUnit {
 }
 
 impl From<Hello> for v1::WorkRequest {
-    fn from(Hello { id, name, threads, kernel, version, schemes }: Hello) -> Self {
-        let hello = v1::Hello { id, name, threads: threads as u32, kernel, version, schemes };
+    fn from(Hello { id, name, threads, kernel, version, schemes, machine, engines }: Hello) -> Self {
+        let engines = engines.iter().map(ToString::to_string).collect();
+        let hello = v1::Hello { id, name, threads: threads as u32, kernel, version, schemes, machine, engines };
         Self { message: Some(v1::work_request::Message::Hello(hello)) }
     }
 }
@@ -174,7 +192,7 @@ impl TryFrom<v1::WorkRequest> for Hello {
         let Some(v1::work_request::Message::Hello(hello)) = request.message else {
             return Err(Violation("the first message must be a Hello".to_owned()));
         };
-        let v1::Hello { id, name, threads, kernel, version, schemes } = hello;
+        let v1::Hello { id, name, threads, kernel, version, schemes, machine, engines } = hello;
         let threads = threads as usize;
         if id == 0 {
             return Err(Violation("a worker's id must not be 0".to_owned()));
@@ -182,14 +200,17 @@ impl TryFrom<v1::WorkRequest> for Hello {
         if !(1..=MAX_THREADS).contains(&threads) {
             return Err(Violation(format!("a worker has 1 to {MAX_THREADS} threads, not {threads}")));
         }
-        if schemes.len() > MAX_SCHEMES {
-            return Err(Violation(format!("a worker may list at most {MAX_SCHEMES} schemes")));
+        if schemes.len().max(engines.len()) > MAX_SCHEMES {
+            return Err(Violation(format!("a worker may list at most {MAX_SCHEMES} schemes, and as many engines")));
         }
         check_name("the worker's name", &name)?;
         check_name("the kernel's name", &kernel)?;
         check_name("the version", &version)?;
         schemes.iter().try_for_each(|scheme| check_name("a scheme's name", scheme))?;
-        Ok(Self { id, name, threads, kernel, version, schemes })
+        let machine = if machine.is_empty() { name.clone() } else { machine };
+        check_name("the machine's name", &machine)?;
+        let engines = engines.iter().filter_map(|name| engine(name)).collect();
+        Ok(Self { id, name, threads, kernel, version, schemes, machine, engines })
     }
 }
 
@@ -199,6 +220,7 @@ impl From<Report> for v1::WorkRequest {
             id: Some(subtotal.id.into()),
             solutions: subtotal.solutions.to_string(),
             micros: micros(subtotal.elapsed),
+            engine: engine_name(subtotal.engine),
         };
         let held =
             |held: HeldUnit| v1::HeldUnit { id: Some(held.id.into()), running_micros: held.running_for.map(micros) };
@@ -210,6 +232,7 @@ impl From<Report> for v1::WorkRequest {
             known_jobs: report.known_jobs.into_iter().map(|job| job.0).collect(),
             round_trip_micros: micros(report.round_trip),
             leaving: report.leaving,
+            cpu_percent: report.cpu_percent,
         };
         Self { message: Some(v1::work_request::Message::Report(report)) }
     }
@@ -225,7 +248,12 @@ impl TryFrom<v1::WorkRequest> for Report {
         let subtotal = |subtotal: v1::Subtotal| {
             let malformed = |_| Violation("a subtotal must be a decimal number below 2^128".to_owned());
             let solutions = subtotal.solutions.parse().map_err(malformed)?;
-            Ok(Subtotal { id: unit_id(subtotal.id)?, solutions, elapsed: duration(subtotal.micros) })
+            Ok(Subtotal {
+                id: unit_id(subtotal.id)?,
+                solutions,
+                elapsed: duration(subtotal.micros),
+                engine: engine(&subtotal.engine),
+            })
         };
         let held =
             |held: v1::HeldUnit| Ok(HeldUnit { id: unit_id(held.id)?, running_for: held.running_micros.map(duration) });
@@ -237,13 +265,18 @@ impl TryFrom<v1::WorkRequest> for Report {
             known_jobs: batch(report.known_jobs, |job| Ok(JobId(job)))?,
             round_trip: duration(report.round_trip_micros),
             leaving: report.leaving,
+            cpu_percent: report.cpu_percent.map(|percent| percent.min(100)),
         })
     }
 }
 
 impl From<Orders> for v1::Orders {
     fn from(orders: Orders) -> Self {
-        let lease = |lease: Lease| v1::Lease { id: Some(lease.id.into()), urgent: lease.urgent };
+        let lease = |lease: Lease| v1::Lease {
+            id: Some(lease.id.into()),
+            urgent: lease.urgent,
+            engine: engine_name(lease.engine),
+        };
         Self {
             sequence: orders.sequence,
             plans: orders.plans.into_iter().map(|(job, plan)| v1::JobPlan { job: job.0, plan }).collect(),
@@ -262,7 +295,9 @@ impl TryFrom<v1::Orders> for Orders {
         Ok(Self {
             sequence: orders.sequence,
             plans: batch(orders.plans, |plan| Ok((JobId(plan.job), plan.plan)))?,
-            leases: batch(orders.leases, |lease| Ok(Lease { id: unit_id(lease.id)?, urgent: lease.urgent }))?,
+            leases: batch(orders.leases, |lease| {
+                Ok(Lease { id: unit_id(lease.id)?, urgent: lease.urgent, engine: engine(&lease.engine) })
+            })?,
             revoked: batch(orders.revoked, |id| unit_id(Some(id)))?,
             refused: batch(orders.refused, TryInto::try_into)?,
             heartbeat: duration(orders.heartbeat_micros),
@@ -278,7 +313,12 @@ mod tests {
 
     #[test]
     fn a_subtotal_keeps_all_128_bits() {
-        let subtotals = vec![Subtotal { id: UNIT, solutions: u128::MAX, elapsed: Duration::from_millis(5) }];
+        let subtotals = vec![Subtotal {
+            id: UNIT,
+            solutions: u128::MAX,
+            elapsed: Duration::from_millis(5),
+            engine: Some(Engine::Cores),
+        }];
         let report = Report { sequence: 9, subtotals, ..Report::default() };
         assert_eq!(Report::try_from(v1::WorkRequest::from(report.clone())).unwrap(), report);
     }

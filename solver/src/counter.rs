@@ -3,7 +3,7 @@
 use std::{fmt, sync::atomic::AtomicBool, time::Duration};
 
 use crate::{
-    Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel, checkerboard,
+    Engine, EngineError, Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel, checkerboard,
     plan::Section,
     prefix,
     simd::{Backend, Portable},
@@ -71,6 +71,33 @@ impl Counter {
             Section::Tiles(tiling) => checkerboard::count(self.backend, tiling, index, stop),
         }
         .map_err(|Stopped| CountError::Stopped)
+    }
+
+    /// The engine that [`Self::count`] takes for this unit.
+    pub fn engine(&self, plan: &Plan, unit: u64) -> Engine {
+        if self.kernel == Kernel::Plain { Engine::Plain } else { plan.engines(unit)[0] }
+    }
+
+    /// As [`Self::count`], with one of [`Plan::engines`]. The `plain` kernel runs the tuned engines as `portable`.
+    pub fn count_with(
+        &mut self,
+        plan: &Plan,
+        unit: u64,
+        engine: Engine,
+        stop: &AtomicBool,
+    ) -> Result<u128, EngineError> {
+        if !plan.engines(unit).contains(&engine) {
+            return Err(EngineError::Unable(engine));
+        }
+        let kernel = match (engine, self.kernel) {
+            (Engine::Plain, _) => Kernel::Plain,
+            (_, Kernel::Plain) => Kernel::Portable,
+            (_, kernel) => kernel,
+        };
+        if kernel == self.kernel {
+            return Ok(self.count(plan, unit, stop)?);
+        }
+        Ok(Self::new(kernel).expect("every CPU has these two").count(plan, unit, stop)?)
     }
 
     /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.

@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, AnswerError, Method, Part, Problem, Sums,
+    Answer, AnswerError, Engine, Method, Part, Problem, Sums,
     checkerboard::{Layout, Shape, Tiling},
     prefix::{self, Tree},
     shuffle::shuffled,
@@ -34,6 +34,8 @@ pub struct PlanOptions {
     pub prefix_depth: Option<u32>,
     /// The number of units wanted. The prefix method meets it exactly, the checkerboard method roughly.
     pub units: Option<u64>,
+    /// One of [`SCHEMES`], which implies its method. `None` takes the fastest for the problem.
+    pub scheme: Option<String>,
 }
 
 /// All that it takes to make the same plan again, in any later version. Store or send it as JSON.
@@ -143,7 +145,13 @@ impl Plan {
         }
         let board = problem.position();
         let prefix_seconds = prefix::seconds(&board, None);
-        let layout = match (options.method, options.prefix_depth) {
+        let implied = match options.scheme.as_deref() {
+            None => None,
+            Some(PREFIX_1) => Some(Method::Prefix),
+            Some(CHECKERBOARD_1) => Some(Method::Checkerboard),
+            Some(scheme) => return Err(PlanError::UnknownScheme { scheme: scheme.to_owned() }),
+        };
+        let layout = match (implied.or(options.method), options.prefix_depth) {
             (Some(Method::Checkerboard), Some(_)) => return Err(PlanError::DepthWithoutPrefixMethod),
             (Some(Method::Checkerboard), None) => Some(Layout::new(&board)),
             (None, None) if prefix_seconds > NOT_WORTH_COMPARING => {
@@ -266,6 +274,14 @@ impl Plan {
             (Method::Checkerboard, _) => 1024,
         };
         megabytes * 1_000_000
+    }
+
+    /// The engines that can count the unit, the fastest first and [`Engine::Plain`] last.
+    pub fn engines(&self, unit: u64) -> &'static [Engine] {
+        match self.locate(unit) {
+            Some((_, Section::Tiles(_), _)) => &[Engine::Join, Engine::Plain],
+            _ => &[Engine::Prefix, Engine::Plain],
+        }
     }
 
     /// The sum that the unit adds to.

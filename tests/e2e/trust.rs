@@ -61,7 +61,15 @@ async fn impossible_subtotals_are_refused() {
     for (unit, solutions) in [(20, "1".to_owned()), (u64::MAX, "1".to_owned()), (0, u128::MAX.to_string())] {
         let (mut worker, orders) = FakeWorker::join(&cluster.address, None, hello("broken")).await.unwrap();
         let id = Some(UnitId { job: orders.plans[0].job, unit });
-        assert_eq!(worker.report(vec![Subtotal { id, solutions, micros: 1 }]).await.unwrap().refused.len(), 1);
+        assert_eq!(
+            worker
+                .report(vec![Subtotal { id, solutions, micros: 1, ..Subtotal::default() }])
+                .await
+                .unwrap()
+                .refused
+                .len(),
+            1
+        );
     }
     assert_eq!(number(&cluster.status(&job)["unitsDone"]), 0);
 }
@@ -74,7 +82,8 @@ async fn requests_past_the_limits_are_refused() {
         assert_eq!(FakeWorker::join(address, None, hello).await.err().unwrap().code(), Code::InvalidArgument);
     }
     let (mut worker, _) = FakeWorker::join(address, None, hello("flood")).await.unwrap();
-    let subtotal = Subtotal { id: Some(UnitId::default()), solutions: "0".to_owned(), micros: 0 };
+    let subtotal =
+        Subtotal { id: Some(UnitId::default()), solutions: "0".to_owned(), micros: 0, ..Subtotal::default() };
     assert_eq!(worker.report(vec![subtotal; 8193]).await.unwrap_err().code(), Code::InvalidArgument);
 
     let connection = Remote::new(address, None, None).unwrap().connect().await.unwrap();

@@ -42,6 +42,8 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         kernel: config.kernel.to_string(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         schemes: SCHEMES.iter().map(|&scheme| scheme.to_owned()).collect(),
+        machine: config.name.clone(),
+        engines: Vec::new(),
     };
     let bench = Arc::new(Bench::new(hello.threads));
     let _stop_threads = LeaveOnDrop(&bench);

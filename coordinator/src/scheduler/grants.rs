@@ -103,7 +103,7 @@ impl Scheduler {
                 candidate.own.add(1, candidate.unit_seconds.min(lookahead));
                 load.add(1, candidate.unit_seconds.min(lookahead));
                 presence.held.insert(id);
-                orders.leases.push(work::Lease { id, urgent });
+                orders.leases.push(work::Lease { id, urgent, engine: None });
                 if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
                     orders.plans.push((id.job, job.record.plan_json()));
                 }

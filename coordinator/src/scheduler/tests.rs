@@ -22,7 +22,16 @@ fn submission(id: u64, plan: &Plan) -> Submission {
 
 fn hello(id: u64) -> Hello {
     let schemes = SCHEMES.iter().map(ToString::to_string).collect();
-    Hello { id, name: format!("w{id}"), threads: 2, kernel: "plain".into(), version: "0".into(), schemes }
+    Hello {
+        id,
+        name: format!("w{id}"),
+        threads: 2,
+        kernel: "plain".into(),
+        version: "0".into(),
+        schemes,
+        machine: format!("w{id}"),
+        engines: Vec::new(),
+    }
 }
 
 /// One job of `units` units on the empty board of size `n`, and worker 1.
@@ -34,7 +43,7 @@ fn scheduler(n: u32, units: u64) -> Scheduler {
 }
 
 fn deliver(scheduler: &mut Scheduler, worker: u64, sequence: u64, unit: u64, solutions: u128) -> Orders {
-    let subtotals = vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1) }];
+    let subtotals = vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), engine: None }];
     scheduler.on_report(worker, Report { sequence, subtotals, ..Report::default() }, NOW).unwrap().unwrap()
 }
 
@@ -54,7 +63,7 @@ fn invariants_hold_under_arbitrary_events() {
             let (counted, held, failed) = (units(2), units(4), units(1));
             let mut subtotal = |id: UnitId| {
                 let lie = if rng.random_bool(0.08) { rng.random_range(1..3) } else { 0 };
-                Subtotal { id, solutions: (workload.subtotal)(id.unit % 12) + lie, elapsed: ms(50) }
+                Subtotal { id, solutions: (workload.subtotal)(id.unit % 12) + lie, elapsed: ms(50), engine: None }
             };
             let subtotals: Vec<Subtotal> = counted.into_iter().map(&mut subtotal).collect();
             match rng.random_range(0..40) {

@@ -45,6 +45,7 @@ pub(crate) fn describe(record: &JobRecord) -> v1::Job {
             units_confirmed: tally.confirmed,
             units_unconfirmed: tally.unconfirmed,
             disagreements: record.disagreements,
+            ..v1::Rechecks::default()
         }),
         times: Some(v1::Times {
             wall_seconds: times.wall,
@@ -136,6 +137,7 @@ impl Scheduler {
                 units_per_second: presence.units_per_second,
                 share_percent: 100.0 * presence.units_done as f64 / all_units as f64,
                 last_contact_seconds: (now - presence.last_contact).as_secs_f64(),
+                ..v1::Worker::default()
             }
         };
         keys.into_iter().take(limit).map(|key| (key.0.into(), view(key))).collect()

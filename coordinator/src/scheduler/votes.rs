@@ -21,7 +21,7 @@ const MOST_RECHECKS_WAITING: usize = 1_000_000;
 impl Scheduler {
     /// An error is the reason why the subtotal is refused.
     pub(super) fn on_subtotal(&mut self, worker: WorkerKey, subtotal: Subtotal, now: Duration) -> Result<(), String> {
-        let Subtotal { id, solutions, elapsed } = subtotal;
+        let Subtotal { id, solutions, elapsed, .. } = subtotal;
         // A job that has closed has no use for it.
         let Some(job) = self.jobs.get_mut(&id.job) else { return Ok(()) };
         if id.unit >= job.record.units_total {

@@ -133,6 +133,8 @@ impl World {
             kernel: "simulated".to_owned(),
             version: "0".to_owned(),
             schemes: SCHEMES.iter().map(ToString::to_string).collect(),
+            machine: machine.spec.name.clone(),
+            engines: Vec::new(),
         };
         self.send_up(index, self.links, Upstream::Request(hello.into()));
     }

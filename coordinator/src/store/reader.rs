@@ -71,7 +71,13 @@ impl StoreReader {
     fn unit_result(&self, unit: u64, Entry { vote, recheck }: Entry) -> v1::UnitResult {
         let name = |worker| self.names.get(&worker).cloned().unwrap_or_default();
         let confirmed_by = if let Recheck::Confirmed(worker) = recheck { name(worker) } else { String::new() };
-        v1::UnitResult { unit, solutions: vote.subtotal.to_string(), worker: name(vote.worker), confirmed_by }
+        v1::UnitResult {
+            unit,
+            solutions: vote.subtotal.to_string(),
+            worker: name(vote.worker),
+            confirmed_by,
+            ..v1::UnitResult::default()
+        }
     }
 
     /// Copies the store in `dir` as of one moment to the folder `to_dir`, and checks every subtotal of the copy.

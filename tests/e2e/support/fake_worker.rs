@@ -20,6 +20,7 @@ pub fn hello(name: &str) -> Hello {
         kernel: "fake".to_owned(),
         version: "0".to_owned(),
         schemes: SCHEMES.iter().map(ToString::to_string).collect(),
+        ..Hello::default()
     }
 }
 
@@ -71,7 +72,7 @@ impl FakeWorker {
         let mut counter = Counter::new(Kernel::best()).unwrap();
         let count = |lease: &nqueens_proto::v1::Lease| {
             let subtotal = counter.count(&plan, lease.id.unwrap().unit, &AtomicBool::new(false)).unwrap();
-            Subtotal { id: lease.id, solutions: (subtotal + error).to_string(), micros: 1000 }
+            Subtotal { id: lease.id, solutions: (subtotal + error).to_string(), micros: 1000, ..Subtotal::default() }
         };
         orders.leases.iter().map(count).collect()
     }

@@ -262,7 +262,9 @@ impl Session {
         let Running { id, fate, .. } = self.running.swap_remove(index);
         self.last_busy = now;
         match outcome {
-            Outcome::Counted { solutions, elapsed } => self.finished.push(Subtotal { id, solutions, elapsed }),
+            Outcome::Counted { solutions, elapsed } => {
+                self.finished.push(Subtotal { id, solutions, elapsed, engine: None })
+            }
             Outcome::Failed(reason) => self.failed.push(FailedUnit { id, reason }),
             Outcome::Stopped if fate == Fate::Requeue => {
                 let place = self.waiting.partition_point(|unit| unit.urgent_since.is_some());
@@ -349,6 +351,7 @@ impl Session {
             known_jobs: self.plans.iter().map(|plan| plan.job).collect(),
             round_trip: self.round_trip,
             leaving: self.leaving,
+            cpu_percent: None,
         }
     }
 }

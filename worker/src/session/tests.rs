@@ -20,7 +20,7 @@ fn orders(report: &Report, job: JobId, units: u64, urgent: bool) -> Orders {
     Orders {
         sequence: report.sequence,
         plans: if report.known_jobs.contains(&job) { vec![] } else { vec![(job, String::new())] },
-        leases: (0..units).map(|unit| Lease { id: UnitId { job, unit }, urgent }).collect(),
+        leases: (0..units).map(|unit| Lease { id: UnitId { job, unit }, urgent, engine: None }).collect(),
         heartbeat: ms(5000),
         ..Orders::default()
     }

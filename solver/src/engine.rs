@@ -1,0 +1,57 @@
+//! The pieces of code that can count a unit.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::CountError;
+
+/// The code that counts a unit. Engines share no counting code, so one checks another.
+///
+/// [`Plan::engines`](crate::Plan::engines) lists those that can count a given unit. All give it the same subtotal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Engine {
+    /// The vectorised search of the prefix method.
+    Prefix,
+    /// The checkerboard method, by joining two lattices' placements.
+    Join,
+    /// The checkerboard method, by growing cores that many sets of rows share.
+    Cores,
+    /// The textbook version of either method.
+    Plain,
+}
+
+impl Engine {
+    /// Every engine of this version.
+    pub const ALL: &[Self] = &[Self::Prefix, Self::Join, Self::Cores, Self::Plain];
+
+    /// Its name in flags, files and messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prefix => "prefix",
+            Self::Join => "join",
+            Self::Cores => "cores",
+            Self::Plain => "plain",
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Why a unit has no subtotal from the engine that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EngineError {
+    /// The unit is not one of this engine's.
+    #[error("the {0} engine cannot count this unit")]
+    Unable(Engine),
+    /// As with any engine.
+    #[error(transparent)]
+    Count(#[from] CountError),
+}
