@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nqueens_solver::{Counter, Kernel, Plan, PlanOptions, Problem};
+use nqueens_solver::{Counter, Engine, Kernel, Plan, PlanOptions, Problem};
 
 /// How much the same work's time varies between runs on a shared machine, as a standard deviation. No sample shows it.
 const MACHINE_NOISE: f64 = 0.07;
@@ -31,6 +31,7 @@ impl Interval {
 
 pub struct Estimate {
     pub core_seconds: Interval,
+    /// With none, `core_seconds` is a guess from a small board, and its bounds are no 95% interval.
     pub units_sampled: u64,
     pub is_thin: bool,
 }
@@ -41,8 +42,15 @@ struct Timing {
     seconds: f64,
 }
 
-pub fn estimate(plan: &Plan, kernel: Kernel, threads: NonZeroUsize, budget: Duration) -> anyhow::Result<Estimate> {
-    let mut timings = sample(plan, kernel, threads, budget.mul_f64(0.95))?;
+/// `engine` counts the units that it can, and `None` leaves the choice to the counter.
+pub fn estimate(
+    plan: &Plan,
+    kernel: Kernel,
+    engine: Option<Engine>,
+    threads: NonZeroUsize,
+    budget: Duration,
+) -> anyhow::Result<Estimate> {
+    let mut timings = sample(plan, kernel, engine, threads, budget.mul_f64(0.95))?;
     let units_sampled = timings.len();
     if timings.is_empty() {
         timings.push(time_small_board(plan, kernel)?);
@@ -56,7 +64,13 @@ pub fn estimate(plan: &Plan, kernel: Kernel, threads: NonZeroUsize, budget: Dura
 }
 
 /// Times units on all threads, until the budget or the units run out.
-fn sample(plan: &Plan, kernel: Kernel, threads: NonZeroUsize, budget: Duration) -> anyhow::Result<Vec<Timing>> {
+fn sample(
+    plan: &Plan,
+    kernel: Kernel,
+    engine: Option<Engine>,
+    threads: NonZeroUsize,
+    budget: Duration,
+) -> anyhow::Result<Vec<Timing>> {
     let started = Instant::now();
     // Units are numbered in a shuffled order, so any run of them is a fair sample.
     let (first, taken, stop) = (rand::random_range(0..plan.units()), AtomicU64::new(0), AtomicBool::new(false));
@@ -67,7 +81,9 @@ fn sample(plan: &Plan, kernel: Kernel, threads: NonZeroUsize, budget: Duration) 
             thread::Builder::new().spawn_scoped(scope, move || {
                 let turns = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
                 for unit in turns.take_while(|&turn| turn < plan.units()).map(|turn| (first + turn) % plan.units()) {
-                    let Ok(time) = counter.time(plan, unit, budget / 30, stop) else { break };
+                    let engine = engine.filter(|engine| plan.engines(unit).contains(engine));
+                    let engine = engine.unwrap_or(counter.engine(plan, unit));
+                    let Ok(time) = counter.time_with(plan, unit, engine, budget / 30, stop) else { break };
                     let timing = Timing { cost: plan.cost(unit) as f64, seconds: time.as_secs_f64() };
                     if sender.send(timing).is_err() || stop.load(Ordering::Relaxed) {
                         break;

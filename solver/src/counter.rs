@@ -86,6 +86,28 @@ impl Counter {
         engine: Engine,
         stop: &AtomicBool,
     ) -> Result<u128, EngineError> {
+        self.with_engine(plan, unit, engine, |counter| counter.count(plan, unit, stop))
+    }
+
+    /// As [`Self::time`], with one of [`Plan::engines`].
+    pub fn time_with(
+        &mut self,
+        plan: &Plan,
+        unit: u64,
+        engine: Engine,
+        effort: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Duration, EngineError> {
+        self.with_engine(plan, unit, engine, |counter| counter.time(plan, unit, effort, stop))
+    }
+
+    fn with_engine<T>(
+        &mut self,
+        plan: &Plan,
+        unit: u64,
+        engine: Engine,
+        work: impl FnOnce(&mut Self) -> Result<T, CountError>,
+    ) -> Result<T, EngineError> {
         if !plan.engines(unit).contains(&engine) {
             return Err(EngineError::Unable(engine));
         }
@@ -95,9 +117,9 @@ impl Counter {
             (_, kernel) => kernel,
         };
         if kernel == self.kernel {
-            return Ok(self.count(plan, unit, stop)?);
+            return Ok(work(self)?);
         }
-        Ok(Self::new(kernel).expect("every CPU has these two").count(plan, unit, stop)?)
+        Ok(work(&mut Self::new(kernel).expect("every CPU has these two"))?)
     }
 
     /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.

@@ -73,7 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();
     let plan = Plan::new(&problem, &args.method.options()).or_bad_input()?;
-    let estimate = sampling::estimate(&plan, kernel, threads, args.budget.saturating_sub(started.elapsed()))?;
+    let estimate = sampling::estimate(&plan, kernel, None, threads, args.budget.saturating_sub(started.elapsed()))?;
 
     let cores = args.cores.map_or(threads.get() as u64, NonZeroU64::get);
     let core = estimate.core_seconds;
