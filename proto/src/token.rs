@@ -8,6 +8,7 @@ use std::{
 };
 
 const MAX_BYTES: usize = 1024;
+const MAX_FILE_BYTES: usize = 4 * MAX_BYTES;
 
 /// A token: 1 to 1024 visible ASCII characters. It never appears in `Debug` output or in an error.
 #[derive(Clone)]
@@ -42,12 +43,10 @@ impl Token {
 
     /// Reads a file that holds just the token.
     pub fn from_file(path: &Path) -> Result<Self, TokenError> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(4 * MAX_BYTES as u64).read_to_end(&mut bytes))
+        let text = File::open(path)
+            .and_then(|file| nqueens_lib::text::read(file.take(MAX_FILE_BYTES as u64), MAX_FILE_BYTES))
             .map_err(|cause| TokenError::Unreadable { path: path.to_owned(), cause })?;
-        Self::new(&String::from_utf8_lossy(&bytes))
-            .map_err(|cause| TokenError::InFile { path: path.to_owned(), cause: Box::new(cause) })
+        Self::new(&text).map_err(|cause| TokenError::InFile { path: path.to_owned(), cause: Box::new(cause) })
     }
 
     /// The secret itself.

@@ -7,4 +7,4 @@ pub mod values;
 
 pub use compute::{ComputeArgs, MethodArgs, PlanArgs};
 pub use connection::{ConnectionArgs, read_identity, read_pem, read_token};
-pub use problem::ProblemArgs;
+pub use problem::{FilterArgs, ProblemArgs};

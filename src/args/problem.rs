@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
-use nqueens_solver::{MAX_N, Problem, Square};
+use nqueens_lib::board::{self, Board};
+use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
 
 use super::values;
-use crate::board::{self, Board};
 use crate::exit::OrBadInput;
 use crate::{output, text};
 
@@ -29,14 +29,37 @@ pub struct ProblemArgs {
     block: Vec<String>,
 }
 
-impl ProblemArgs {
-    /// Builds the problem, and warns if its queens attack each other.
-    pub fn problem(&self) -> anyhow::Result<Problem> {
-        let problem = self.build().or_bad_input()?;
-        if let Some((first, second)) = problem.attacking_pair() {
-            let (first, second) = (first.name(problem.n()), second.name(problem.n()));
-            output::warn(format_args!("the queens on {first} and {second} attack each other, so there is no solution"));
+/// Which of a board's solutions count.
+#[derive(clap::Args, Default)]
+pub struct FilterArgs {
+    /// Only one of the solutions that turn or mirror into each other. For the empty board
+    #[arg(long, help_heading = "Board")]
+    distinct: bool,
+
+    /// Only solutions whose queens on white squares stand in exactly these rows (bit r is row r, from the top)
+    #[arg(long, value_name = "HEX", value_parser = values::hex_mask, help_heading = "Board")]
+    white_rows: Option<u64>,
+}
+
+impl FilterArgs {
+    pub fn apply(&self, mut problem: Problem) -> Result<Problem, ProblemError> {
+        if let Some(mask) = self.white_rows {
+            problem = problem.with_white_rows(mask)?;
         }
+        if self.distinct { problem.with_distinct() } else { Ok(problem) }
+    }
+}
+
+impl ProblemArgs {
+    /// As [`Self::filtered`], for all the solutions of the board.
+    pub fn problem(&self) -> anyhow::Result<Problem> {
+        self.filtered(&FilterArgs::default())
+    }
+
+    /// Builds the problem, and warns if it plainly has no solution.
+    pub fn filtered(&self, filter: &FilterArgs) -> anyhow::Result<Problem> {
+        let problem = filter.apply(self.build().or_bad_input()?).or_bad_input()?;
+        nqueens_lib::warnings(&problem).into_iter().for_each(output::warn);
         Ok(problem)
     }
 

@@ -10,7 +10,7 @@ use nqueens_solver::{Answer, Kernel, MAX_N, Method, Plan, Problem, Square, Sums}
 use nqueens_worker::Pool;
 use serde::Serialize;
 
-use crate::args::{ComputeArgs, PlanArgs, ProblemArgs, values};
+use crate::args::{ComputeArgs, FilterArgs, PlanArgs, ProblemArgs, values};
 use crate::exit::{self, OrBadInput};
 use crate::progress::Progress;
 use crate::signals::Interrupt;
@@ -33,13 +33,8 @@ pub struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
-    /// Count only solutions that differ under rotation and reflection. For the empty board
-    #[arg(long, help_heading = "Board")]
-    distinct: bool,
-
-    /// Count only solutions whose queens on white squares stand in exactly these rows (bit r is row r, from the top)
-    #[arg(long, value_name = "HEX", value_parser = values::hex_mask, help_heading = "Board")]
-    white_rows: Option<u64>,
+    #[command(flatten)]
+    filter: FilterArgs,
 
     #[command(flatten)]
     plan: PlanArgs,
@@ -66,13 +61,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if args.problem.n.is_none() && args.problem.board.is_none() {
         args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
     }
-    let mut problem = args.problem.problem()?;
-    if let Some(mask) = args.white_rows {
-        problem = problem.with_white_rows(mask).or_bad_input()?;
-    }
-    if args.distinct {
-        problem = problem.with_distinct().or_bad_input()?;
-    }
+    let problem = args.problem.filtered(&args.filter)?;
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
 
     let started = Instant::now();

@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{process, thread};
 
+use nqueens_lib::board;
+
 use crate::args::ProblemArgs;
-use crate::{board, exit, output};
+use crate::{exit, output};
 
 const EXAMPLES: &str = "\
 Examples:

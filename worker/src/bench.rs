@@ -5,14 +5,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use nqueens_solver::Plan;
+use nqueens_lib::Supply;
+use nqueens_solver::{Engine, Plan};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
-use crate::{
-    pool::Supply,
-    session::{Outcome, Session, Task},
-};
+use crate::session::{Outcome, Session, Task};
 
 /// A thread without a unit keeps its scratch memory for this long.
 const KEEP_WARM: Duration = Duration::from_secs(2);
@@ -71,7 +69,7 @@ impl Supply for Bench {
         Ok((task.plan()?, task.id.unit, &task.stop))
     }
 
-    fn finish(&self, task: Task, outcome: Outcome) {
+    fn finish(&self, task: Task, outcome: Outcome, _engine: Option<Engine>) {
         let (job, unit) = (task.id.job, task.id.unit);
         match &outcome {
             Outcome::Failed(reason) => error!(%job, unit, reason, "cannot count a unit"),

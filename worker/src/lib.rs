@@ -5,16 +5,15 @@
 mod bench;
 mod config;
 mod connection;
-mod pool;
 #[doc(hidden)]
 pub mod session;
 
 use std::{future, sync::Arc, time::Duration};
 
 pub use config::{Config, WorkerError};
+pub use nqueens_lib::{Counted, Pool, PoolError, default_threads};
 use nqueens_proto::work::{self, Hello};
 use nqueens_solver::{Counter, SCHEMES};
-pub use pool::{Counted, Pool, PoolError, default_threads};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
@@ -22,7 +21,8 @@ use tracing::{info, warn};
 use crate::bench::Bench;
 
 /// The most threads that a worker or a [`Pool`] may have.
-pub const MAX_THREADS: usize = work::MAX_THREADS;
+pub const MAX_THREADS: usize = nqueens_lib::MAX_THREADS;
+const _: () = assert!(MAX_THREADS <= work::MAX_THREADS, "a coordinator would refuse the largest worker");
 
 /// How long a stopping worker tries to hand its units back.
 const FAREWELL: Duration = Duration::from_secs(1);

@@ -18,6 +18,7 @@ use std::{
     time::Duration,
 };
 
+pub use nqueens_lib::Outcome;
 use nqueens_proto::work::{FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
 use nqueens_solver::Plan;
 
@@ -41,14 +42,6 @@ pub enum Action {
     Reconnect,
     /// The coordinator knows that the worker has left.
     Exit,
-}
-
-/// How a task ended.
-#[derive(Debug)]
-pub enum Outcome {
-    Counted { solutions: u128, elapsed: Duration },
-    Stopped,
-    Failed(String),
 }
 
 /// A unit for a thread to count.

@@ -3,7 +3,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 use super::{Board, Cell};
-use crate::text::decode;
+
+fn decode(bytes: &[u8]) -> String {
+    crate::text::read(bytes, usize::MAX).unwrap()
+}
 
 const CLEAN: &str = ".Q../..../x.../...x";
 

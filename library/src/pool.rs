@@ -12,9 +12,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use nqueens_solver::{CountError, Counter, Kernel, Plan, UnsupportedKernel};
+use nqueens_solver::{CountError, Counter, Engine, EngineError, Kernel, Plan, UnsupportedKernel};
 
-use crate::{MAX_THREADS, session::Outcome};
+/// The most threads that a [`Pool`] may have.
+pub const MAX_THREADS: usize = 4096;
 
 const STACK_BYTES: usize = 8 << 20;
 
@@ -31,6 +32,8 @@ pub struct Counted {
     pub subtotal: u128,
     /// Time on its thread.
     pub elapsed: Duration,
+    /// The engine that counted it.
+    pub engine: Engine,
 }
 
 /// Why units were not counted.
@@ -49,15 +52,28 @@ pub enum PoolError {
     Stopped,
 }
 
+/// How a task ended.
+#[derive(Debug)]
+pub enum Outcome {
+    Counted { solutions: u128, elapsed: Duration },
+    Stopped,
+    Failed(String),
+}
+
 /// Where solver threads get their units, and leave the outcomes.
-pub(crate) trait Supply: Sync {
+pub trait Supply: Sync {
     type Task;
 
     /// Blocks until there is a task, and calls `on_idle` if that takes long. `None` ends the thread.
     fn next(&self, on_idle: impl FnMut()) -> Option<Self::Task>;
     /// The task's plan, its unit and the flag that stops it.
     fn open<'a>(&'a self, task: &'a Self::Task) -> Result<(&'a Plan, u64, &'a AtomicBool), String>;
-    fn finish(&self, task: Self::Task, outcome: Outcome);
+    /// The engine for this task, in place of the pool's. It is used if it can count the unit.
+    fn engine(&self, _task: &Self::Task) -> Option<Engine> {
+        None
+    }
+    /// `engine` is the one that really counted the unit, and `None` unless it was counted.
+    fn finish(&self, task: Self::Task, outcome: Outcome, engine: Option<Engine>);
 }
 
 /// Counts units on several threads.
@@ -65,6 +81,7 @@ pub(crate) trait Supply: Sync {
 pub struct Pool {
     kernel: Kernel,
     threads: NonZeroUsize,
+    engine: Option<Engine>,
 }
 
 impl Pool {
@@ -74,7 +91,13 @@ impl Pool {
             return Err(PoolError::TooManyThreads(threads.get()));
         }
         Counter::new(kernel)?;
-        Ok(Self { kernel, threads })
+        Ok(Self { kernel, threads, engine: None })
+    }
+
+    /// Takes `engine` for each unit that it can count. The other units get the fastest engine, as they all do by default.
+    #[must_use]
+    pub fn with_engine(self, engine: Engine) -> Self {
+        Self { engine: Some(engine), ..self }
     }
 
     /// Counts `units`, and blocks until all are done or `stop` is set. A failure sets `stop` too.
@@ -91,7 +114,7 @@ impl Pool {
         let list = List { plan, stop, state: Mutex::new(ListState { units: units.fuse(), on_counted, error: None }) };
         thread::scope(|scope| {
             for index in 0..threads {
-                if let Err(cause) = builder(index).spawn_scoped(scope, || serve(self.kernel, &list)) {
+                if let Err(cause) = builder(index).spawn_scoped(scope, || serve(*self, &list)) {
                     list.fail(PoolError::Spawn(cause));
                     break;
                 }
@@ -101,10 +124,11 @@ impl Pool {
     }
 
     /// Starts threads that run until `supply` ends them.
-    pub(crate) fn spawn(&self, supply: &Arc<impl Supply + Send + 'static>) -> Result<(), PoolError> {
+    #[doc(hidden)]
+    pub fn spawn(&self, supply: &Arc<impl Supply + Send + 'static>) -> Result<(), PoolError> {
         for index in 0..self.threads.get() {
-            let (kernel, supply) = (self.kernel, Arc::clone(supply));
-            builder(index).spawn(move || serve(kernel, &*supply)).map_err(PoolError::Spawn)?;
+            let (pool, supply) = (*self, Arc::clone(supply));
+            builder(index).spawn(move || serve(pool, &*supply)).map_err(PoolError::Spawn)?;
         }
         Ok(())
     }
@@ -115,7 +139,7 @@ fn builder(index: usize) -> thread::Builder {
 }
 
 /// The life of one solver thread.
-fn serve(kernel: Kernel, supply: &impl Supply) {
+fn serve(Pool { kernel, engine, .. }: Pool, supply: &impl Supply) {
     // A counter holds scratch memory, which an idle thread gives back.
     let mut spare: Option<Counter> = None;
     while let Some(task) = supply.next(|| spare = None) {
@@ -123,17 +147,23 @@ fn serve(kernel: Kernel, supply: &impl Supply) {
             let (plan, unit, stop) = supply.open(&task)?;
             // Taken out, so that a counter that panics is never used again.
             let mut counter = spare.take().map_or_else(|| Counter::new(kernel), Ok).map_err(|e| e.to_string())?;
+            let wanted = supply.engine(&task).or(engine).filter(|engine| plan.engines(unit).contains(engine));
             let started = Instant::now();
-            let counted = counter.count(plan, unit, stop);
+            let counted = match wanted {
+                Some(engine) => counter.count_with(plan, unit, engine, stop),
+                None => counter.count(plan, unit, stop).map_err(EngineError::from),
+            };
+            let used = wanted.unwrap_or_else(|| counter.engine(plan, unit));
             spare = Some(counter);
             match counted {
-                Ok(solutions) => Ok(Outcome::Counted { solutions, elapsed: started.elapsed() }),
-                Err(CountError::Stopped) => Ok(Outcome::Stopped),
+                Ok(solutions) => Ok((Outcome::Counted { solutions, elapsed: started.elapsed() }, Some(used))),
+                Err(EngineError::Count(CountError::Stopped)) => Ok((Outcome::Stopped, None)),
                 Err(error) => Err(error.to_string()),
             }
         }));
         let outcome = attempt.unwrap_or_else(|_| Err("the solver panicked".to_owned()));
-        supply.finish(task, outcome.unwrap_or_else(Outcome::Failed));
+        let (outcome, used) = outcome.unwrap_or_else(|reason| (Outcome::Failed(reason), None));
+        supply.finish(task, outcome, used);
     }
 }
 
@@ -174,11 +204,12 @@ impl<I: Iterator<Item = u64> + Send, F: FnMut(Counted) + Send> Supply for List<'
         Ok((self.plan, *unit, self.stop))
     }
 
-    fn finish(&self, unit: u64, outcome: Outcome) {
+    fn finish(&self, unit: u64, outcome: Outcome, engine: Option<Engine>) {
         match outcome {
             Outcome::Counted { solutions, elapsed } => {
+                let engine = engine.expect("a counted unit has an engine");
                 if let Ok(mut state) = self.state.lock() {
-                    (state.on_counted)(Counted { unit, subtotal: solutions, elapsed });
+                    (state.on_counted)(Counted { unit, subtotal: solutions, elapsed, engine });
                 }
             }
             Outcome::Stopped => self.fail(PoolError::Stopped),
@@ -208,6 +239,20 @@ mod tests {
         counted.sort_by_key(|counted| counted.unit);
         assert!(counted.iter().map(|counted| counted.unit).eq(0..plan.units()));
         assert_eq!(counted.iter().map(|counted| counted.subtotal).sum::<u128>(), 724);
+    }
+
+    #[test]
+    fn an_engine_counts_the_units_that_it_can_and_each_unit_names_its_own() {
+        let (pool, plan) = pool_and_plan();
+        for (asked, used) in [(Engine::Plain, Engine::Plain), (Engine::Join, Engine::Prefix)] {
+            let mut total = 0;
+            let on_counted = |counted: Counted| {
+                assert_eq!(counted.engine, used);
+                total += counted.subtotal;
+            };
+            pool.with_engine(asked).count(&plan, 0..plan.units(), &AtomicBool::new(false), on_counted).unwrap();
+            assert_eq!(total, 724);
+        }
     }
 
     #[test]
