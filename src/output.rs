@@ -25,6 +25,11 @@ pub fn line(text: impl Display) -> anyhow::Result<()> {
     writeln!(io::stdout(), "{text}").map_err(write_error)
 }
 
+/// Prints a line that may hold a user's or a server's words.
+pub fn text(text: impl Display) -> anyhow::Result<()> {
+    line(printable(&text.to_string()))
+}
+
 /// Prints a value as one line of JSON.
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     line(serde_json::to_string(value)?)
@@ -49,6 +54,11 @@ pub fn note(text: impl Display) {
 
 pub fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
+}
+
+/// Such as `1 unit` or `2 units`.
+pub fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A duration in its two largest units, such as `3m 20s`.

@@ -46,5 +46,5 @@ pub fn check(check: Check) -> &'static str {
 
 /// Prints the state in which a command has left a job.
 pub fn print_change(job: &Job, json: bool) -> anyhow::Result<()> {
-    if json { output::json(job) } else { output::table([[format!("job {} is {}", job.id, state(job))]]) }
+    if json { output::json(job) } else { output::text(format_args!("job {} is {}", job.id, state(job))) }
 }

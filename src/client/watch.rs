@@ -1,23 +1,35 @@
 //! Following a job to its end, through any outage of the coordinator.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 use nqueens_proto::Remote;
 use nqueens_proto::v1::{Job, JobState, WatchJobRequest};
 use tonic::{Code, Status};
 
-use super::{Service, display};
+use super::call::{Service, error, reply};
+use super::display;
 use crate::output;
 use crate::progress::Progress;
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 
-/// Shows the job's progress until it ends, then prints its count, or the job itself as JSON.
-pub async fn print_result(remote: &Remote, job: Job, timeout: Option<Duration>, json: bool) -> anyhow::Result<()> {
+/// Runs `start`, shows the progress of the job that it gives, then prints its count, or the job itself as JSON.
+///
+/// The timeout covers all of that.
+pub async fn start_and_print_result(
+    remote: &Remote,
+    start: impl Future<Output = anyhow::Result<Job>>,
+    timeout: Option<Duration>,
+    json: bool,
+) -> anyhow::Result<()> {
+    let (started, limit) = (Instant::now(), timeout.unwrap_or(Duration::MAX));
+    let job = tokio::time::timeout(limit, start)
+        .await
+        .map_err(|_| anyhow!("timed out: the coordinator at {remote} did not answer"))??;
     let mut watch = Watch { remote, job, progress: Progress::start(0.0), retry: None };
-    let ended = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), watch.until_ended()).await;
+    let ended = tokio::time::timeout(limit.saturating_sub(started.elapsed()), watch.until_ended()).await;
     let Watch { job, progress, retry, .. } = watch;
     drop(progress);
     ended.map_err(|_| {
@@ -54,7 +66,7 @@ impl Watch<'_> {
             let Err(status) = self.follow().await else { continue };
             // A coordinator with too many watchers has room again later.
             if !nqueens_proto::is_transient(&status) && status.code() != Code::ResourceExhausted {
-                return Err(super::error(self.remote, &status));
+                return Err(error(self.remote, &status));
             }
             if self.retry.is_none() {
                 let cause = nqueens_proto::describe(&status);
@@ -71,7 +83,7 @@ impl Watch<'_> {
     async fn follow(&mut self) -> Result<(), Status> {
         let connection = self.remote.connect().await.map_err(|error| Status::unavailable(error.to_string()))?;
         let request = WatchJobRequest { id: self.job.id.clone() };
-        let mut updates = super::reply(Service::new(connection).watch_job(request)).await?;
+        let mut updates = reply(Service::new(connection).watch_job(request)).await?;
         while !self.job.state().has_ended() {
             self.job = updates.message().await?.ok_or_else(|| Status::unavailable("the updates ended early"))?;
             self.retry = None;

@@ -2,7 +2,7 @@
 
 use nqueens_proto::v1::DeleteJobRequest;
 
-use crate::client::{self, JobArgs};
+use crate::client::JobArgs;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -18,9 +18,12 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(Args { job: JobArgs { id, json, connection } }: Args) -> anyhow::Result<()> {
-    client::call_once(&connection, async |service| service.delete_job(DeleteJobRequest { id: id.clone() }).await)?;
-    if json {
+pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+    let id = args.run(async |client, id| {
+        client.call(client.job_service().delete_job(DeleteJobRequest { id: id.clone() })).await?;
+        Ok(id)
+    })?;
+    if args.json {
         output::json(&serde_json::json!({ "id": id, "deleted": true }))
     } else {
         output::line(format_args!("job {id} is deleted"))

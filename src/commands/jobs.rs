@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use nqueens_coordinator::StoreReader;
-use nqueens_proto::v1::{Job, ListJobsRequest};
+use nqueens_proto::v1::Job;
 
 use crate::args::ConnectionArgs;
 use crate::client::{self, display};
@@ -33,10 +33,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let jobs = match &args.state {
         Some(folder) => StoreReader::open(folder)?.jobs(),
-        None => client::list(&args.connection, async |service, page_token| {
-            let page = client::reply(service.list_jobs(ListJobsRequest { page_size: 1000, page_token })).await?;
-            Ok((page.jobs, page.next_page_token))
-        })?,
+        None => client::run(&args.connection, async |client| client.jobs().await)?,
     };
     if args.json {
         return output::json(&serde_json::json!({ "jobs": jobs }));

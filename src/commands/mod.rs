@@ -1,6 +1,7 @@
 //! The commands, a file for each.
 
 mod backup;
+mod bar;
 mod cancel;
 mod completions;
 mod coordinator;
@@ -11,10 +12,12 @@ mod export;
 mod health;
 mod jobs;
 mod pause;
+mod recheck;
 mod resume;
 mod solutions;
 mod status;
 mod submit;
+mod unbar;
 mod verify;
 mod wait;
 mod worker;
@@ -68,6 +71,12 @@ pub enum Command {
     Cancel(cancel::Args),
     /// Remove a job that has ended, and its subtotals
     Delete(delete::Args),
+    /// Recount more of a job's units, and redo those that rest on a barred machine
+    Recheck(recheck::Args),
+    /// Refuse a machine's workers, and take back what they counted
+    Bar(bar::Args),
+    /// Let a barred machine work again
+    Unbar(unbar::Args),
     /// Check that the coordinator is serving
     Health(health::Args),
     /// Print a job's audit file: the subtotal of every unit
@@ -117,6 +126,9 @@ impl Command {
             Command::Resume(args) => resume::run(args),
             Command::Cancel(args) => cancel::run(args),
             Command::Delete(args) => delete::run(args),
+            Command::Recheck(args) => recheck::run(args),
+            Command::Bar(args) => bar::run(args),
+            Command::Unbar(args) => unbar::run(args),
             Command::Health(args) => health::run(args),
             Command::Export(args) => export::run(args),
             Command::Verify(args) => verify::run(args),

@@ -2,7 +2,7 @@
 
 use nqueens_proto::v1::PauseJobRequest;
 
-use crate::client::{self, JobArgs, display};
+use crate::client::{JobArgs, display};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  nqueens pause \"$job\"")]
@@ -11,7 +11,7 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(Args { job: JobArgs { id, json, connection } }: Args) -> anyhow::Result<()> {
-    let job = client::call_once(&connection, async |service| service.pause_job(PauseJobRequest { id }).await)?;
-    display::print_change(&job, json)
+pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+    let job = args.run(async |client, id| client.call(client.job_service().pause_job(PauseJobRequest { id })).await)?;
+    display::print_change(&job, args.json)
 }

@@ -2,7 +2,7 @@
 
 use nqueens_proto::v1::{GetJobRequest, Job, JobState};
 
-use crate::client::{self, JobArgs, display};
+use crate::client::{JobArgs, display};
 use crate::output::{self, seconds};
 
 const EXAMPLES: &str = "\
@@ -17,9 +17,9 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(Args { job: JobArgs { id, json, connection } }: Args) -> anyhow::Result<()> {
-    let job = client::call_once(&connection, async |service| service.get_job(GetJobRequest { id }).await)?;
-    if json { output::json(&job) } else { output::table(facts(&job)) }
+pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+    let job = args.run(async |client, id| client.call(client.job_service().get_job(GetJobRequest { id })).await)?;
+    if args.json { output::json(&job) } else { output::table(facts(&job)) }
 }
 
 fn facts(job: &Job) -> Vec<[String; 2]> {

@@ -2,22 +2,18 @@
 
 use std::time::Duration;
 
-use nqueens_proto::Remote;
-use nqueens_proto::v1::{Job, SubmitJobRequest};
+use nqueens_proto::v1::SubmitJobRequest;
 
 use crate::args::{ConnectionArgs, PlanArgs, ProblemArgs, values};
-use crate::client::{self, Service, watch};
+use crate::client::{self, watch};
 use crate::exit::OrBadInput;
 use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
   nqueens submit 20 --wait
-  job=$(nqueens submit 26 --priority 1 --recheck 10)
+  job=$(nqueens submit 26 --priority 1 --recheck 10 --require-rechecks --label 'first try')
   nqueens submit --board puzzle.txt --coordinator head:50051";
-
-/// The pauses before each new attempt, when a request or its reply is lost.
-const RETRIES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(2)];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -48,6 +44,14 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     recheck: Option<f64>,
 
+    /// Do not end the job until all its rechecks are done, however long no second worker turns up
+    #[arg(long)]
+    require_rechecks: bool,
+
+    /// Shown wherever the job is: in lists, the log, the status page and the audit file
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+
     /// Makes a repeat of this command return the same job [default: a random one]
     #[arg(long, value_name = "ID")]
     request_id: Option<String>,
@@ -68,38 +72,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let request = SubmitJobRequest {
         priority: args.priority,
         recheck_percent: args.recheck,
-        request_id: (args.request_id.filter(|id| !id.is_empty()))
-            .unwrap_or_else(|| format!("{:032x}", rand::random::<u128>())),
+        require_rechecks: args.require_rechecks,
+        label: args.label.unwrap_or_default(),
+        request_id: args.request_id.unwrap_or_default(),
+        white_rows: problem.white_rows().map(u64::from),
         ..SubmitJobRequest::new(&problem, &args.plan.options())
     };
     let remote = args.connection.remote()?;
+    let submit = client::submit(&remote, request);
     client::block_on(async {
-        let job = submit(&remote, request).await?;
         if args.wait {
-            output::note(format_args!("submitted job {}", job.id));
-            watch::print_result(&remote, job, args.timeout, args.json).await
-        } else if args.json {
-            output::json(&job)
-        } else {
-            output::line(job.id)
+            let submit = async { submit.await.inspect(|job| output::note(format_args!("submitted job {}", job.id))) };
+            return watch::start_and_print_result(&remote, submit, args.timeout, args.json).await;
         }
+        let job = submit.await?;
+        if args.json { output::json(&job) } else { output::line(job.id) }
     })
-}
-
-/// The request's id makes it safe to send again: however many copies arrive, there is one job.
-async fn submit(remote: &Remote, request: SubmitJobRequest) -> anyhow::Result<Job> {
-    let mut service = Service::new(remote.connect().await?);
-    let mut retries = RETRIES.into_iter();
-    loop {
-        let status = match client::reply(service.submit_job(request.clone())).await {
-            Ok(job) => return Ok(job),
-            Err(status) => status,
-        };
-        let error = client::error(remote, &status);
-        match retries.next() {
-            _ if !nqueens_proto::is_transient(&status) => return Err(error),
-            Some(pause) => tokio::time::sleep(pause).await,
-            None => anyhow::bail!("{error}; the job may exist, so retry with --request-id {}", request.request_id),
-        }
-    }
 }

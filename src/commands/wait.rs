@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::anyhow;
 use nqueens_proto::v1::GetJobRequest;
 
 use crate::args::values;
-use crate::client::{self, JobArgs, Service, watch};
+use crate::client::{self, JobArgs, watch};
 
 const EXAMPLES: &str = "\
 The coordinator must answer at first. After that, the wait rides out any outage.
@@ -26,16 +25,9 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(Args { timeout, job: JobArgs { id, json, connection } }: Args) -> anyhow::Result<()> {
-    let remote = connection.remote()?;
-    client::block_on(async {
-        let first_contact = async {
-            let mut service = Service::new(remote.connect().await?);
-            client::reply(service.get_job(GetJobRequest { id })).await.map_err(|status| client::error(&remote, &status))
-        };
-        let job = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), first_contact)
-            .await
-            .map_err(|_| anyhow!("timed out: the coordinator at {remote} did not answer"))??;
-        watch::print_result(&remote, job, timeout, json).await
-    })
+pub fn run(Args { timeout, job: args }: Args) -> anyhow::Result<()> {
+    let remote = args.connection.remote()?;
+    let job =
+        args.call(&remote, async |client, id| client.call(client.job_service().get_job(GetJobRequest { id })).await);
+    client::block_on(watch::start_and_print_result(&remote, job, timeout, args.json))
 }

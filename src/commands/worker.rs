@@ -25,6 +25,10 @@ pub struct Args {
     #[arg(long, env = "NQUEENS_NAME")]
     name: Option<String>,
 
+    /// The machine that is at fault if this worker counts wrongly. Its workers have one voice [default: the host's name]
+    #[arg(long, env = "NQUEENS_MACHINE", value_name = "NAME")]
+    machine: Option<String>,
+
     /// Stop after this long without work
     #[arg(long, env = "NQUEENS_IDLE_TIMEOUT", value_name = "DURATION", value_parser = values::duration)]
     idle_timeout: Option<Duration>,
@@ -48,6 +52,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     config.max_runtime = args.max_runtime;
     if let Some(name) = args.name {
         config.name = name;
+    }
+    if let Some(machine) = args.machine {
+        config.machine = machine;
     }
     crate::client::block_on(async {
         nqueens_worker::run(config, signals::shutdown()?)

@@ -1,6 +1,6 @@
 //! `nqueens workers`
 
-use nqueens_proto::v1::{ListWorkersRequest, Worker};
+use nqueens_proto::v1::Worker;
 
 use crate::args::ConnectionArgs;
 use crate::client::{self, display};
@@ -23,10 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let workers = client::list(&args.connection, async |service, page_token| {
-        let page = client::reply(service.list_workers(ListWorkersRequest { page_size: 1000, page_token })).await?;
-        Ok((page.workers, page.next_page_token))
-    })?;
+    let workers = client::run(&args.connection, async |client| client.workers().await)?;
     if args.json {
         return output::json(&serde_json::json!({ "workers": workers }));
     }

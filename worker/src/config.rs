@@ -14,6 +14,10 @@ pub struct Config {
     pub remote: Remote,
     /// Shown in logs and audit files. By default, the host's name and the process id.
     pub name: String,
+    /// What would be at fault if a subtotal were wrong. By default, the host's name.
+    ///
+    /// The workers of one machine have one voice in a disagreement, and a bar covers them all.
+    pub machine: String,
     pub threads: NonZeroUsize,
     pub kernel: Kernel,
     /// Stop after this long without a unit, whether or not the coordinator can be reached.
@@ -25,9 +29,11 @@ pub struct Config {
 impl Config {
     /// Every allowed CPU, the best kernel, and no time limits.
     pub fn new(remote: Remote) -> Self {
+        let host = gethostname::gethostname().to_string_lossy().into_owned();
         Self {
             remote,
-            name: format!("{}-{}", gethostname::gethostname().to_string_lossy(), process::id()),
+            name: format!("{host}-{}", process::id()),
+            machine: host,
             threads: default_threads(),
             kernel: Kernel::best(),
             idle_timeout: None,

@@ -31,7 +31,9 @@ const FAREWELL: Duration = Duration::from_secs(1);
 ///
 /// Before it returns, it delivers what it has finished and hands back the rest.
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), WorkerError> {
-    work::check_name("the worker's name", &config.name).map_err(|cause| WorkerError::Name(cause.to_string()))?;
+    for (what, name) in [("the worker's name", &config.name), ("the machine's name", &config.machine)] {
+        work::check_name(what, name).map_err(|cause| WorkerError::Name(cause.to_string()))?;
+    }
     let pool = Pool::new(config.kernel, config.threads)?;
     Counter::new(config.kernel).map_err(PoolError::from)?.self_test()?;
 
@@ -42,13 +44,13 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         kernel: config.kernel.to_string(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         schemes: SCHEMES.iter().map(|&scheme| scheme.to_owned()).collect(),
-        machine: config.name.clone(),
+        machine: config.machine.clone(),
         engines: Vec::new(),
     };
     let bench = Arc::new(Bench::new(hello.threads));
     let _stop_threads = LeaveOnDrop(&bench);
     pool.spawn(&bench)?;
-    info!(worker = hello.name, threads = hello.threads, kernel = %hello.kernel, coordinator = %config.remote, "worker started");
+    info!(worker = hello.name, machine = hello.machine, threads = hello.threads, kernel = %hello.kernel, coordinator = %config.remote, "worker started");
 
     let leaving = CancellationToken::new();
     let mut connection = std::pin::pin!(connection::maintain(&config.remote, &hello, &bench, &leaving));

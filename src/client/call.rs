@@ -1,0 +1,117 @@
+//! Calls to the coordinator. Each has a time limit, and a failed one gives the error that a user should see.
+
+use std::time::Duration;
+
+use anyhow::anyhow;
+use nqueens_proto::v1::info_service_client::InfoServiceClient;
+use nqueens_proto::v1::job_service_client::JobServiceClient;
+use nqueens_proto::v1::trust_service_client::TrustServiceClient;
+use nqueens_proto::v1::{Job, ListJobsRequest, ListWorkersRequest, Worker};
+use nqueens_proto::{Connection, Remote};
+use tonic::{Code, Response, Status};
+
+use super::job_id;
+use crate::exit::bad_input;
+
+/// How long a call may take. A coordinator that accepts connections and says nothing must not hang a script.
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+const PAGE_SIZE: u32 = 1000;
+
+pub type Service = JobServiceClient<Connection>;
+
+/// One connection to a coordinator.
+pub struct Client {
+    pub remote: Remote,
+    connection: Connection,
+}
+
+impl Client {
+    pub async fn connect(remote: &Remote) -> anyhow::Result<Client> {
+        Ok(Client { remote: remote.clone(), connection: remote.connect().await? })
+    }
+
+    pub fn job_service(&self) -> Service {
+        Service::new(self.connection.clone())
+    }
+
+    pub fn trust_service(&self) -> TrustServiceClient<Connection> {
+        TrustServiceClient::new(self.connection.clone())
+    }
+
+    pub fn info_service(&self) -> InfoServiceClient<Connection> {
+        InfoServiceClient::new(self.connection.clone())
+    }
+
+    /// The reply to a call on one of the services.
+    pub async fn call<T>(&self, call: impl Future<Output = Result<Response<T>, Status>>) -> anyhow::Result<T> {
+        reply(call).await.map_err(|status| error(&self.remote, &status))
+    }
+
+    /// The whole id of the job that a user means by `given`.
+    pub async fn job_id(&self, given: &str) -> anyhow::Result<String> {
+        if !job_id::is_shortened(given) {
+            // If it is no id at all, the coordinator says so.
+            return Ok(given.to_owned());
+        }
+        let jobs = self.jobs().await?;
+        let id = job_id::find(given, jobs.iter().map(|job| job.id.as_str()))?;
+        id.ok_or_else(|| bad_input(anyhow!("there is no job whose id starts with {given}; `nqueens jobs` lists them")))
+    }
+
+    /// Every job, oldest first.
+    pub async fn jobs(&self) -> anyhow::Result<Vec<Job>> {
+        all_pages(async |page_token| {
+            let request = ListJobsRequest { page_size: PAGE_SIZE, page_token };
+            let page = self.call(self.job_service().list_jobs(request)).await?;
+            Ok((page.jobs, page.next_page_token))
+        })
+        .await
+    }
+
+    pub async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
+        all_pages(async |page_token| {
+            let request = ListWorkersRequest { page_size: PAGE_SIZE, page_token };
+            let page = self.call(self.job_service().list_workers(request)).await?;
+            Ok((page.workers, page.next_page_token))
+        })
+        .await
+    }
+}
+
+/// `page` takes a page token, and returns the items and the next token.
+async fn all_pages<T>(page: impl AsyncFn(String) -> anyhow::Result<(Vec<T>, String)>) -> anyhow::Result<Vec<T>> {
+    let (mut all, mut token) = (Vec::new(), String::new());
+    loop {
+        let (items, next) = page(token).await?;
+        all.extend(items);
+        if next.is_empty() {
+            return Ok(all);
+        }
+        token = next;
+    }
+}
+
+/// Waits for a call's reply, though not for ever.
+pub async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
+    match tokio::time::timeout(CALL_TIMEOUT, call).await {
+        Ok(reply) => reply.map(Response::into_inner),
+        Err(_) => Err(Status::unavailable(format!("no answer within {}s", CALL_TIMEOUT.as_secs()))),
+    }
+}
+
+/// The error for a call that failed, with its exit status.
+pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
+    let cause = nqueens_proto::describe(status);
+    match status.code() {
+        _ if nqueens_proto::is_transient(status) => anyhow!("cannot reach the coordinator at {remote}: {cause}"),
+        Code::InvalidArgument | Code::NotFound => bad_input(anyhow!(cause)),
+        Code::Unauthenticated | Code::PermissionDenied => {
+            anyhow!("{remote} refused the call: {cause} (pass the client token with --token-file or NQUEENS_TOKEN)")
+        }
+        Code::Unimplemented => anyhow!(
+            "the coordinator at {remote} is too old for this command, so upgrade it; \
+             or else that is not an nqueens coordinator"
+        ),
+        _ => anyhow!(cause),
+    }
+}

@@ -1,0 +1,50 @@
+//! Job ids as people type them: any start of an id will do, if only one job has it.
+
+use anyhow::anyhow;
+
+use crate::exit::bad_input;
+
+const DIGITS: usize = 16;
+const MOST_LISTED: usize = 5;
+
+/// Whether `given` could be the start of an id. Nothing is not: an unset variable must not cancel the only job.
+pub fn is_shortened(given: &str) -> bool {
+    (1..DIGITS).contains(&given.len()) && given.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The one of `ids` that `given` stands for, if any. It is an error if there are several.
+pub fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> anyhow::Result<Option<String>> {
+    let start = given.to_ascii_lowercase();
+    let is_meant = |id: &&str| *id == given || (is_shortened(given) && id.starts_with(&start));
+    match ids.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [id] => Ok(Some(id.to_owned())),
+        ref several => {
+            let listed = several[..several.len().min(MOST_LISTED)].join(", ");
+            let more = if several.len() > MOST_LISTED { ", ..." } else { "" };
+            let count = several.len();
+            Err(bad_input(anyhow!("the ids of {count} jobs start with {given} ({listed}{more}); give more of the id")))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const IDS: [&str; 2] = ["a1b2000000000001", "a1c3000000000002"];
+
+    #[test]
+    fn a_start_must_belong_to_one_job() {
+        for (given, meant) in [("a1b", Some(IDS[0])), ("A1C", Some(IDS[1])), (IDS[1], Some(IDS[1])), ("1b2", None)] {
+            assert_eq!(find(given, IDS).unwrap().as_deref(), meant, "{given}");
+        }
+        let refusal = find("a1", IDS).unwrap_err().to_string();
+        assert!(IDS.iter().all(|id| refusal.contains(id)), "{refusal}");
+    }
+
+    #[test]
+    fn nothing_is_not_the_start_of_the_only_id() {
+        assert_eq!(find("", [IDS[0]]).unwrap(), None);
+    }
+}

@@ -1,0 +1,49 @@
+//! `nqueens bar`
+
+use nqueens_proto::v1::BarMachineRequest;
+
+use crate::args::ConnectionArgs;
+use crate::{client, output};
+
+const EXAMPLES: &str = "\
+Its workers are refused from now on, and all that they said in unfinished jobs is counted again. An ended job keeps its
+count, with a warning, until `nqueens recheck` repairs it.
+
+Examples:
+  nqueens bar node17";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The machine, as `nqueens workers` shows it. A worker's name will do too
+    machine: String,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+pub fn run(Args { machine, json, connection }: Args) -> anyhow::Result<()> {
+    let request = BarMachineRequest { machine: machine.clone() };
+    let effect =
+        client::run(&connection, async |client| client.call(client.trust_service().bar_machine(request)).await)?;
+    if !effect.known {
+        output::warn(format_args!(
+            "no machine or worker named {machine} has been seen, so check the spelling; `nqueens unbar` undoes this"
+        ));
+    }
+    for job in &effect.jobs_in_doubt {
+        output::warn(format_args!("the count of job {job} rests on {machine}; `nqueens recheck {job}` repairs it"));
+    }
+    if json {
+        return output::json(&effect);
+    }
+    let redone = match effect.units_redone {
+        0 => String::new(),
+        units => format!("; {} will be counted again", output::plural(units, "unit")),
+    };
+    output::text(format_args!("machine {machine} is barred{redone}"))
+}
