@@ -65,7 +65,7 @@ pub struct Answer {
     pub check: Check,
 }
 
-/// How a total compares with published counts. Contradicting the OEIS is an [`AnswerError`].
+/// How a total compares with published counts. Contradicting the OEIS, even modulo 8, is an [`AnswerError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
     /// It equals the value in the OEIS.
@@ -93,6 +93,12 @@ pub enum AnswerError {
         sums.total, sums.half_turn, sums.quarter_turn
     )]
     NotWholeClasses { sums: Sums },
+    #[error(
+        "counted {counted} for N = {n}, which is {} modulo 8, but the true total is {} modulo 8, \
+         like the {half_turn} half-turn-symmetric solutions of OEIS A032522",
+        counted % 8, half_turn % 8
+    )]
+    FailsCongruence { n: u32, counted: u128, half_turn: u128 },
 }
 
 impl Answer {
@@ -113,10 +119,16 @@ impl Answer {
             None if is_in_oeis("A000170", &known::TOTALS, sums.total)? => Check::MatchesOeis,
             None => Check::Unknown,
         };
+        // No reflection fixes a solution, so all but those with half-turn symmetry come in classes of eight.
+        let half_turn = known::HALF_TURN[n as usize];
+        if sums.total % 8 != half_turn % 8 {
+            return Err(AnswerError::FailsCongruence { n, counted: sums.total, half_turn });
+        }
         let mut solutions = sums.total;
         if problem.is_distinct() {
             solutions = classes(n, sums).ok_or(AnswerError::NotWholeClasses { sums })?;
             is_in_oeis("A002562", &known::DISTINCT, solutions)?;
+            is_in_oeis("A032522", &known::HALF_TURN, sums.half_turn)?;
         }
         Ok(Self { solutions, sums, check })
     }
@@ -130,4 +142,41 @@ fn classes(n: u32, sums: Sums) -> Option<u128> {
         .into_iter()
         .try_fold(0u128, |sum, (symmetries, count)| sum.checked_add(count.checked_mul(symmetries)?))?;
     (unchanged % 8 == 0).then_some(unchanged / 8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(problem: &Problem, total: u128) -> Result<Answer, AnswerError> {
+        Answer::new(problem, Sums { total, ..Sums::default() })
+    }
+
+    #[test]
+    fn every_published_total_meets_the_congruence() {
+        for (n, total) in (0..).zip(known::TOTALS).chain(known::CLAIMS) {
+            assert_eq!(answer(&Problem::new(n).unwrap(), total).map(|answer| answer.solutions), Ok(total));
+        }
+    }
+
+    #[test]
+    fn the_congruence_catches_every_error_but_a_multiple_of_eight() {
+        for n in 28..=32 {
+            let empty = Problem::new(n).unwrap();
+            for total in (1 << 70..).take(24) {
+                let fails = matches!(answer(&empty, total), Err(AnswerError::FailsCongruence { .. }));
+                assert_eq!(fails, total % 8 != 0, "{total} for N={n}");
+            }
+            assert!(answer(&empty.with_white_rows(5).unwrap(), 3).is_ok());
+        }
+    }
+
+    #[test]
+    fn a_distinct_count_must_find_the_published_symmetric_solutions() {
+        let distinct = Problem::new(28).unwrap().with_distinct().unwrap();
+        let with =
+            |half_turn| Answer::new(&distinct, Sums { total: known::CLAIMS[0].1, half_turn, quarter_turn: 32_896 });
+        assert!(with(1_250_901_440).is_ok());
+        assert!(matches!(with(1_250_901_448), Err(AnswerError::ContradictsOeis { sequence: "A032522", .. })));
+    }
 }

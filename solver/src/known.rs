@@ -64,5 +64,42 @@ pub const DISTINCT: [u128; 28] = [
     29_363_495_934_315_694,
 ];
 
+/// OEIS A032522: solutions that a half turn leaves unchanged, for N = 1 to 32, after a 1 for the board without squares.
+pub const HALF_TURN: [u128; 33] = [
+    1,
+    1,
+    0,
+    0,
+    2,
+    2,
+    4,
+    8,
+    4,
+    16,
+    12,
+    48,
+    80,
+    136,
+    420,
+    1_240,
+    3_000,
+    8_152,
+    18_104,
+    44_184,
+    144_620,
+    375_664,
+    1_250_692,
+    3_581_240,
+    11_675_080,
+    34_132_592,
+    115_718_268,
+    320_403_024,
+    1_250_901_440,
+    3_600_075_088,
+    14_589_438_024,
+    43_266_334_696,
+    181_254_386_312,
+];
+
 /// Totals that the OEIS does not list. peterallenwebb/pnqueens claims both, SergeyChere/colorsplit-nqueens the first.
 pub const CLAIMS: [(u32, u128); 2] = [(28, 2_564_269_152_506_723_832), (29, 28_898_919_943_828_158_328)];
