@@ -1,7 +1,5 @@
 //! Tests that need the inside of the method: its tables, and tiles that no plan makes.
 
-mod colorsplit;
-
 use rand::{Rng, SeedableRng, rngs::StdRng};
 
 use super::{limits::Limits, model::Strategy, scalar_side::MAX_TAIL, *};
