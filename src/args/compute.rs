@@ -1,34 +1,46 @@
-//! How to count: the method, the plan, the kernel and the threads.
+//! How to count: the method, the plan, the engine, the kernel and the threads.
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 
-use nqueens_solver::{Counter, Kernel, Method, PlanOptions};
+use anyhow::anyhow;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nqueens_solver::{Counter, Engine, Kernel, Method, Plan, PlanOptions, Problem, SCHEMES};
 
 use super::values;
-use crate::exit::OrBadInput;
+use crate::exit::{OrBadInput, bad_input};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum MethodChoice {
-    Auto,
-    Prefix,
-    Checkerboard,
+/// One of the solver's own values, or `None` for a word that leaves the choice open.
+#[derive(Clone, Copy)]
+pub struct Choice<T>(pub Option<T>);
+
+pub fn choice<T>(open: &'static str, choices: &'static [T]) -> impl TypedValueParser<Value = Choice<T>>
+where
+    T: Copy + Display + Send + Sync,
+{
+    let names = [open.to_owned()].into_iter().chain(choices.iter().map(T::to_string));
+    PossibleValuesParser::new(names)
+        .map(|name| Choice(choices.iter().copied().find(|choice| choice.to_string().eq_ignore_ascii_case(&name))))
 }
 
 #[derive(clap::Args)]
 pub struct MethodArgs {
     /// How to count. auto takes the faster method for the problem
     #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
-    method: MethodChoice,
+    #[arg(value_parser = choice("auto", &[Method::Prefix, Method::Checkerboard]))]
+    method: Choice<Method>,
+
+    /// What the units mean. It implies its method, and auto takes the fastest for the problem
+    #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
+    #[arg(value_parser = choice("auto", SCHEMES))]
+    scheme: Choice<&'static str>,
 }
 
 impl MethodArgs {
     pub fn options(&self) -> PlanOptions {
         let mut options = PlanOptions::default();
-        options.method = match self.method {
-            MethodChoice::Auto => None,
-            MethodChoice::Prefix => Some(Method::Prefix),
-            MethodChoice::Checkerboard => Some(Method::Checkerboard),
-        };
+        options.method = self.method.0;
+        options.scheme = self.scheme.0.map(str::to_owned);
         options
     }
 }
@@ -57,13 +69,45 @@ impl PlanArgs {
     }
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum KernelChoice {
-    Auto,
-    Avx512,
-    Avx2,
-    Portable,
-    Plain,
+#[derive(clap::Args)]
+pub struct EngineArgs {
+    /// The code that counts. It implies its method, and auto takes the fastest for the plan
+    #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
+    #[arg(value_parser = choice("auto", Engine::ALL))]
+    engine: Choice<Engine>,
+}
+
+impl EngineArgs {
+    pub fn engine(&self) -> Option<Engine> {
+        self.engine.0
+    }
+
+    /// Fills in what the engine implies, where the options leave it open.
+    pub fn narrow(&self, mut options: PlanOptions) -> PlanOptions {
+        if options.scheme.is_none() && options.method != Some(Method::Prefix) && options.prefix_depth.is_none() {
+            match self.engine() {
+                Some(Engine::Prefix) => options.method = options.method.or(Some(Method::Prefix)),
+                Some(Engine::Join) => options.method = Some(Method::Checkerboard),
+                Some(Engine::Cores) => options.scheme = Some("checkerboard/2".to_owned()),
+                _ => {}
+            }
+        }
+        options
+    }
+
+    /// A plan that the engine can count.
+    pub fn plan(&self, problem: &Problem, options: PlanOptions) -> anyhow::Result<Plan> {
+        let plan = Plan::new(problem, &self.narrow(options)).or_bad_input()?;
+        check_engine(self.engine(), &plan).map(|()| plan)
+    }
+}
+
+/// Refuses an engine that cannot count the plan. The symmetric units of a distinct count have an engine of their own.
+pub fn check_engine(engine: Option<Engine>, plan: &Plan) -> anyhow::Result<()> {
+    let able = plan.engines(0);
+    let Some(engine) = engine.filter(|engine| !able.contains(engine)) else { return Ok(()) };
+    let (scheme, able) = (plan.spec().scheme(), able.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(", "));
+    Err(bad_input(anyhow!("the {engine} engine cannot count this plan, of scheme {scheme}; these can: {able}")))
 }
 
 #[derive(clap::Args)]
@@ -75,23 +119,18 @@ pub struct ComputeArgs {
 
     /// The solver's instruction set. auto takes the fastest that this CPU has; plain is the slow textbook version
     #[arg(long, env = "NQUEENS_KERNEL", default_value = "auto", ignore_case = true)]
-    kernel: KernelChoice,
+    #[arg(value_parser = choice("auto", Kernel::ALL))]
+    kernel: Choice<Kernel>,
 }
 
 impl ComputeArgs {
     pub fn threads(&self) -> NonZeroUsize {
-        self.threads.unwrap_or_else(nqueens_worker::default_threads)
+        self.threads.unwrap_or_else(nqueens_lib::default_threads)
     }
 
     /// The kernel, if this CPU can run it.
     pub fn kernel(&self) -> anyhow::Result<Kernel> {
-        let kernel = match self.kernel {
-            KernelChoice::Auto => Kernel::best(),
-            KernelChoice::Avx512 => Kernel::Avx512,
-            KernelChoice::Avx2 => Kernel::Avx2,
-            KernelChoice::Portable => Kernel::Portable,
-            KernelChoice::Plain => Kernel::Plain,
-        };
+        let kernel = self.kernel.0.unwrap_or_else(Kernel::best);
         Counter::new(kernel).or_bad_input()?;
         Ok(kernel)
     }

@@ -10,7 +10,7 @@ use nqueens_solver::{Answer, Kernel, MAX_N, Method, Plan, Problem, Square, Sums}
 use nqueens_worker::Pool;
 use serde::Serialize;
 
-use crate::args::{ComputeArgs, FilterArgs, PlanArgs, ProblemArgs, values};
+use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, values};
 use crate::exit::{self, OrBadInput};
 use crate::progress::Progress;
 use crate::signals::Interrupt;
@@ -40,6 +40,9 @@ pub struct Args {
     plan: PlanArgs,
 
     #[command(flatten)]
+    engine: EngineArgs,
+
+    #[command(flatten)]
     compute: ComputeArgs,
 
     /// Store finished units in this folder, and resume from it
@@ -65,8 +68,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
 
     let started = Instant::now();
-    let plan = Plan::new(&problem, &args.plan.options()).or_bad_input()?;
-    let mut pool = Pool::new(kernel, threads)?;
+    let plan = args.engine.plan(&problem, args.plan.options())?;
+    let pool = Pool::new(kernel, threads)?;
+    let mut pool = args.engine.engine().map_or(pool, |engine| pool.with_engine(engine));
     let (sums, job) = match &args.state {
         None => (count(&mut pool, &plan)?, None),
         Some(folder) => {
