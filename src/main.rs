@@ -11,6 +11,7 @@ mod output;
 mod progress;
 mod sampling;
 mod signals;
+mod table;
 mod text;
 
 use std::process::ExitCode;

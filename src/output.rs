@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::table::{self, Fit};
 use crate::text::printable;
 
 /// Whoever read stdout has gone. The command ends quietly.
@@ -37,14 +38,21 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
 
 /// Prints rows in aligned columns.
 pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> anyhow::Result<()> {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| printable(&cell))).collect();
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    for row in &rows {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        line(cells.join("  ").trim_end())?;
-    }
-    Ok(())
+    table::lines(rows, [Fit::Whole; COLUMNS], None).into_iter().try_for_each(line)
+}
+
+/// Prints rows under headings. On a terminal they fit its width.
+pub fn list<const COLUMNS: usize>(
+    columns: [(&str, Fit); COLUMNS],
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) -> anyhow::Result<()> {
+    let rows = [columns.map(|(heading, _)| heading.to_owned())].into_iter().chain(rows);
+    table::lines(rows, columns.map(|(_, fit)| fit), terminal_width()).into_iter().try_for_each(line)
+}
+
+/// `None` if stdout is no terminal.
+pub fn terminal_width() -> Option<u16> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0)
 }
 
 pub fn note(text: impl Display) {

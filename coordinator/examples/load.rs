@@ -211,7 +211,11 @@ async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Insta
     loop {
         let now = origin.elapsed();
         while let Some(task) = session.start(now) {
-            let outcome = Outcome::Counted { solutions: subtotal(task.id.unit), elapsed: Duration::from_micros(10) };
+            let outcome = Outcome::Counted {
+                solutions: subtotal(task.id.unit),
+                elapsed: Duration::from_micros(10),
+                engine: None,
+            };
             session.finish(&task, outcome, now);
         }
         match session.poll(now) {

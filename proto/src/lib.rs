@@ -3,12 +3,14 @@
 //! The `.proto` files in this crate are the API's manual.
 
 mod convert;
+mod outage;
 mod remote;
 mod token;
 #[doc(hidden)]
 pub mod work;
 
-pub use remote::{ClientTls, ConnectError, Connection, Identity, Remote, RemoteError, describe, is_transient};
+pub use outage::{Backoff, describe, is_transient, may_pass};
+pub use remote::{ClientTls, ConnectError, Connection, Identity, Remote, RemoteError};
 pub use token::{Token, TokenError};
 
 /// The package `nqueens.v1`. The messages of `JobService` implement serde's traits in protobuf's JSON spelling.

@@ -2,16 +2,21 @@
 
 use std::{error::Error, fmt, time::Duration};
 
+use rustls_pki_types::{CertificateDer, pem::PemObject};
 use tonic::{
-    Code, Request, Status,
+    Request, Status,
     metadata::{Ascii, MetadataValue},
     service::{Interceptor, interceptor::InterceptedService},
     transport::{self, Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
 };
 
-use crate::Token;
+use crate::{
+    Token,
+    outage::{self, root_cause},
+};
 
 const DEFAULT_PORT: u16 = 50051;
+/// For the TCP handshake, and again for that of TLS.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection that goes silent is given up after this interval and the timeout.
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
@@ -114,8 +119,18 @@ impl Remote {
     pub async fn connect(&self) -> Result<Connection, ConnectError> {
         match self.endpoint.connect().await {
             Ok(channel) => Ok(InterceptedService::new(channel, self.authorization.clone())),
-            Err(error) => Err(ConnectError { url: self.url.clone(), cause: root_cause(&error) }),
+            Err(error) => Err(ConnectError { url: self.url.clone(), cause: outage::diagnose(&error) }),
         }
+    }
+
+    /// As [`describe`](crate::describe), but if a plain connection broke, this finds out what listens there.
+    ///
+    /// That takes a connection of its own, and may block for a second or two.
+    pub fn explain(&self, status: &Status) -> String {
+        let uri = self.endpoint.uri();
+        let broke_in_plain = status.source().is_some() && uri.scheme_str() == Some("http");
+        let mistake = broke_in_plain.then(|| outage::probe(host(uri), uri.port_u16().unwrap_or(80))).flatten();
+        mistake.map_or_else(|| outage::describe(status), str::to_owned)
     }
 }
 
@@ -144,11 +159,16 @@ fn parse_url(url: &str, encrypted: bool) -> Option<Uri> {
     }
 }
 
+/// Without the brackets of an IPv6 address.
+fn host(uri: &Uri) -> &str {
+    uri.host().unwrap_or_default().trim_matches(['[', ']'])
+}
+
 fn tls_config(tls: ClientTls, uri: &Uri) -> Result<ClientTlsConfig, RemoteError> {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    let mut config = ClientTlsConfig::new().domain_name(tls.server_name.as_deref().unwrap_or(host));
+    let name = tls.server_name.as_deref().unwrap_or(host(uri));
+    let mut config = ClientTlsConfig::new().domain_name(name).timeout(CONNECT_TIMEOUT);
     config = match tls.ca {
-        Some(ca) if !String::from_utf8_lossy(&ca).contains("BEGIN CERTIFICATE") => {
+        Some(ca) if CertificateDer::from_pem_slice(&ca).is_err() => {
             return Err(RemoteError::Tls("the CA file holds no PEM certificate".to_owned()));
         }
         Some(ca) => config.ca_certificate(Certificate::from_pem(ca)),
@@ -158,37 +178,6 @@ fn tls_config(tls: ClientTls, uri: &Uri) -> Result<ClientTlsConfig, RemoteError>
         config = config.identity(transport::Identity::from_pem(identity.certificate, identity.key));
     }
     Ok(config)
-}
-
-fn root_cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
-}
-
-/// A status as a user should read it: the coordinator's own words, or what broke the connection.
-pub fn describe(status: &Status) -> String {
-    match status.source() {
-        Some(source) => format!("the connection failed: {}", root_cause(source)),
-        None if status.message().is_empty() => status.code().description().to_owned(),
-        None => status.message().to_owned(),
-    }
-}
-
-/// Whether a call failed through an outage, and so is worth repeating, as opposed to being refused.
-pub fn is_transient(status: &Status) -> bool {
-    // A status with a source was made on this side, from a broken connection.
-    status.source().is_some()
-        || matches!(
-            status.code(),
-            Code::Unavailable
-                | Code::Unknown
-                | Code::Cancelled
-                | Code::DeadlineExceeded
-                | Code::Aborted
-                | Code::Internal
-        )
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use nqueens_proto::{ClientTls, Identity, Remote, Token};
+use rustls_pki_types::pem::PemObject;
+use rustls_pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::exit::OrBadInput;
 use crate::text;
@@ -72,16 +74,24 @@ pub fn read_token(path: &Path) -> anyhow::Result<Token> {
     read().with_context(|| format!("cannot use the token file {}", path.display())).or_bad_input()
 }
 
+/// Reads a PEM file of one or more certificates.
 pub fn read_pem(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let read = || {
-        let pem = text::read(File::open(path)?, MAX_PEM_FILE_BYTES)?;
-        ensure!(pem.contains("-----BEGIN "), "it is not in PEM format: no line starts with -----BEGIN");
-        Ok(pem.into_bytes())
-    };
-    read().with_context(|| format!("cannot use {}", path.display())).or_bad_input()
+    read_pem_of::<CertificateDer>(path, "certificate")
 }
 
 pub fn read_identity(certificate: Option<&Path>, key: Option<&Path>) -> anyhow::Result<Option<Identity>> {
     let Some((certificate, key)) = certificate.zip(key) else { return Ok(None) };
-    Ok(Some(Identity { certificate: read_pem(certificate)?, key: read_pem(key)? }))
+    let certificate = read_pem(certificate)?;
+    Ok(Some(Identity { certificate, key: read_pem_of::<PrivateKeyDer>(key, "unencrypted private key")? }))
+}
+
+fn read_pem_of<T: PemObject>(path: &Path, what: &str) -> anyhow::Result<Vec<u8>> {
+    let read = || {
+        let pem = text::read(File::open(path)?, MAX_PEM_FILE_BYTES)?.into_bytes();
+        // The parser's own message may quote the file, and so a key.
+        let found = T::pem_slice_iter(&pem).collect::<Result<Vec<T>, _>>().ok();
+        ensure!(!found.context("its PEM is damaged or cut short")?.is_empty(), "it holds no {what} in PEM format");
+        Ok(pem)
+    };
+    read().with_context(|| format!("cannot use {}", path.display())).or_bad_input()
 }

@@ -8,13 +8,15 @@ use nqueens_proto::v1::job_service_client::JobServiceClient;
 use nqueens_proto::v1::trust_service_client::TrustServiceClient;
 use nqueens_proto::v1::{Job, ListJobsRequest, ListWorkersRequest, Worker};
 use nqueens_proto::{Connection, Remote};
-use tonic::{Code, Response, Status};
+use tonic::{Code, Response, Status, Streaming};
 
 use super::job_id;
 use crate::exit::bad_input;
 
 /// How long a call may take. A coordinator that accepts connections and says nothing must not hang a script.
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long a stream may stall. A proxy answers our pings itself, so they do not show a frozen coordinator behind it.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 const PAGE_SIZE: u32 = 1000;
 
 pub type Service = JobServiceClient<Connection>;
@@ -93,15 +95,23 @@ async fn all_pages<T>(page: impl AsyncFn(String) -> anyhow::Result<(Vec<T>, Stri
 
 /// Waits for a call's reply, though not for ever.
 pub async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
-    match tokio::time::timeout(CALL_TIMEOUT, call).await {
-        Ok(reply) => reply.map(Response::into_inner),
-        Err(_) => Err(Status::unavailable(format!("no answer within {}s", CALL_TIMEOUT.as_secs()))),
-    }
+    within(CALL_TIMEOUT, call).await.map(Response::into_inner)
+}
+
+/// Waits for a stream's next message, though not for ever.
+pub async fn next<T>(stream: &mut Streaming<T>) -> Result<Option<T>, Status> {
+    within(STALL_TIMEOUT, stream.message()).await
+}
+
+async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+    let silence =
+        |_| Status::unavailable(format!("no answer within {}s; it may be frozen or overloaded", limit.as_secs()));
+    tokio::time::timeout(limit, answer).await.map_err(silence)?
 }
 
 /// The error for a call that failed, with its exit status.
 pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
-    let cause = nqueens_proto::describe(status);
+    let cause = remote.explain(status);
     match status.code() {
         _ if nqueens_proto::is_transient(status) => anyhow!("cannot reach the coordinator at {remote}: {cause}"),
         Code::InvalidArgument | Code::NotFound => bad_input(anyhow!(cause)),

@@ -1,10 +1,14 @@
 //! Job ids as people type them: any start of an id will do, if only one job has it.
 
+use std::collections::HashSet;
+
 use anyhow::anyhow;
 
 use crate::exit::bad_input;
 
 const DIGITS: usize = 16;
+/// Enough that a start seldom stops being unique as jobs are added.
+const FEWEST_SHOWN: usize = 8;
 const MOST_LISTED: usize = 5;
 
 /// Whether `given` could be the start of an id. Nothing is not: an unset variable must not cancel the only job.
@@ -28,6 +32,15 @@ pub fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> anyhow::
     }
 }
 
+/// How many digits to show so that no two of `ids` look alike.
+pub fn digits_needed<'a>(ids: impl Iterator<Item = &'a str> + Clone) -> usize {
+    let are_distinct = |digits| {
+        let mut seen = HashSet::new();
+        ids.clone().all(|id| seen.insert(id.get(..digits)))
+    };
+    (FEWEST_SHOWN..DIGITS).find(|&digits| are_distinct(digits)).unwrap_or(DIGITS)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -41,6 +54,12 @@ mod tests {
         }
         let refusal = find("a1", IDS).unwrap_err().to_string();
         assert!(IDS.iter().all(|id| refusal.contains(id)), "{refusal}");
+    }
+
+    #[test]
+    fn shortened_ids_still_differ() {
+        assert_eq!(digits_needed(IDS.into_iter()), 8);
+        assert_eq!(digits_needed([IDS[0], "a1b2000000700000"].into_iter()), 11);
     }
 
     #[test]

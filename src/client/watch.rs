@@ -3,17 +3,14 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
-use nqueens_proto::Remote;
 use nqueens_proto::v1::{Job, JobState, WatchJobRequest};
-use tonic::{Code, Status};
+use nqueens_proto::{Backoff, Remote};
+use tonic::Status;
 
 use super::call::{Service, error, reply};
 use super::display;
 use crate::output;
 use crate::progress::Progress;
-
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
 
 /// Runs `start`, shows the progress of the job that it gives, then prints its count, or the job itself as JSON.
 ///
@@ -28,19 +25,25 @@ pub async fn start_and_print_result(
     let job = tokio::time::timeout(limit, start)
         .await
         .map_err(|_| anyhow!("timed out: the coordinator at {remote} did not answer"))??;
-    let mut watch = Watch { remote, job, progress: Progress::start(0.0), retry: None };
+    let mut watch = Watch { remote, job, progress: Progress::start(0.0), outage: None };
     let ended = tokio::time::timeout(limit.saturating_sub(started.elapsed()), watch.until_ended()).await;
-    let Watch { job, progress, retry, .. } = watch;
+    let Watch { job, progress, outage, .. } = watch;
     drop(progress);
     ended.map_err(|_| {
-        let contact = if retry.is_some() { "when the coordinator last answered" } else { "and is not cancelled" };
+        let contact = if outage.is_some() { "when the coordinator last answered" } else { "and is not cancelled" };
         let waited = humantime::format_duration(timeout.unwrap_or_default());
-        anyhow!("timed out after {waited}: job {} was at {:.1}% {contact}", job.id, job.percent)
+        let why = display::waiting(&job).map(|waiting| format!("; it was {waiting}")).unwrap_or_default();
+        anyhow!("timed out after {waited}: job {} was at {:.1}% {contact}{why}", job.id, job.percent)
     })??;
 
-    job.warnings.iter().for_each(output::warn);
+    display::warnings(&job).iter().for_each(output::warn);
     let printed = match job.state() {
         _ if json => output::json(&job),
+        JobState::Succeeded if job.solutions.is_empty() => {
+            let id = &job.id;
+            output::note(format_args!("job {id} is done, but is a part and has no total; export it, then merge"));
+            Ok(())
+        }
         JobState::Succeeded => output::line(&job.solutions),
         _ => Ok(()),
     };
@@ -56,25 +59,21 @@ struct Watch<'a> {
     /// The last state seen.
     job: Job,
     progress: Progress,
-    /// During an outage, the pause before the next attempt.
-    retry: Option<Duration>,
+    outage: Option<Backoff>,
 }
 
 impl Watch<'_> {
     async fn until_ended(&mut self) -> anyhow::Result<()> {
         while !self.job.state().has_ended() {
             let Err(status) = self.follow().await else { continue };
-            // A coordinator with too many watchers has room again later.
-            if !nqueens_proto::is_transient(&status) && status.code() != Code::ResourceExhausted {
+            if !nqueens_proto::may_pass(&status) {
                 return Err(error(self.remote, &status));
             }
-            if self.retry.is_none() {
+            if self.outage.is_none() {
                 let cause = nqueens_proto::describe(&status);
                 self.progress.warn(format_args!("lost the coordinator ({cause}); trying until it is back"));
             }
-            let pause = self.retry.map_or(FIRST_RETRY, |last| LONGEST_RETRY.min(last * 2));
-            self.retry = Some(pause);
-            tokio::time::sleep(pause.mul_f64(rand::random_range(0.5..1.0))).await;
+            tokio::time::sleep(self.outage.get_or_insert_default().pause()).await;
         }
         Ok(())
     }
@@ -86,7 +85,7 @@ impl Watch<'_> {
         let mut updates = reply(Service::new(connection).watch_job(request)).await?;
         while !self.job.state().has_ended() {
             self.job = updates.message().await?.ok_or_else(|| Status::unavailable("the updates ended early"))?;
-            self.retry = None;
+            self.outage = None;
             self.progress.show(self.job.percent / 100.0, display::progress(&self.job));
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! `nqueens coordinator`
 
 use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -122,7 +123,11 @@ async fn listen(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
     };
     let found = tokio::net::lookup_host(address).await.map_err(|error| invalid(&error))?;
     // IPv4 first, so that `localhost` is where clients look by default.
-    let found = found.min_by_key(|found| found.is_ipv6()).ok_or_else(|| invalid(&"the name has no address"))?;
+    let mut found = found.min_by_key(|found| found.is_ipv6()).ok_or_else(|| invalid(&"the name has no address"))?;
+    // `[::]` means every address, on a kernel without IPv6 too.
+    if found.ip() == Ipv6Addr::UNSPECIFIED && TcpSocket::new_v6().is_err() {
+        found.set_ip(Ipv4Addr::UNSPECIFIED.into());
+    }
     let bind = || {
         let socket = if found.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // A restart must not wait for the old connections to time out. On Windows this would mean sharing the port.

@@ -3,25 +3,29 @@
 use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 
-use nqueens_solver::{Kernel, Method, Plan};
+use nqueens_solver::{Counter, Engine, Kernel, Method, Plan};
 use serde::Serialize;
 
-use crate::args::{ComputeArgs, MethodArgs, ProblemArgs, values};
-use crate::exit::OrBadInput;
+use crate::args::{ComputeArgs, EngineArgs, FilterArgs, MethodArgs, ProblemArgs, values};
 use crate::output;
 use crate::sampling::{self, Interval};
 
 const EXAMPLES: &str = "\
-The figures are for cores like this machine's, all of them busy. A cluster adds its rechecks, 2% by default.
+The figures are for cores like this machine's, all of them busy. A cluster's rechecks come on top.
 
 Examples:
   nqueens estimate 24
   nqueens estimate 28 --cores 2000 --budget 1m
-  nqueens estimate --board puzzle.txt --json";
+  nqueens estimate 20 --queen a1 --json";
 
 /// A store's size with no results, and what each result adds in the `load` example.
 const EMPTY_STORE_BYTES: u64 = 33_000;
 const STORE_BYTES_PER_UNIT: u64 = 17;
+
+/// The share of the budget for timing the engine that rechecks.
+const RECHECK_BUDGET_SHARE: f64 = 0.1;
+/// Below this, core-hours are mostly zeros.
+const FEWEST_CORE_HOURS: f64 = 0.01;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -30,7 +34,13 @@ pub struct Args {
     problem: ProblemArgs,
 
     #[command(flatten)]
+    filter: FilterArgs,
+
+    #[command(flatten)]
     method: MethodArgs,
+
+    #[command(flatten)]
+    engine: EngineArgs,
 
     #[command(flatten)]
     compute: ComputeArgs,
@@ -43,6 +53,10 @@ pub struct Args {
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     cores: Option<NonZeroU64>,
 
+    /// Give the cost of rechecking this share of the units
+    #[arg(long, value_name = "PERCENT", default_value = "2", value_parser = values::percent)]
+    recheck: f64,
+
     /// Print the estimate as JSON
     #[arg(long)]
     json: bool,
@@ -53,6 +67,8 @@ pub struct Args {
 struct Report {
     n: u32,
     method: Method,
+    scheme: String,
+    engine: Engine,
     kernel: Kernel,
     units: u64,
     units_sampled: u64,
@@ -60,6 +76,10 @@ struct Report {
     core_seconds: f64,
     core_seconds_low: f64,
     core_seconds_high: f64,
+    recheck_percent: f64,
+    recheck_engine: Engine,
+    recheck_units_sampled: u64,
+    recheck_core_seconds: f64,
     cores: u64,
     wall_seconds: f64,
     wall_seconds_low: f64,
@@ -69,11 +89,18 @@ struct Report {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let problem = args.problem.problem()?;
+    let problem = args.problem.filtered(&args.filter)?;
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();
-    let plan = Plan::new(&problem, &args.method.options()).or_bad_input()?;
-    let estimate = sampling::estimate(&plan, kernel, None, threads, args.budget.saturating_sub(started.elapsed()))?;
+    let plan = args.engine.plan(&problem, args.method.options())?;
+    let engine = args.engine.engine().unwrap_or(Counter::new(kernel)?.engine(&plan, 0));
+    let second_engine = cross_checker(&plan, engine).filter(|_| args.recheck > 0.0);
+    let time = |engine, share| {
+        sampling::estimate(&plan, kernel, engine, threads, args.budget.saturating_sub(started.elapsed()).mul_f64(share))
+    };
+    let cross_check = second_engine.map(|engine| time(Some(engine), RECHECK_BUDGET_SHARE)).transpose()?;
+    let estimate = time(args.engine.engine(), 1.0)?;
+    let recount = cross_check.as_ref().unwrap_or(&estimate);
 
     let cores = args.cores.map_or(threads.get() as u64, NonZeroU64::get);
     let core = estimate.core_seconds;
@@ -81,6 +108,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let report = Report {
         n: problem.n(),
         method: plan.method(),
+        scheme: plan.spec().scheme().to_owned(),
+        engine,
         kernel,
         units: plan.units(),
         units_sampled: estimate.units_sampled,
@@ -88,6 +117,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         core_seconds: core.middle,
         core_seconds_low: core.low,
         core_seconds_high: core.high,
+        recheck_percent: args.recheck,
+        recheck_engine: second_engine.unwrap_or(engine),
+        recheck_units_sampled: recount.units_sampled,
+        recheck_core_seconds: recount.core_seconds.middle * args.recheck / 100.0,
         cores,
         wall_seconds: wall.middle,
         wall_seconds_low: wall.low,
@@ -95,7 +128,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         memory_bytes_per_thread: plan.bytes_per_thread(),
         store_bytes: EMPTY_STORE_BYTES + plan.units() * STORE_BYTES_PER_UNIT,
     };
-    if report.thin_sample {
+    if report.units_sampled == 0 {
+        output::warn(
+            "the sample is too thin: no unit was timed, so this is a guess from a small board; raise --budget",
+        );
+    } else if report.thin_sample {
         output::warn(format_args!(
             "the sample is thin: only {} of {} units were timed; a larger --budget gives a firmer estimate",
             report.units_sampled, report.units
@@ -104,24 +141,48 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.json {
         return output::json(&report);
     }
-    let range = |interval: Interval, show: fn(f64) -> String| {
-        format!("{} (95%: {} to {})", show(interval.middle), show(interval.low), show(interval.high))
+    let range = |interval: Interval, show: fn(f64) -> String| match report.units_sampled {
+        0 => format!("{} (a guess)", show(interval.middle)),
+        _ => format!("{} (95%: {} to {})", show(interval.middle), show(interval.low), show(interval.high)),
+    };
+    let core_hours = match core.scaled(1.0 / 3600.0) {
+        hours if hours.middle >= FEWEST_CORE_HOURS => range(hours, three_digits),
+        _ => format!("under {FEWEST_CORE_HOURS}: {}", range(core, time_span)),
     };
     output::table(
         [
             ("problem", problem.to_string()),
-            ("method", format!("{}, {kernel} kernel", report.method)),
+            ("method", format!("{}, {kernel} kernel, {engine} engine, scheme {}", report.method, report.scheme)),
             ("units", format!("{}, {} timed", report.units, report.units_sampled)),
-            ("core-hours", range(core.scaled(1.0 / 3600.0), three_digits)),
-            (
-                "wall time",
-                format!("{} on {cores} core{}", range(wall, output::seconds), if cores == 1 { "" } else { "s" }),
-            ),
+            ("core-hours", core_hours),
+            ("wall time", format!("{} on {}", range(wall, time_span), output::plural(cores, "core"))),
             ("memory", format!("up to {} for each thread", bytes(report.memory_bytes_per_thread))),
             ("store", format!("about {}", bytes(report.store_bytes))),
+            ("rechecks", rechecks(&report)),
         ]
         .map(|(label, value)| [label.to_owned(), value]),
     )
+}
+
+/// The engine with which a cluster rechecks the units of `first`, if the plan has a second tuned one.
+fn cross_checker(plan: &Plan, first: Engine) -> Option<Engine> {
+    plan.engines(0).iter().copied().find(|&engine| engine != first && engine != Engine::Plain)
+}
+
+fn rechecks(report: &Report) -> String {
+    let cost = match report.recheck_core_seconds {
+        seconds if seconds / 3600.0 >= FEWEST_CORE_HOURS => format!("{} core-hours", three_digits(seconds / 3600.0)),
+        seconds => format!("{} of core time", time_span(seconds)),
+    };
+    let (percent, engine) = (report.recheck_percent, report.recheck_engine);
+    let overhead = 100.0 * report.recheck_core_seconds / report.core_seconds;
+    let guess = if report.recheck_units_sampled == 0 { " (a guess)" } else { "" };
+    format!("{percent}% of the units with the {engine} engine add {cost}, or {overhead:.1}%{guess}")
+}
+
+/// As [`output::seconds`], down to the microseconds that a small board takes.
+fn time_span(seconds: f64) -> String {
+    if seconds < 0.01 { format!("{:.3}ms", seconds * 1e3) } else { output::seconds(seconds) }
 }
 
 /// The share of the work done by the core that finishes last. It is about one unit above an even share.

@@ -71,7 +71,9 @@ fn from_coordinator(
     client::block_on(async {
         let mut service = Service::new(remote.connect().await?);
         let mut messages = client::reply(service.export_job(ExportJobRequest { id })).await.map_err(error)?;
-        while let Some(message) = messages.message().await.map_err(error).context("the audit file is incomplete")? {
+        while let Some(message) =
+            client::next(&mut messages).await.map_err(error).context("the audit file is incomplete")?
+        {
             writer.write(message)?;
         }
         Ok(())

@@ -1,23 +1,69 @@
 //! `nqueens jobs`
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
+use clap::ValueEnum;
 use nqueens_coordinator::StoreReader;
-use nqueens_proto::v1::Job;
+use nqueens_proto::v1::{Check, Job, JobState};
 
 use crate::args::ConnectionArgs;
-use crate::client::{self, display};
+use crate::client::{self, display, job_id};
+use crate::exit::bad_input;
 use crate::output;
+use crate::table::Fit;
 
 const EXAMPLES: &str = "\
 Examples:
   nqueens jobs
+  nqueens jobs --only running,paused
   nqueens jobs --json | jq -r '.jobs[].id'
   nqueens jobs --state q23";
+
+const COLUMNS: [(&str, Fit); 8] = [
+    ("JOB", Fit::Whole),
+    ("PROBLEM", Fit::Wrap),
+    ("METHOD", Fit::Spare),
+    ("PRIORITY", Fit::Spare),
+    ("STATE", Fit::Whole),
+    ("DONE", Fit::Spare),
+    ("ETA", Fit::Spare),
+    ("SOLUTIONS", Fit::Whole),
+];
+
+/// A terminal narrower than this shows only the start of each id.
+const WIDTH_FOR_WHOLE_IDS: u16 = 110;
+const MOST_IDS_IN_A_REMARK: usize = 3;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum State {
+    Running,
+    Paused,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+impl From<State> for JobState {
+    fn from(state: State) -> Self {
+        match state {
+            State::Running => Self::Running,
+            State::Paused => Self::Paused,
+            State::Succeeded => Self::Succeeded,
+            State::Failed => Self::Failed,
+            State::Cancelled => Self::Cancelled,
+        }
+    }
+}
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// List only the jobs in this state. May repeat
+    #[arg(long, value_name = "STATE", value_delimiter = ',', ignore_case = true)]
+    only: Vec<State>,
+
     /// Read the store in this folder, in place of asking a coordinator
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -31,26 +77,74 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let jobs = match &args.state {
-        Some(folder) => StoreReader::open(folder)?.jobs(),
+    let mut jobs = match &args.state {
+        Some(folder) => from_store(folder)?,
         None => client::run(&args.connection, async |client| client.jobs().await)?,
     };
+    let is_narrow = output::terminal_width().is_some_and(|width| width < WIDTH_FOR_WHOLE_IDS);
+    // Before the filter, as the start of an id must also tell it from the jobs that are not listed.
+    let digits = if is_narrow { job_id::digits_needed(jobs.iter().map(|job| job.id.as_str())) } else { usize::MAX };
+    jobs.retain(|job| args.only.is_empty() || args.only.iter().any(|&state| job.state() == state.into()));
     if args.json {
         return output::json(&serde_json::json!({ "jobs": jobs }));
     }
-    let heading = ["JOB", "PROBLEM", "METHOD", "PRIORITY", "STATE", "DONE", "ETA", "SOLUTIONS"].map(String::from);
-    output::table([heading].into_iter().chain(jobs.iter().map(row)))
+    let printed = output::list(COLUMNS, jobs.iter().map(|job| row(job, digits)));
+    remark(&jobs);
+    printed
 }
 
-fn row(job: &Job) -> [String; 8] {
+fn from_store(folder: &Path) -> anyhow::Result<Vec<Job>> {
+    let name = folder.to_string_lossy();
+    if !folder.exists() && State::from_str(&name, true).is_ok() {
+        return Err(bad_input(anyhow!("--state names the folder of a store; to filter by state, use --only {name}")));
+    }
+    Ok(StoreReader::open(folder)?.jobs())
+}
+
+fn row(job: &Job, id_digits: usize) -> [String; 8] {
+    let label = if job.label.is_empty() { String::new() } else { format!(" ({})", job.label) };
     [
-        job.id.clone(),
-        display::problem(job),
+        job.id.chars().take(id_digits).collect(),
+        display::problem(job) + &label,
         display::word(job.method().as_str_name()),
         job.priority.to_string(),
         display::state(job),
         format!("{:.1}%", job.percent),
         job.eta_seconds.map_or("-".to_owned(), output::seconds),
-        if job.solutions.is_empty() { "-".to_owned() } else { job.solutions.clone() },
+        match job.solutions.as_str() {
+            "" => "-".to_owned(),
+            count if job.barred_machines.is_empty() => count.to_owned(),
+            count => format!("{count} (in doubt)"),
+        },
     ]
+}
+
+/// What the columns have no room for. A doubt gets a line of its own, and jobs with the same news share one.
+fn remark(jobs: &[Job]) {
+    let (mut waiting, mut warned) = (BTreeMap::<String, Vec<&str>>::new(), Vec::new());
+    for job in jobs {
+        if let Some(reason) = display::waiting(job).filter(|_| !job.waiting_for.is_empty()) {
+            waiting.entry(reason).or_default().push(&job.id);
+        }
+        if let Some(doubt) = display::doubt(job) {
+            output::warn(doubt);
+        } else if job.check() == Check::DiffersFromClaim {
+            output::warn(format_args!("the count of job {} {}", job.id, display::check(job.check())));
+        } else if !job.warnings.is_empty() {
+            warned.push(job.id.as_str());
+        }
+    }
+    if !warned.is_empty() {
+        output::warn(format_args!("`nqueens status` has warnings for {}", name_some(&warned)));
+    }
+    for (reason, ids) in waiting {
+        output::note(format_args!("{reason}: {}", name_some(&ids)));
+    }
+}
+
+/// The newest few.
+fn name_some(ids: &[&str]) -> String {
+    let (older, newest) = ids.split_at(ids.len().saturating_sub(MOST_IDS_IN_A_REMARK));
+    let more = if older.is_empty() { String::new() } else { format!(" and {} more", older.len()) };
+    format!("job{} {}{more}", if ids.len() == 1 { "" } else { "s" }, newest.join(", "))
 }

@@ -1,14 +1,26 @@
 //! `nqueens status`
 
-use nqueens_proto::v1::{GetJobRequest, Job, JobState};
+use nqueens_proto::v1::{GetJobRequest, Job, JobState, MachineWork, Rechecks};
 
 use crate::client::{JobArgs, display};
 use crate::output::{self, seconds};
+use crate::table::Fit;
 
 const EXAMPLES: &str = "\
 Examples:
   nqueens status \"$job\"
   nqueens status \"$job\" --json | jq .percent";
+
+const MACHINE_COLUMNS: [(&str, Fit); 8] = [
+    ("MACHINE", Fit::Wrap),
+    ("UNITS", Fit::Whole),
+    ("SHARE", Fit::Whole),
+    ("UNITS/S", Fit::Whole),
+    ("RECHECKS", Fit::Spare),
+    ("CORE TIME", Fit::Spare),
+    ("KERNEL", Fit::Spare),
+    ("VERSION", Fit::Spare),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -19,7 +31,15 @@ pub struct Args {
 
 pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
     let job = args.run(async |client, id| client.call(client.job_service().get_job(GetJobRequest { id })).await)?;
-    if args.json { output::json(&job) } else { output::table(facts(&job)) }
+    if args.json {
+        return output::json(&job);
+    }
+    output::table(facts(&job))?;
+    if !job.machines.is_empty() {
+        output::line("")?;
+        output::list(MACHINE_COLUMNS, job.machines.iter().map(machine_row))?;
+    }
+    Ok(())
 }
 
 fn facts(job: &Job) -> Vec<[String; 2]> {
@@ -30,6 +50,7 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
         }
     };
     add("job", job.id.clone());
+    add("label", job.label.clone());
     add("state", display::state(job));
     add("error", job.error.clone());
     add("problem", display::problem(job));
@@ -39,11 +60,13 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
     add("priority", job.priority.to_string());
     add("progress", format!("{:.1}%, {}", job.percent, display::progress(job)));
     add("rate", format!("{:.1} units/s", job.units_per_second));
-    if job.state() == JobState::Succeeded {
-        add("solutions", format!("{} ({})", job.solutions, display::check(job.check())));
-    } else {
+    if job.state() != JobState::Succeeded || job.solutions.is_empty() {
         add("partial sum", format!("{} (not the answer)", job.partial_solutions));
+    } else {
+        let doubt = if job.barred_machines.is_empty() { "" } else { "IN DOUBT, as it rests on a barred machine; " };
+        add("solutions", format!("{} ({doubt}{})", job.solutions, display::check(job.check())));
     }
+    add("barred", job.barred_machines.join(", "));
     if let Some(counts) = &job.symmetry {
         let (total, half, quarter) = (&counts.total, &counts.half_turn, &counts.quarter_turn);
         add("symmetry", format!("{total} in all, {half} with a half turn, {quarter} with a quarter turn"));
@@ -60,20 +83,56 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
                 "{wanted}% wanted: {confirmed} confirmed, {unconfirmed} unconfirmed, {disagreements} disagreements"
             ),
         );
+        add("required", if rechecks.required { "the job waits for all its rechecks" } else { "" }.to_owned());
+        add("confirmed", kinds_of_recheck(rechecks).unwrap_or_default());
     }
     if let Some(times) = &job.times {
         add("wall time", seconds(times.wall_seconds));
         let [core, duplicate, recheck] =
             [times.core_seconds, times.duplicate_seconds, times.recheck_seconds].map(seconds);
         add("core time", format!("{core}, of which {duplicate} duplicated and {recheck} on rechecks"));
+        let first_counts = times.core_seconds - times.duplicate_seconds - times.recheck_seconds;
+        if times.recheck_seconds > 0.0 && first_counts > 0.0 {
+            add(
+                "overhead",
+                format!("rechecks added {:.1}% to the core time", 100.0 * times.recheck_seconds / first_counts),
+            );
+        }
         if job.state().has_ended() {
             add("idle time", seconds(times.idle_seconds));
         }
     }
     add("submitted", job.submitted_at.clone());
     add("finished", job.finished_at.clone());
-    for warning in &job.warnings {
-        add("warning", warning.clone());
+    for warning in display::warnings(job) {
+        add("warning", warning);
     }
     facts
+}
+
+/// `None` if there were none, or if the coordinator is too old to tell them apart.
+fn kinds_of_recheck(rechecks: &Rechecks) -> Option<String> {
+    let (same_machine, second_engine) = (rechecks.units_confirmed_on_same_machine, rechecks.units_cross_checked);
+    let other_machine = rechecks.units_confirmed.saturating_sub(same_machine);
+    (rechecks.units_wanted > 0 && rechecks.units_confirmed > 0).then(|| {
+        let weaker = if same_machine > 0 { " (the weaker check)" } else { "" };
+        format!(
+            "{other_machine} by another machine, {same_machine} on the same machine{weaker}; \
+             {second_engine} with a second engine"
+        )
+    })
+}
+
+fn machine_row(work: &MachineWork) -> [String; 8] {
+    let or_dash = |text: String| if text.is_empty() { "-".to_owned() } else { text };
+    [
+        work.machine.clone(),
+        work.units.to_string(),
+        format!("{:.1}%", work.share_percent),
+        if work.units_per_second > 0.0 { format!("{:.2}", work.units_per_second) } else { "-".to_owned() },
+        work.rechecks.to_string(),
+        seconds(work.core_seconds),
+        or_dash(work.kernels.join(",")),
+        or_dash(work.versions.join(",")),
+    ]
 }

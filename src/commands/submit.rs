@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use nqueens_proto::v1::SubmitJobRequest;
 
-use crate::args::{ConnectionArgs, PlanArgs, ProblemArgs, values};
+use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, values};
 use crate::client::{self, watch};
-use crate::exit::OrBadInput;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -21,9 +20,8 @@ pub struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
-    /// Count only solutions that differ under rotation and reflection. For the empty board
-    #[arg(long, help_heading = "Board")]
-    distinct: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
 
     #[command(flatten)]
     plan: PlanArgs,
@@ -65,18 +63,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let mut problem = args.problem.problem()?;
-    if args.distinct {
-        problem = problem.with_distinct().or_bad_input()?;
-    }
+    let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
     let request = SubmitJobRequest {
         priority: args.priority,
         recheck_percent: args.recheck,
         require_rechecks: args.require_rechecks,
         label: args.label.unwrap_or_default(),
         request_id: args.request_id.unwrap_or_default(),
+        scheme: options.scheme.clone().unwrap_or_default(),
         white_rows: problem.white_rows().map(u64::from),
-        ..SubmitJobRequest::new(&problem, &args.plan.options())
+        ..SubmitJobRequest::new(&problem, &options)
     };
     let remote = args.connection.remote()?;
     let submit = client::submit(&remote, request);

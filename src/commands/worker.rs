@@ -37,6 +37,11 @@ pub struct Args {
     #[arg(long, env = "NQUEENS_MAX_RUNTIME", value_name = "DURATION", value_parser = values::duration)]
     max_runtime: Option<Duration>,
 
+    /// How often to log progress, while there is work
+    #[arg(long, env = "NQUEENS_PROGRESS_INTERVAL", value_name = "DURATION", default_value = "30s")]
+    #[arg(value_parser = values::duration)]
+    progress_interval: Duration,
+
     #[command(flatten)]
     pub log: LogArgs,
 
@@ -50,6 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     config.kernel = args.compute.kernel()?;
     config.idle_timeout = args.idle_timeout;
     config.max_runtime = args.max_runtime;
+    config.progress_interval = args.progress_interval;
     if let Some(name) = args.name {
         config.name = name;
     }

@@ -5,11 +5,26 @@ use nqueens_proto::v1::Worker;
 use crate::args::ConnectionArgs;
 use crate::client::{self, display};
 use crate::output;
+use crate::table::Fit;
 
 const EXAMPLES: &str = "\
 Examples:
   nqueens workers
   nqueens workers --json | jq '[.workers[].threads] | add'";
+
+const COLUMNS: [(&str, Fit); 11] = [
+    ("NAME", Fit::Wrap),
+    ("STATE", Fit::Whole),
+    ("THREADS", Fit::Whole),
+    ("KERNEL", Fit::Spare),
+    ("VERSION", Fit::Spare),
+    ("UNITS", Fit::Spare),
+    ("UNITS/S", Fit::Whole),
+    ("SHARE", Fit::Spare),
+    ("LAST CONTACT", Fit::Spare),
+    ("MACHINE", Fit::Wrap),
+    ("CPU", Fit::Whole),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -27,11 +42,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.json {
         return output::json(&serde_json::json!({ "workers": workers }));
     }
-    let heading = ["NAME", "STATE", "THREADS", "KERNEL", "VERSION", "UNITS", "UNITS/S", "SHARE", "LAST CONTACT"];
-    output::table([heading.map(String::from)].into_iter().chain(workers.iter().map(row)))
+    output::list(COLUMNS, workers.iter().map(row))
 }
 
-fn row(worker: &Worker) -> [String; 9] {
+fn row(worker: &Worker) -> [String; 11] {
     [
         worker.name.clone(),
         display::word(worker.state().as_str_name()),
@@ -42,5 +56,7 @@ fn row(worker: &Worker) -> [String; 9] {
         format!("{:.2}", worker.units_per_second),
         format!("{:.1}%", worker.share_percent),
         format!("{} ago", output::seconds(worker.last_contact_seconds)),
+        if worker.machine.is_empty() { "-".to_owned() } else { worker.machine.clone() },
+        worker.cpu_percent.map_or("-".to_owned(), |percent| format!("{percent:.0}%")),
     ]
 }

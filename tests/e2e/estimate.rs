@@ -47,6 +47,26 @@ fn the_table_names_its_figures() {
 }
 
 #[test]
+fn tiny_figures_are_readable_and_a_guess_has_no_interval() {
+    let tiny = run("estimate 6").ok();
+    assert!(tiny.contains("under 0.01: ") && !tiny.contains("0.0000"), "{tiny}");
+    let guess = run("estimate 32 --budget 1ns").ok();
+    assert!(guess.contains(", 0 timed") && guess.contains("a guess") && !guess.contains("95%"), "{guess}");
+}
+
+#[test]
+fn rechecks_with_the_same_engine_cost_their_share() {
+    let report = run("estimate 12 --method prefix --recheck 10 --json").json();
+    assert_eq!((&report["engine"], &report["recheckEngine"]), (&"prefix".into(), &"prefix".into()));
+    assert!((figure(&report, "recheckCoreSeconds") / figure(&report, "coreSeconds") - 0.1).abs() < 1e-9, "{report}");
+}
+
+#[test]
+fn white_rows_narrow_the_estimate() {
+    assert!(run("estimate 12 --white-rows 3f").ok().contains("N=12, white rows 3f"));
+}
+
+#[test]
 fn bad_input_is_named() {
     run("estimate 33").fails(2, &["33", "0 to 32"]);
     run("estimate 12 --cores 0").fails(2, &["--cores"]);

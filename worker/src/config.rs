@@ -24,6 +24,8 @@ pub struct Config {
     pub idle_timeout: Option<Duration>,
     /// Stop this long after starting.
     pub max_runtime: Option<Duration>,
+    /// How often a busy worker logs its progress.
+    pub progress_interval: Duration,
 }
 
 impl Config {
@@ -38,6 +40,7 @@ impl Config {
             kernel: Kernel::best(),
             idle_timeout: None,
             max_runtime: None,
+            progress_interval: Duration::from_secs(30),
         }
     }
 }

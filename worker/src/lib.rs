@@ -2,23 +2,24 @@
 //!
 //! [`run`] works for a coordinator. [`Pool`] counts units on this machine, on the same threads.
 
-mod bench;
 mod config;
 mod connection;
+mod progress;
 #[doc(hidden)]
 pub mod session;
+mod shared_session;
 
 use std::{future, sync::Arc, time::Duration};
 
 pub use config::{Config, WorkerError};
 pub use nqueens_lib::{Counted, Pool, PoolError, default_threads};
 use nqueens_proto::work::{self, Hello};
-use nqueens_solver::{Counter, SCHEMES};
+use nqueens_solver::{Counter, Engine, SCHEMES};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
-use crate::bench::Bench;
+use crate::{progress::Usage, shared_session::SharedSession};
 
 /// The most threads that a worker or a [`Pool`] may have.
 pub const MAX_THREADS: usize = nqueens_lib::MAX_THREADS;
@@ -45,33 +46,54 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         version: env!("CARGO_PKG_VERSION").to_owned(),
         schemes: SCHEMES.iter().map(|&scheme| scheme.to_owned()).collect(),
         machine: config.machine.clone(),
-        engines: Vec::new(),
+        engines: Engine::ALL.to_vec(),
     };
-    let bench = Arc::new(Bench::new(hello.threads));
-    let _stop_threads = LeaveOnDrop(&bench);
-    pool.spawn(&bench)?;
+    let shared = Arc::new(SharedSession::new(hello.threads));
+    let _stop_threads = LeaveOnDrop(&shared);
+    let start = Usage::now(&shared);
+    pool.spawn(&shared)?;
     info!(worker = hello.name, machine = hello.machine, threads = hello.threads, kernel = %hello.kernel, coordinator = %config.remote, "worker started");
 
     let leaving = CancellationToken::new();
-    let mut connection = std::pin::pin!(connection::maintain(&config.remote, &hello, &bench, &leaving));
+    let mut connection = std::pin::pin!(connection::maintain(&config.remote, &hello, &shared, &leaving));
     let reason = tokio::select! {
-        refusal = &mut connection => return refusal,
+        refusal = &mut connection => {
+            log_stop(&shared, start, "refused by the coordinator");
+            return refusal;
+        }
+        never = progress::log(&shared, config.progress_interval) => match never {},
+        never = progress::watch_cpu(&shared, hello.threads) => match never {},
         () = shutdown => "asked to stop",
         () = when_set(config.max_runtime, sleep) => "maximum runtime reached",
-        () = when_set(config.idle_timeout, |limit| idle_for(&bench, limit)) => "idle timeout reached",
+        () = when_set(config.idle_timeout, |limit| idle_for(&shared, limit)) => "idle timeout reached",
     };
-    bench.update(|session, _| session.leave());
+    shared.update(|session, _| session.leave());
     leaving.cancel();
     // Whatever goes wrong now, the coordinator requeues the units when their leases expire.
     let _ = timeout(FAREWELL, connection).await;
-    match bench.update(|session, _| session.undelivered()) {
-        0 => info!(reason, "worker stopped"),
-        undelivered => warn!(reason, undelivered, "worker stopped; its undelivered units will be counted again"),
-    }
+    log_stop(&shared, start, reason);
     Ok(())
 }
 
-struct LeaveOnDrop<'a>(&'a Bench);
+fn log_stop(shared: &SharedSession, start: Usage, reason: &str) {
+    let total = Usage::now(shared).since(start);
+    let (units, cpu_percent) = (total.units, total.cpu_percent());
+    let (core_seconds, wall_seconds) = (total.core_seconds(), total.wall_seconds());
+    match shared.update(|session, _| session.undelivered()) {
+        0 => info!(reason, units, core_seconds, wall_seconds, cpu_percent, "worker stopped"),
+        undelivered => warn!(
+            reason,
+            undelivered,
+            units,
+            core_seconds,
+            wall_seconds,
+            cpu_percent,
+            "worker stopped; its undelivered units will be counted again"
+        ),
+    }
+}
+
+struct LeaveOnDrop<'a>(&'a SharedSession);
 
 impl Drop for LeaveOnDrop<'_> {
     fn drop(&mut self) {
@@ -86,9 +108,9 @@ async fn when_set<F: Future<Output = ()>>(limit: Option<Duration>, wait: impl Fn
     }
 }
 
-async fn idle_for(bench: &Bench, limit: Duration) {
+async fn idle_for(shared: &SharedSession, limit: Duration) {
     loop {
-        let idle = bench.update(|session, now| session.idle_time(now));
+        let idle = shared.update(|session, now| session.idle_time(now));
         if idle >= limit {
             return;
         }

@@ -171,8 +171,11 @@ impl World {
             // No two liars tell the same lie: the protocol guards against faults, not against conspiracies.
             let lie = if self.rng.random_bool(machine.spec.lies) { u128::from(worker_id(index)) } else { 0 };
             let solutions = (self.workloads[&task.id.job].subtotal)(task.id.unit) + lie;
-            let outcome =
-                if end <= now { Outcome::Counted { solutions, elapsed: duration(task.id) } } else { Outcome::Stopped };
+            let outcome = if end <= now {
+                Outcome::Counted { solutions, elapsed: duration(task.id), engine: None }
+            } else {
+                Outcome::Stopped
+            };
             machine.session.finish(&task, outcome, now);
         }
         while let Some(task) = machine.session.start(now) {

@@ -18,9 +18,8 @@ use std::{
     time::Duration,
 };
 
-pub use nqueens_lib::Outcome;
 use nqueens_proto::work::{FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
-use nqueens_solver::Plan;
+use nqueens_solver::{Engine, Plan};
 
 /// While there is plenty left to count, subtotals wait this long for others to share their report.
 const LINGER: Duration = Duration::from_millis(100);
@@ -44,10 +43,20 @@ pub enum Action {
     Exit,
 }
 
+/// How a task ended.
+#[derive(Debug)]
+pub enum Outcome {
+    Counted { solutions: u128, elapsed: Duration, engine: Option<Engine> },
+    Stopped,
+    Failed(String),
+}
+
 /// A unit for a thread to count.
 #[derive(Debug)]
 pub struct Task {
     pub id: UnitId,
+    /// The engine that the lease asks for.
+    pub engine: Option<Engine>,
     pub stop: Arc<AtomicBool>,
     plan: Arc<LazyPlan>,
 }
@@ -72,6 +81,7 @@ struct LazyPlan {
 
 struct Waiting {
     id: UnitId,
+    engine: Option<Engine>,
     plan: Arc<LazyPlan>,
     urgent_since: Option<Duration>,
 }
@@ -124,6 +134,10 @@ pub struct Session {
     finished: Vec<Subtotal>,
     failed: Vec<FailedUnit>,
     last_busy: Duration,
+    units_counted: u64,
+    /// The threads' time on units that have ended, counted or not.
+    busy_time: Duration,
+    cpu_percent: Option<u32>,
 
     sequence: u64,
     last_sent: Duration,
@@ -145,6 +159,9 @@ impl Session {
             finished: Vec::new(),
             failed: Vec::new(),
             last_busy: now,
+            units_counted: 0,
+            busy_time: Duration::ZERO,
+            cpu_percent: None,
             sequence: 0,
             last_sent: now,
             unanswered: None,
@@ -190,7 +207,8 @@ impl Session {
         for lease in orders.leases {
             // A lease without a plan is not held, so the next report hands it back.
             let Some(plan) = self.plans.iter().find(|plan| plan.job == lease.id.job) else { continue };
-            let unit = Waiting { id: lease.id, plan: Arc::clone(plan), urgent_since: lease.urgent.then_some(now) };
+            let urgent_since = lease.urgent.then_some(now);
+            let unit = Waiting { id: lease.id, engine: lease.engine, plan: Arc::clone(plan), urgent_since };
             let place = if lease.urgent {
                 let is_sibling = |other: &Waiting| other.urgent_since.is_some() && other.id.job == lease.id.job;
                 self.waiting.iter().rposition(is_sibling).map_or(0, |last| last + 1)
@@ -235,6 +253,20 @@ impl Session {
         if self.running.is_empty() && self.waiting.is_empty() { now - self.last_busy } else { Duration::ZERO }
     }
 
+    pub(crate) fn units_counted(&self) -> u64 {
+        self.units_counted
+    }
+
+    /// All the time that threads have held a unit.
+    pub(crate) fn busy_time(&self, now: Duration) -> Duration {
+        self.busy_time + self.running.iter().map(|unit| now - unit.started).sum()
+    }
+
+    /// For the reports from now on.
+    pub(crate) fn set_cpu_percent(&mut self, percent: Option<u32>) {
+        self.cpu_percent = percent;
+    }
+
     pub fn can_start(&self) -> bool {
         !self.waiting.is_empty() && self.running.len() < self.threads
     }
@@ -244,24 +276,27 @@ impl Session {
         if !self.can_start() {
             return None;
         }
-        let Waiting { id, plan, urgent_since } = self.waiting.pop_front()?;
+        let Waiting { id, engine, plan, urgent_since } = self.waiting.pop_front()?;
         let (stop, urgent) = (Arc::new(AtomicBool::new(false)), urgent_since.is_some());
         self.running.push(Running { id, stop: Arc::clone(&stop), started: now, urgent, fate: Fate::Finish });
-        Some(Task { id, stop, plan })
+        Some(Task { id, engine, stop, plan })
     }
 
     pub fn finish(&mut self, task: &Task, outcome: Outcome, now: Duration) {
         let Some(index) = self.running.iter().position(|unit| Arc::ptr_eq(&unit.stop, &task.stop)) else { return };
-        let Running { id, fate, .. } = self.running.swap_remove(index);
+        let Running { id, fate, started, .. } = self.running.swap_remove(index);
         self.last_busy = now;
+        self.busy_time += now.saturating_sub(started);
         match outcome {
-            Outcome::Counted { solutions, elapsed } => {
-                self.finished.push(Subtotal { id, solutions, elapsed, engine: None })
+            Outcome::Counted { solutions, elapsed, engine } => {
+                self.units_counted += 1;
+                self.finished.push(Subtotal { id, solutions, elapsed, engine });
             }
             Outcome::Failed(reason) => self.failed.push(FailedUnit { id, reason }),
             Outcome::Stopped if fate == Fate::Requeue => {
                 let place = self.waiting.partition_point(|unit| unit.urgent_since.is_some());
-                self.waiting.insert(place, Waiting { id, plan: Arc::clone(&task.plan), urgent_since: None });
+                let unit = Waiting { id, engine: task.engine, plan: Arc::clone(&task.plan), urgent_since: None };
+                self.waiting.insert(place, unit);
             }
             Outcome::Stopped => {}
         }
@@ -344,7 +379,7 @@ impl Session {
             known_jobs: self.plans.iter().map(|plan| plan.job).collect(),
             round_trip: self.round_trip,
             leaving: self.leaving,
-            cpu_percent: None,
+            cpu_percent: self.cpu_percent,
         }
     }
 }

@@ -20,7 +20,9 @@ fn orders(report: &Report, job: JobId, units: u64, urgent: bool) -> Orders {
     Orders {
         sequence: report.sequence,
         plans: if report.known_jobs.contains(&job) { vec![] } else { vec![(job, String::new())] },
-        leases: (0..units).map(|unit| Lease { id: UnitId { job, unit }, urgent, engine: None }).collect(),
+        leases: (0..units)
+            .map(|unit| Lease { id: UnitId { job, unit }, urgent, engine: Some(Engine::Cores) })
+            .collect(),
         heartbeat: ms(5000),
         ..Orders::default()
     }
@@ -37,7 +39,7 @@ fn busy_session(units: u64) -> (Session, Task) {
 }
 
 fn counted() -> Outcome {
-    Outcome::Counted { solutions: 5, elapsed: ms(1) }
+    Outcome::Counted { solutions: 5, elapsed: ms(1), engine: Some(Engine::Join) }
 }
 
 #[test]
@@ -92,7 +94,16 @@ fn an_urgent_unit_interrupts_a_long_one_which_then_starts_again() {
     let urgent = session.start(now).unwrap();
     assert_eq!(urgent.id.job, SMALL);
     session.finish(&urgent, counted(), now);
-    assert_eq!(session.start(now).unwrap().id, long.id);
+    let again = session.start(now).unwrap();
+    assert_eq!((again.id, again.engine), (long.id, Some(Engine::Cores)));
+}
+
+#[test]
+fn a_subtotal_names_the_engine_that_was_used_and_not_the_one_asked_for() {
+    let (mut session, task) = busy_session(1);
+    assert_eq!(task.engine, Some(Engine::Cores));
+    session.finish(&task, counted(), ms(1));
+    assert_eq!(report(&mut session, ms(1)).subtotals[0].engine, Some(Engine::Join));
 }
 
 #[test]

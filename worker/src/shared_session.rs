@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use nqueens_lib::Supply;
+use nqueens_lib::{self as pool, Supply};
 use nqueens_solver::{Engine, Plan};
 use tokio::sync::Notify;
 use tracing::{debug, error};
@@ -15,7 +15,7 @@ use crate::session::{Outcome, Session, Task};
 /// A thread without a unit keeps its scratch memory for this long.
 const KEEP_WARM: Duration = Duration::from_secs(2);
 
-pub(crate) struct Bench {
+pub(crate) struct SharedSession {
     session: Mutex<Session>,
     origin: Instant,
     /// Wakes solver threads.
@@ -24,7 +24,7 @@ pub(crate) struct Bench {
     pub(crate) attention: Notify,
 }
 
-impl Bench {
+impl SharedSession {
     pub(crate) fn new(threads: usize) -> Self {
         let session = Mutex::new(Session::new(threads, Duration::ZERO));
         Self { session, origin: Instant::now(), supplied: Condvar::new(), attention: Notify::new() }
@@ -45,7 +45,7 @@ impl Bench {
     }
 }
 
-impl Supply for Bench {
+impl Supply for SharedSession {
     type Task = Task;
 
     fn next(&self, mut on_idle: impl FnMut()) -> Option<Task> {
@@ -69,7 +69,16 @@ impl Supply for Bench {
         Ok((task.plan()?, task.id.unit, &task.stop))
     }
 
-    fn finish(&self, task: Task, outcome: Outcome, _engine: Option<Engine>) {
+    fn engine(&self, task: &Task) -> Option<Engine> {
+        task.engine
+    }
+
+    fn finish(&self, task: Task, outcome: pool::Outcome, engine: Option<Engine>) {
+        let outcome = match outcome {
+            pool::Outcome::Counted { solutions, elapsed } => Outcome::Counted { solutions, elapsed, engine },
+            pool::Outcome::Stopped => Outcome::Stopped,
+            pool::Outcome::Failed(reason) => Outcome::Failed(reason),
+        };
         let (job, unit) = (task.id.job, task.id.unit);
         match &outcome {
             Outcome::Failed(reason) => error!(%job, unit, reason, "cannot count a unit"),
