@@ -1,7 +1,7 @@
 //! Results on stdout and remarks on stderr. Unlike `println!`, nothing here panics when a stream is closed.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -52,7 +52,9 @@ pub fn list<const COLUMNS: usize>(
 
 /// `None` if stdout is no terminal.
 pub fn terminal_width() -> Option<u16> {
-    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0)
+    // A serial line, or a container's terminal, may not know its size.
+    let width = || terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| width.0);
+    io::stdout().is_terminal().then(width)
 }
 
 pub fn note(text: impl Display) {

@@ -6,8 +6,8 @@ use crate::args::ConnectionArgs;
 use crate::{client, output};
 
 const EXAMPLES: &str = "\
-Its workers are refused from now on, and all that they said in unfinished jobs is counted again. An ended job keeps its
-count, with a warning, until `nqueens recheck` repairs it.
+Its workers are refused from now on, and all that they said in unfinished jobs is counted again. An ended job keeps \
+its count, with a warning, until `nqueens recheck` repairs it.
 
 Examples:
   nqueens bar node17";

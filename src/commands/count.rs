@@ -25,7 +25,7 @@ Examples:
   nqueens count 8 --queen b4 --queen d5
   nqueens count --board puzzle.txt
   nqueens count 18 --distinct --json
-  nqueens count 23 --state q23            Run it again to resume";
+  nqueens count 23 --state q23";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

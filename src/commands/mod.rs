@@ -10,6 +10,7 @@ mod delete;
 mod estimate;
 mod export;
 mod health;
+mod help;
 mod jobs;
 mod pause;
 mod recheck;
@@ -30,14 +31,14 @@ use crate::logging::{self, LogFormat};
 use crate::signals;
 
 const EXAMPLES: &str = "\
-Examples:
-  nqueens count 16                        Count on this machine
-  nqueens count 8 --queen b4 --queen d5   Complete a board
-  nqueens coordinator                     Start a cluster...
-  nqueens worker                          ...add a worker...
-  nqueens submit 20 --wait                ...and count on it
+Exit status: 0 done, 1 failed, 2 bad input.
 
-Exit status: 0 done, 1 failed, 2 bad input.";
+Examples:
+  nqueens count 16
+  nqueens count 8 --queen b4 --queen d5
+  nqueens coordinator &
+  nqueens worker &
+  nqueens submit 20 --wait";
 
 /// Count the solutions of the n-queens problem, on one machine or on a cluster
 #[derive(clap::Parser)]
@@ -97,7 +98,8 @@ impl Command {
             Some(value) if value.is_empty() => arg.env(None),
             _ => arg,
         };
-        let matches = Command::command().mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
+        let command = help::with_whole_examples(Command::command());
+        let matches = command.mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 

@@ -8,7 +8,7 @@ use crate::args::values;
 use crate::client::{JobArgs, display, watch};
 
 const EXAMPLES: &str = "\
-It also redoes the units that rest on a barred machine. The job runs again until all that is done, and waits for
+It also redoes the units that rest on a barred machine. The job runs again until all that is done, and waits for \
 workers that can do it.
 
 Examples:
