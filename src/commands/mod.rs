@@ -12,6 +12,7 @@ mod export;
 mod health;
 mod help;
 mod jobs;
+mod man;
 mod pause;
 mod recheck;
 mod resume;
@@ -88,6 +89,8 @@ pub enum Command {
     Backup(backup::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Print a manual page, or install them all
+    Man(man::Args),
 }
 
 impl Command {
@@ -136,6 +139,7 @@ impl Command {
             Command::Verify(args) => verify::run(args),
             Command::Backup(args) => backup::run(args),
             Command::Completions(args) => completions::run(args),
+            Command::Man(args) => man::run(args),
         }
     }
 }

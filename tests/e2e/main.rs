@@ -8,6 +8,7 @@ mod daemons;
 mod estimate;
 mod faults;
 mod jobs;
+mod man;
 mod mistakes;
 mod security;
 mod store;
