@@ -1,6 +1,6 @@
-# A cluster on one machine:
+# A cluster on one machine, with a worker of one thread for each CPU:
 #
-#   docker compose up --build --scale worker=3
+#   NQUEENS_THREADS=1 docker compose up --build --detach --scale worker="$(docker info --format '{{.NCPU}}')"
 #   docker compose exec coordinator nqueens submit 18 --wait
 #
 # The status page is at http://127.0.0.1:8080. Variables named without a value come from your shell, if it sets them.
@@ -43,7 +43,13 @@ services:
   worker:
     <<: *nqueens
     command: [worker, --coordinator=coordinator:50051]
-    environment: [NQUEENS_KERNEL, NQUEENS_LOG_FORMAT, NQUEENS_THREADS, RUST_LOG]
+    environment:
+      - NQUEENS_KERNEL
+      - NQUEENS_LOG_FORMAT
+      # Each container has a host name of its own, yet they share one machine, and so its faults.
+      - NQUEENS_MACHINE=${NQUEENS_MACHINE:-docker-host}
+      - NQUEENS_THREADS
+      - RUST_LOG
     # Workers then stop first, while there is a coordinator to hand their units back to.
     depends_on: [coordinator]
 

@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# Builds the real Dockerfile, starts the real Compose file, and breaks the cluster in every way mid-job.
-# Set BUILDER_IMAGE to build in that image; otherwise a stand-in is made, and no registry is needed.
+# Starts the real Compose file, and breaks the cluster in every way mid-job.
+# Set NQUEENS_IMAGE to test that image instead of building one.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 need docker curl jq python3
 
-if docker compose version >/dev/null 2>&1; then tool=(docker compose); else tool=(docker-compose); fi
-compose() { "${tool[@]}" "$@"; }
 client() { compose exec -T coordinator nqueens "$@"; }
 inspect() { docker inspect --format "{{$2}}" "$1"; }
 coordinator() { compose ps -q coordinator; }
@@ -14,17 +12,21 @@ coordinator_log() { docker logs "$(coordinator)" 2>&1; }
 address_of() { inspect "$1" 'range .NetworkSettings.Networks}}{{.IPAddress}}{{end'; }
 
 export COMPOSE_PROJECT_NAME=nqueens-test-$$ NQUEENS_KERNEL=plain NQUEENS_THREADS=1 NQUEENS_LEASE_TIMEOUT=5s
-GRPC_PORT=$(free_port) HTTP_PORT=$(free_port) BUILDER_IMAGE=${BUILDER_IMAGE:-$(tests/support/builder-image.sh)}
-export GRPC_PORT HTTP_PORT BUILDER_IMAGE
+GRPC_PORT=$(free_port) HTTP_PORT=$(free_port)
+export GRPC_PORT HTTP_PORT
+build_image
+name_compose_image "$NQUEENS_IMAGE"
 network=${COMPOSE_PROJECT_NAME}_default
-on_exit compose down --volumes --rmi local
+on_exit compose down --volumes
 on_exit "compose logs --no-color >$scratch/containers.log"
 
-step "up --build --scale worker=3 gives a healthy cluster"
-compose up --build --detach --scale worker=3 >"$scratch/up.log" 2>&1
+step "up --scale worker=3 gives a healthy cluster, on one machine"
+compose up --detach --scale worker=3 >"$scratch/up.log" 2>&1
 mapfile -t workers < <(compose ps -q worker)
 eventually prints healthy inspect "$(coordinator)" .State.Health.Status
 eventually prints 3 count_workers
+expect "the machines" docker-host "$(machines)"
+expect "the workers' names" 3 "$(client workers --json | jq '[.workers[].name] | unique | length')"
 expect "Q(12)" 14200 "$(client submit 12 --wait)"
 
 step "the image is small and not root, and the ports are on loopback only"
@@ -82,8 +84,12 @@ stopped=$(coordinator)
 compose stop coordinator >>"$scratch/up.log" 2>&1
 expect "the coordinator's exit status" 0 "$(inspect "$stopped" .State.ExitCode)"
 
-step "after down and up, the job ends with the exact total"
+step "after down, the manual's command starts a thread for each CPU, and the job ends with the exact total"
 compose down >>"$scratch/up.log" 2>&1
-NQUEENS_KERNEL=auto compose up --detach --scale worker=3 >>"$scratch/up.log" 2>&1
-eventually client health
+unset NQUEENS_KERNEL NQUEENS_THREADS
+up=$(grep --max-count 1 'docker compose up' docs/deploy.md)
+NQUEENS_MACHINE=laptop eval "${up/docker compose up --build/compose up}" >>"$scratch/up.log" 2>&1
+eventually prints "$(compose ps -q worker | wc -l)" count_workers
+expect "the threads" "$(docker info --format '{{.NCPU}}')" "$(client workers --json | jq '[.workers[].threads] | add')"
+expect "the machines" laptop "$(machines)"
 expect_exact_total

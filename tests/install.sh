@@ -8,6 +8,7 @@ need cargo curl git jq
 if [[ ${1:-} == --release ]]; then profile=release; else profile=dev; fi
 # Not the checkout's target/: cargo would take the binary that is there as fresh, and build nothing.
 export CARGO_TARGET_DIR=$scratch/target
+seed_target "$CARGO_TARGET_DIR"
 checkout=$scratch/checkout
 # A repository of its own, because cargo cannot fetch from a shallow clone.
 git archive --prefix checkout/ HEAD | tar --extract --directory "$scratch"

@@ -4,31 +4,57 @@
 # Set NQUEENS_IMAGE to test that image instead of building one.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
-need docker etcd jq kube-apiserver kube-controller-manager kubectl openssl python3
+need "$NQUEENS" docker etcd jq kube-apiserver kube-controller-manager kubectl openssl python3
 
 export KUBECONFIG=$scratch/kubeconfig KUBECACHEDIR=$scratch/cache
 pods() { kubectl get pods --selector "app.kubernetes.io/component=$1" --output json | jq "${@:2}"; }
 count_pods() { pods "$1" '.items | length'; }
-client() { docker exec --interactive "nqueens-test-$$-coordinator" nqueens "$@"; }
+network=nqueens-test-$$
+client() { docker exec --interactive "$network-coordinator" nqueens "$@"; }
+
+# schedule_pod COMPONENT: gives its first pod a node, as the scheduler would, and sets $pod to it.
+schedule_pod() {
+    local name
+    name=$(pods "$1" -r '.items[0].metadata.name')
+    jq -n --arg name "$name" '{apiVersion: "v1", kind: "Binding", metadata: {$name}, target: {name: "node-7"}}' |
+        kubectl create --filename - >/dev/null
+    pod=$(kubectl get pod "$name" --output json)
+}
+
+# project_secrets FOLDER: writes each of $pod's secret volumes in a folder of its name.
+project_secrets() {
+    local volume secret items path content
+    while read -r volume secret items; do
+        install -d -m 755 "$1/$volume"
+        while read -r path content; do
+            base64 --decode <<<"$content" | install -m 644 /dev/stdin "$1/$volume/$path"
+        done < <(kubectl get secret "$secret" --output json | jq -r --argjson items "$items" '
+            .data as $data | ($items // ($data | keys | map({key: ., path: .})))[] | "\(.path) \($data[.key])"')
+    done < <(jq -r '.spec.volumes[] | select(.secret) | "\(.name) \(.secret.secretName) \(.secret.items)"' <<<"$pod")
+}
 
 # run_pod COMPONENT: starts the first pod of that component in Docker, under the host name COMPONENT.
 run_pod() {
-    local name=nqueens-test-$$-$1 secrets=$scratch/$1-secrets pod key options arguments
-    pod=$(pods "$1" '.items[0]')
-    mkdir -m 755 "$secrets"
-    kubectl get secret "$(jq -r '.spec.volumes[].secret.secretName // empty' <<<"$pod")" -o json >"$scratch/secret.json"
-    for key in $(jq -r '.spec.volumes[].secret // empty | .items[]?.key // ("client", "worker")' <<<"$pod"); do
-        jq -j ".data.$key | @base64d" "$scratch/secret.json" | install -m 644 /dev/stdin "$secrets/$key"
-    done
-    mapfile -t options < <(jq -r --arg secrets "$secrets" '.metadata.name as $pod | .spec.containers[0]
-        | (.env[] | "--env=\(.name)=\(.value // $pod)"),
-          (.volumeMounts[] | if .readOnly then "--volume=\($secrets):\(.mountPath):ro" else "--volume=\(.mountPath)" end)
+    local name=$network-$1 secrets=$scratch/$1-secrets pod options arguments
+    schedule_pod "$1"
+    project_secrets "$secrets"
+    mapfile -t options < <(jq -r --arg secrets "$secrets" '. as $pod | .spec.containers[0]
+        | (.env[] | . as $env | "--env=\(.name)=\(.value // ($pod | getpath($env.valueFrom.fieldRef.fieldPath / ".")))"),
+          (.volumeMounts[] | "--volume=" + if .readOnly then "\($secrets)/\(.name):\(.mountPath):ro" else .mountPath end)
         ' <<<"$pod")
     mapfile -t arguments < <(jq -r '.spec.containers[0].args[]' <<<"$pod")
-    on_exit "docker logs $name >$scratch/$1.log 2>&1; docker rm --force --volumes $name"
-    docker run --detach --name "$name" --network "nqueens-test-$$" --network-alias "$1" --read-only --cap-drop ALL \
+    on_exit "docker logs $name >>$scratch/$1.log 2>&1; docker rm --force --volumes $name"
+    docker run --detach --name "$name" --network "$network" --network-alias "$1" --read-only --cap-drop ALL \
         "${options[@]}" "$image" "${arguments[@]}" >/dev/null
 }
+
+# probes FIELD: that field of each of the coordinator's three probes, a line for each.
+probes() { pods coordinator -r ".items[0].spec.containers[0] | (.startupProbe, .readinessProbe, .livenessProbe) | $1"; }
+
+# beside_coordinator ARGUMENT...: runs nqueens in the coordinator's network, with none of its settings.
+beside_coordinator() { docker run --rm --network "container:$network-coordinator" "$image" "$@"; }
+
+worker_secrets() { find "$scratch/worker-secrets" -type f -printf '%f\n' | sort | xargs; }
 
 step "start a control plane"
 etcd_url=http://127.0.0.1:$(free_port) peer_url=http://127.0.0.1:$(free_port) api_port=$(free_port)
@@ -71,14 +97,48 @@ eventually prints 5 count_pods worker
 
 step "their containers make a working cluster"
 build_image
-docker network create --internal "nqueens-test-$$" >/dev/null
-on_exit docker network rm "nqueens-test-$$"
+docker network create --internal --ipv6 --subnet "$(printf 'fd6e:7175:%x::/64' $(($$ % 65536)))" "$network" >/dev/null
+on_exit docker network rm "$network"
 run_pod coordinator
 run_pod worker
-expect "the secrets that a worker sees" worker "$(ls "$scratch/worker-secrets")"
-for port in $(pods coordinator '.items[0].spec.containers[0] | (.startupProbe, .readinessProbe, .livenessProbe).grpc.port'); do
-    eventually client health --coordinator "127.0.0.1:$port"
-done
+expect "the secrets that a worker sees" worker "$(worker_secrets)"
 submit_long_job
 expect_exact_total
 expect "the worker's name" "$(pods worker '.items[0].metadata.name')" "$(client workers --json | jq '.workers[].name')"
+expect "the machines" node-7 "$(machines)"
+
+step "the probes pass at the pod's IPv4 address, and at its IPv6 address"
+read -r -a addresses < <(docker inspect "$network-coordinator" |
+    jq -r '.[0].NetworkSettings.Networks[] | "\(.IPAddress) [\(.GlobalIPv6Address)]"')
+for port in $(probes .grpc.port | sort -u); do
+    for address in "${addresses[@]}"; do
+        expect "the probe of $address" SERVING "$(beside_coordinator health --coordinator "$address:$port")"
+    done
+done
+
+step "a backup streams out of the pod"
+mkdir "$scratch/backup"
+client backup --state /var/lib/nqueens - | tar --extract --directory "$scratch/backup"
+expect "the job in the backup" 666090624 "$("$NQUEENS" jobs --state "$scratch/backup" --json | jq -r '.jobs[].solutions')"
+
+step "with TLS, the probes pass, the worker counts, and plain text is refused"
+docker rm --force --volumes "$network"-{coordinator,worker} >/dev/null
+kubectl delete deployment,statefulset --all >/dev/null
+kubectl delete replicaset --all >/dev/null
+# Only a kubelet would end a pod that has a node.
+kubectl delete pods --all --force --grace-period 0 >/dev/null 2>&1
+make_certificate
+kubectl create secret generic nqueens-tls --from-file=tls.crt="$scratch/coordinator.crt" \
+    --from-file=tls.key="$scratch/coordinator.key" --from-file=ca.crt="$scratch/coordinator.crt" >/dev/null
+kubectl apply --kustomize deploy/kubernetes-tls --validate=strict --warnings-as-errors >/dev/null
+eventually prints 1 count_pods coordinator
+eventually prints 3 count_pods worker
+run_pod coordinator
+run_pod worker
+expect "the secrets that a worker sees" "ca.crt worker" "$(worker_secrets)"
+commands=$(probes '.exec.command | join(" ")')
+while read -r -a command; do
+    eventually prints SERVING docker exec "$network-coordinator" "${command[@]}"
+done <<<"$commands"
+if beside_coordinator health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
+expect "Q(13)" 73712 "$(client submit 13 --wait --timeout 3m)"

@@ -10,10 +10,15 @@ submit_workers() {
         sbatch --parsable --chdir="$scratch" --cpus-per-task=1 "$@" deploy/slurm/workers.sbatch
 }
 task_states() { squeue --noheader --array --states=all --jobs="$1" --format=%T | xargs; }
+# Sets $urgent to a job that has taken the whole node.
+pre_empt() {
+    urgent=$(sbatch --parsable --partition=urgent --cpus-per-task=2 --mem=10M --output=/dev/null --wrap 'sleep 600')
+    eventually prints RUNNING task_states "$urgent"
+}
 cpus_of_task() {
     local id pid
     id=$(squeue --noheader --jobs="$1" --format=%A)
-    pid=$(scontrol listpids "$id" | awk 'NR == 2 { print $1 }')
+    pid=$(scontrol listpids "$id" "$node" | awk 'NR == 2 { print $1 }')
     awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$pid/status"
 }
 
@@ -21,11 +26,12 @@ step "start Slurm"
 chmod 755 "$scratch"
 mkdir "$scratch"/{slurmctld,slurmd}
 (umask 077 && head -c 128 /dev/urandom >"$scratch/munge.key")
-node=$(hostname -s)
+# Not the host's name, which is what a worker would call its machine anyway.
+node=node17
 export SLURM_CONF=$scratch/slurm.conf
 cat >"$SLURM_CONF" <<CONF
 ClusterName=test
-SlurmctldHost=$node(127.0.0.1)
+SlurmctldHost=$(hostname -s)(127.0.0.1)
 SlurmctldPort=$(free_port)
 SlurmdPort=$(free_port)
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -45,6 +51,7 @@ PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 NodeName=$node NodeAddr=127.0.0.1 CPUs=2 RealMemory=2000
 PartitionName=spare Nodes=$node Default=YES PriorityTier=1
+PartitionName=disposable Nodes=$node PriorityTier=1 PreemptMode=CANCEL
 PartitionName=urgent Nodes=$node PriorityTier=2
 CONF
 daemon munged munged --foreground --force --key-file="$scratch/munge.key" --socket="$scratch/munge.socket" \
@@ -61,16 +68,16 @@ export NQUEENS_TOKEN_FILE=$scratch/client.token
 submit_long_job
 
 step "each worker of an array keeps to the one CPU that it was given"
-array=$(NQUEENS_KERNEL=plain submit_workers --array=1-2)
+array=$(NQUEENS_KERNEL=plain NQUEENS_MACHINE=login submit_workers --array=1-2)
 eventually prints 2 count_workers BUSY
+expect "the machines" $node "$(machines)"
 expect "the workers' threads" "1 1" "$(client workers --json | jq '.workers[].threads' | xargs)"
 cpus="$(cpus_of_task "${array}_1") $(cpus_of_task "${array}_2")"
 [[ $cpus =~ ^([0-9]+)\ ([0-9]+)$ && ${BASH_REMATCH[1]} != "${BASH_REMATCH[2]}" ]] || fail "the workers have CPUs $cpus"
 expect_progress
 
 step "pre-empted workers hand their units back"
-urgent=$(sbatch --parsable --partition=urgent --cpus-per-task=2 --mem=10M --output=/dev/null --wrap 'sleep 600')
-eventually prints RUNNING task_states "$urgent"
+pre_empt
 eventually prints 2 logged "worker left"
 eventually prints 0 job_field unitsLeased
 
@@ -80,6 +87,14 @@ eventually prints 2 count_workers BUSY
 expect_progress
 scancel "$array"
 eventually prints 0 count_workers
+
+step "under PreemptMode=CANCEL a worker hands its units back too, but is not requeued"
+array=$(NQUEENS_KERNEL=plain submit_workers --array=1 --partition=disposable)
+eventually prints 1 count_workers BUSY
+pre_empt
+eventually prints PREEMPTED task_states "$array"
+eventually prints 0 job_field unitsLeased
+scancel "$urgent"
 
 step "a worker leaves by itself before its time limit"
 array=$(NQUEENS_KERNEL=plain submit_workers --array=1 --time=1)

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Deploys deploy/swarm on a one-node swarm of its own, then scales and updates it mid-job.
+# Deploys deploy/swarm on a one-node swarm of its own, then scales, drains and updates it mid-job, and turns TLS on.
 # Set NQUEENS_IMAGE to test that image instead of building one.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
-need docker curl jq python3
+need docker curl jq openssl python3
 [[ $(docker info --format '{{.Swarm.LocalNodeState}}') == inactive ]] ||
     fail "this Docker engine is in a swarm already, and the test would dissolve it"
 
@@ -13,6 +13,17 @@ client() { docker exec --interactive "$(coordinator)" nqueens "$@"; }
 coordinator_log() { docker logs "$(coordinator)" 2>&1; }
 update_workers() { docker service update --detach --no-resolve-image "$@" "${stack}_worker" >/dev/null; }
 worker_kernels() { client workers --json | jq -r '[.workers[].kernel] | join(" ")'; }
+worker_tasks() { docker service ps --filter desired-state=running --format '{{.CurrentState}}' "${stack}_worker"; }
+task_states() { worker_tasks | cut -d' ' -f1 | sort | xargs; }
+deploy() {
+    NQUEENS_IMAGE=$image docker stack deploy --resolve-image never --compose-file deploy/swarm/stack.yml "$@" "$stack" \
+        >>"$scratch/deploy.log" 2>&1
+}
+# From outside the swarm, through the published port.
+outside() {
+    docker run --rm --network host --volume "$scratch/coordinator.crt:/ca.crt:ro" "$image" "$@" \
+        --coordinator "127.0.0.1:$GRPC_PORT"
+}
 page_status() { curl -sS -o /dev/null -w '%{http_code}' "$@" "http://127.0.0.1:$HTTP_PORT/"; }
 
 # Leaving the swarm while tasks are still there would strand their containers and network.
@@ -31,27 +42,38 @@ docker swarm init --advertise-addr 127.0.0.1 --listen-addr "127.0.0.1:$(free_por
 on_exit docker swarm leave --force
 on_exit "(remove_stack)"
 on_exit "docker stack ps --no-trunc $stack >$scratch/tasks.log; docker logs \$(coordinator) >$scratch/coordinator.log 2>&1"
-docker node update --label-add nqueens.state=true "$(docker info --format '{{.Swarm.NodeID}}')" >/dev/null
+node=$(docker info --format '{{.Swarm.NodeID}}')
+docker node update --label-add nqueens.state=true "$node" >/dev/null
+make_certificate
+chmod a+r "$scratch/coordinator.crt"
 make_tokens
 for role in client worker; do docker secret create "nqueens-$role-token" "$scratch/$role.token" >/dev/null; done
 GRPC_PORT=$(free_port) HTTP_PORT=$(free_port)
 export GRPC_PORT HTTP_PORT
-NQUEENS_IMAGE=$image docker stack deploy --resolve-image never --compose-file deploy/swarm/stack.yml "$stack" \
-    >"$scratch/deploy.log" 2>&1
+WORKERS=2 deploy
 eventually prints 1 count_workers
 expect "Q(12)" 14200 "$(client submit 12 --wait)"
+
+step "a node gets one worker, and the other waits for a node of its own, after an outage too"
+eventually prints "Pending Running" task_states
+docker node update --availability drain "$node" >/dev/null
+eventually prints "" docker ps --quiet --filter "label=com.docker.stack.namespace=$stack"
+docker node update --availability active "$node" >/dev/null
+eventually prints 1 count_workers
+expect "the workers' tasks" "Pending Running" "$(task_states)"
 
 step "the published page needs the client token"
 expect "no token" 401 "$(page_status)"
 expect "the client token" 200 "$(page_status --oauth2-bearer "$(<"$scratch/client.token")")"
 
 step "scale up mid-job"
-update_workers --env-add NQUEENS_KERNEL=plain --limit-cpu 0.2
-eventually prints plain worker_kernels
+update_workers --env-add NQUEENS_KERNEL=plain --limit-cpu 0.2 --replicas-max-per-node 4
+eventually prints "plain plain" worker_kernels
 submit_long_job
 expect_progress
 update_workers --replicas 4
 eventually prints 4 count_workers BUSY
+expect "the machines" "$(docker node inspect --format '{{.Description.Hostname}}' "$node")" "$(machines)"
 expect_progress
 
 step "scale down: the workers leave, and none is lost"
@@ -75,3 +97,19 @@ update_workers --env-rm NQUEENS_KERNEL --limit-cpu 0 --update-parallelism 1
 eventually prints completed docker service inspect --format '{{.UpdateStatus.State}}' "${stack}_worker"
 expect_exact_total
 [[ $(worker_kernels) != *plain* ]] || fail "a worker was not updated"
+
+step "with TLS, the coordinator passes its health check, keeps its jobs, and refuses plain text"
+outside health >/dev/null
+docker secret create nqueens-tls-cert "$scratch/coordinator.crt" >/dev/null
+docker secret create nqueens-tls-key "$scratch/coordinator.key" >/dev/null
+docker secret create nqueens-tls-ca "$scratch/coordinator.crt" >/dev/null
+WORKERS=2 WORKERS_PER_NODE=2 deploy --compose-file deploy/swarm/tls.yml
+eventually outside health --tls-ca /ca.crt --tls-server-name coordinator.example
+if outside health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
+coordinator_health() { docker inspect --format '{{.State.Health.Status}}' "$(coordinator)"; }
+eventually prints healthy coordinator_health
+eventually prints 2 count_workers
+expect "the earlier job" 666090624 "$(job_field solutions)"
+expect "Q(13)" 73712 "$(client submit 13 --wait)"
+expect "the secrets that a worker sees" "nqueens-tls-ca nqueens-worker-token" "$(docker service inspect \
+    "${stack}_worker" | jq -r '[.[0].Spec.TaskTemplate.ContainerSpec.Secrets[].SecretName] | sort | join(" ")')"

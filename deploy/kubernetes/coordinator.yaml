@@ -36,8 +36,9 @@ spec:
           image: nqueens
           args:
             - coordinator
-            - --listen=0.0.0.0:50051
-            - --http-listen=0.0.0.0:8080
+            # Every address of both families: the probes come to the pod's own, which may be IPv6.
+            - --listen=[::]:50051
+            - --http-listen=[::]:8080
             - --state=/var/lib/nqueens
             - --client-token-file=/etc/nqueens/client
             - --worker-token-file=/etc/nqueens/worker

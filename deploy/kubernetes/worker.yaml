@@ -28,6 +28,9 @@ spec:
             - --token-file=/etc/nqueens/worker
             - --log-format=json
           env:
+            - name: NQUEENS_MACHINE
+              valueFrom:
+                fieldRef: { fieldPath: spec.nodeName }
             - name: NQUEENS_NAME
               valueFrom:
                 fieldRef: { fieldPath: metadata.name }

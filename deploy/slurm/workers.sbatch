@@ -5,6 +5,7 @@
 #   sbatch --array=1-100 --cpus-per-task=32 deploy/slurm/workers.sbatch
 #
 # When Slurm pre-empts or cancels a task it sends SIGTERM, and the worker hands its units back.
+# A pre-empted task is requeued under PreemptMode=REQUEUE, but not under PreemptMode=CANCEL.
 #
 #SBATCH --job-name=nqueens
 #SBATCH --array=1-4
@@ -28,6 +29,9 @@ if [[ -z ${NQUEENS_MAX_RUNTIME:-} ]]; then
         export NQUEENS_MAX_RUNTIME=$((seconds > 1 ? seconds : 1))s
     fi
 fi
+
+# sbatch passes on its caller's variables, and a value from there would make all the nodes one machine.
+export NQUEENS_MACHINE=$SLURMD_NODENAME
 
 # Not every site binds tasks to CPUs, so the number of threads is given rather than detected.
 exec "${NQUEENS:-nqueens}" worker \

@@ -51,12 +51,16 @@ services:
     <<: *nqueens
     command: [worker, --coordinator=coordinator:50051]
     environment:
+      NQUEENS_MACHINE: "{{.Node.Hostname}}"
       NQUEENS_NAME: "{{.Node.Hostname}}-{{.Task.Slot}}"
       NQUEENS_TOKEN_FILE: /run/secrets/nqueens-worker-token
     secrets: [nqueens-worker-token]
     deploy:
-      # A worker uses all of its node's CPUs, so one for each node is enough.
       replicas: ${WORKERS:-1}
+      placement:
+        # A worker uses all of its node's CPUs. Without a limit, Swarm would move a failed node's worker in beside
+        # another, and leave it there when the node comes back.
+        max_replicas_per_node: ${WORKERS_PER_NODE:-1}
       endpoint_mode: dnsrr
       update_config:
         parallelism: 10

@@ -91,16 +91,45 @@ start_coordinator() {
     export NQUEENS_COORDINATOR
 }
 
+# shell_blocks PAGE [PATTERN]: prints the page's blocks of commands, or only those that match.
+shell_blocks() {
+    awk -v pattern="${2:-.}" '
+        /^```/ { if (inside && block ~ pattern) printf "%s", block; inside = /sh$/; block = ""; next }
+        inside { block = block $0 "\n" }' "$1"
+}
+
+# Writes coordinator.crt and coordinator.key in $scratch, as the manual does.
+make_certificate() {
+    shell_blocks docs/operations.md "openssl req" |
+        (cd "$scratch" && HOST=coordinator.example bash -eu 2>certificate.log)
+}
+
 # build_image: sets $image to the id of NQUEENS_IMAGE, or of a fresh build of the Dockerfile. Nothing is pulled by id.
 build_image() {
     if [[ -z ${NQUEENS_IMAGE:-} ]]; then
         NQUEENS_IMAGE=nqueens-test:$$
-        BUILDER_IMAGE=${BUILDER_IMAGE:-$(tests/support/builder-image.sh)}
-        docker build --build-arg BUILDER_IMAGE="$BUILDER_IMAGE" --tag "$NQUEENS_IMAGE" . >"$scratch/build.log" 2>&1
+        tests/support/build-image.sh "$NQUEENS_IMAGE"
         on_exit docker image rm "$NQUEENS_IMAGE"
     fi
     # shellcheck disable=SC2034 # for the caller
     image=$(docker image inspect --format '{{.Id}}' "$NQUEENS_IMAGE")
+}
+
+# Compose is a plug-in of docker, or a program of its own.
+compose() { if docker compose version >/dev/null 2>&1; then docker compose "$@"; else docker-compose "$@"; fi; }
+
+# name_compose_image IMAGE: has Compose give that name to the image that it builds and runs.
+name_compose_image() {
+    printf 'services: { coordinator: { image: "%s" }, worker: { image: "%s" } }\n' "$1" "$1" >"$scratch/image.yml"
+    export COMPOSE_FILE=$PWD/docker-compose.yml:$scratch/image.yml
+}
+
+# seed_target FOLDER: makes a target folder that has the checkout's compiled dependencies, and none of its own crates.
+seed_target() {
+    mkdir -p "$1"
+    [[ -d target/debug ]] || return 0
+    tar --create --format posix --directory target --exclude '*nqueens*' debug/{.fingerprint,build,deps} |
+        tar --extract --directory "$1"
 }
 
 # How the helpers below reach the coordinator. Tests whose coordinator is in a container replace these.
@@ -118,6 +147,9 @@ job_field() { client status "$job" --json | jq -r ".$1"; }
 
 # count_workers [STATE]
 count_workers() { client workers --json | jq "[.workers[] | select(.state | test(\"${1:-}\"))] | length"; }
+
+# The machines that the connected workers name, each once.
+machines() { client workers --json | jq -r '[.workers[].machine] | unique | join(" ")'; }
 
 units_done_exceed() { (($(job_field unitsDone) > $1)); }
 
