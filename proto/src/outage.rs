@@ -45,12 +45,17 @@ pub(crate) fn root_cause(mut error: &dyn Error) -> String {
 /// What broke a connection, with the remedy if there is a likely one.
 pub(crate) fn diagnose(error: &dyn Error) -> String {
     let cause = root_cause(error);
+    recognise(&cause).unwrap_or(cause)
+}
+
+fn recognise(cause: &str) -> Option<String> {
     let find = |table: &[(&str, &'static str)]| table.iter().find(|(words, _)| cause.contains(words)).map(|row| row.1);
-    match (find(&MISTAKES), find(&REMEDIES)) {
-        (Some(mistake), _) => mistake.to_owned(),
-        (None, Some(remedy)) => format!("{cause}; {remedy}"),
-        (None, None) => cause,
-    }
+    find(&MISTAKES).map(str::to_owned).or_else(|| Some(format!("{cause}; {}", find(&REMEDIES)?)))
+}
+
+/// Whether the other side ended the connection, and gave no reason.
+pub(crate) fn was_hung_up_on(status: &Status) -> bool {
+    status.source().is_some_and(|source| recognise(&root_cause(source)).is_none())
 }
 
 /// A status as a user should read it: the coordinator's own words, or what broke the connection.

@@ -127,10 +127,17 @@ impl Remote {
     ///
     /// That takes a connection of its own, and may block for a second or two.
     pub fn explain(&self, status: &Status) -> String {
-        let uri = self.endpoint.uri();
-        let broke_in_plain = status.source().is_some() && uri.scheme_str() == Some("http");
-        let mistake = broke_in_plain.then(|| outage::probe(host(uri), uri.port_u16().unwrap_or(80))).flatten();
-        mistake.map_or_else(|| outage::describe(status), str::to_owned)
+        let (uri, cause) = (self.endpoint.uri(), outage::describe(status));
+        if !outage::was_hung_up_on(status) {
+            cause
+        } else if uri.scheme_str() == Some("https") {
+            // A client's certificate is refused after its side of the handshake is done, so the reason is often lost.
+            format!(
+                "{cause}; if it demands a client certificate, pass one that it trusts with --tls-cert and --tls-key"
+            )
+        } else {
+            outage::probe(host(uri), uri.port_u16().unwrap_or(80)).map_or(cause, str::to_owned)
+        }
     }
 }
 
