@@ -1,11 +1,36 @@
 //! N-queens on this machine: boards as people have them, counted on all cores.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//! use nqueens_lib::{Solver, board::Board};
+//!
+//! let board = Board::parse("2Q5/8/8/1Q6/8/8/8/8")?;
+//! let (mut solver, stop) = (Solver::default(), AtomicBool::new(false));
+//! assert_eq!(solver.count(board.problem(), &stop)?, 2);
+//! assert_eq!(solver.heatmap(board.problem(), &stop, |_| {})?.rows[0], [0, 0, 2, 0, 0, 0, 0, 0]);
+//!
+//! let drawn = solver.draws(board.problem(), 7).draw(&stop)?.expect("it has solutions");
+//! assert_eq!(drawn.columns()[0], 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Solver`] answers whole problems. A [`Pool`] counts the units of a plan that you made yourself.
+
+#![warn(missing_docs)]
 
 pub mod board;
+mod heatmap;
+pub mod picture;
 mod pool;
+mod random;
+mod solve;
 pub mod text;
 mod warnings;
 
+pub use heatmap::Heatmap;
 pub use pool::{Counted, MAX_THREADS, Pool, PoolError, default_threads};
 #[doc(hidden)]
 pub use pool::{Outcome, Supply};
+pub use random::Draws;
+pub use solve::{SolveError, Solver, watched};
 pub use warnings::warnings;

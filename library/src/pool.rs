@@ -28,7 +28,9 @@ pub fn default_threads() -> NonZeroUsize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counted {
+    /// Its number in the plan.
     pub unit: u64,
+    /// What it adds to its part of the sums.
     pub subtotal: u128,
     /// Time on its thread.
     pub elapsed: Duration,
@@ -39,6 +41,7 @@ pub struct Counted {
 /// Why units were not counted.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
 pub enum PoolError {
     #[error(transparent)]
     Kernel(#[from] UnsupportedKernel),
@@ -53,6 +56,7 @@ pub enum PoolError {
 }
 
 /// How a task ended.
+#[doc(hidden)]
 #[derive(Debug)]
 pub enum Outcome {
     Counted { solutions: u128, elapsed: Duration },
@@ -61,6 +65,7 @@ pub enum Outcome {
 }
 
 /// Where solver threads get their units, and leave the outcomes.
+#[doc(hidden)]
 pub trait Supply: Sync {
     type Task;
 
@@ -98,6 +103,14 @@ impl Pool {
     #[must_use]
     pub fn with_engine(self, engine: Engine) -> Self {
         Self { engine: Some(engine), ..self }
+    }
+
+    pub(crate) fn kernel(&self) -> Kernel {
+        self.kernel
+    }
+
+    pub(crate) fn engine(&self) -> Option<Engine> {
+        self.engine
     }
 
     /// Counts `units`, and blocks until all are done or `stop` is set. A failure sets `stop` too.

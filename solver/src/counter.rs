@@ -73,6 +73,13 @@ impl Counter {
         .map_err(|Stopped| CountError::Stopped)
     }
 
+    /// All solutions of a board by one search, with no symmetry and no check: for boards that are slower to plan.
+    #[doc(hidden)]
+    pub fn count_unplanned(&mut self, problem: &Problem, stop: &AtomicBool) -> Result<u128, CountError> {
+        prefix::count_board(self.backend, &mut self.levels, &problem.position(), stop)
+            .map_err(|Stopped| CountError::Stopped)
+    }
+
     /// The engine that [`Self::count`] takes for this unit.
     pub fn engine(&self, plan: &Plan, unit: u64) -> Engine {
         if self.kernel == Kernel::Plain { Engine::Plain } else { plan.engines(unit)[0] }

@@ -8,6 +8,7 @@ use crate::{
     MAX_N, Solutions, Square,
     bits::{EVEN, low_bits},
     position::Position,
+    symmetry::Symmetry,
 };
 
 /// A board, and the question asked of it.
@@ -146,7 +147,7 @@ impl Problem {
     }
 
     /// Every solution of the board, in lexicographic order and in constant memory.
-    /// [`Self::with_distinct`] has no bearing on them.
+    /// [`Self::with_distinct`] has no bearing on them: see [`Solution::is_first_of_its_class`](crate::Solution).
     ///
     /// ```
     /// let first = nqueens_solver::Problem::new(4)?.solutions().next().unwrap();
@@ -155,6 +156,21 @@ impl Problem {
     /// ```
     pub fn solutions(&self) -> Solutions {
         Solutions::new(self.position())
+    }
+
+    /// The squares where a queen may stand, in classes that the board's symmetries map onto each other.
+    /// Equally many solutions go through each square of a class.
+    pub fn square_classes(&self) -> Vec<Vec<Square>> {
+        let (n, board) = (self.n(), self.position());
+        let symmetries = Symmetry::of(&board);
+        let class_of = |square| symmetries.iter().map(|symmetry| symmetry.apply(square, n)).collect::<BTreeSet<_>>();
+        let classes: BTreeSet<_> = (0..n).flat_map(|row| board.squares_in(row)).map(class_of).collect();
+        classes.into_iter().map(Vec::from_iter).collect()
+    }
+
+    /// Whether swapping left and right leaves the same squares for queens.
+    pub fn is_own_mirror_image(&self) -> bool {
+        Symmetry::of(&self.position()).contains(&Symmetry::MIRROR)
     }
 
     pub(crate) fn is_empty_board(&self) -> bool {

@@ -11,17 +11,20 @@ pub struct Symmetry {
 }
 
 impl Symmetry {
+    pub const MIRROR: Self = Self { transposes: false, flips_rows: false, flips_columns: true };
     pub const HALF_TURN: Self = Self { transposes: false, flips_rows: true, flips_columns: true };
     pub const QUARTER_TURN: Self = Self { transposes: true, flips_rows: false, flips_columns: true };
+
+    /// All eight, the identity first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..8).map(|code| Self { transposes: code & 4 != 0, flips_rows: code & 2 != 0, flips_columns: code & 1 != 0 })
+    }
 
     /// The symmetries that map the candidates of an unfilled board onto themselves, the identity first.
     /// They map solutions to solutions, and form a group of 1, 2, 4 or 8.
     pub fn of(board: &Position) -> Vec<Self> {
         let squares = || (0..board.n).flat_map(|row| board.squares_in(row));
-        (0..8)
-            .map(|code| Self { transposes: code & 4 != 0, flips_rows: code & 2 != 0, flips_columns: code & 1 != 0 })
-            .filter(|symmetry| squares().all(|square| board.allows(symmetry.apply(square, board.n))))
-            .collect()
+        Self::all().filter(|symmetry| squares().all(|square| board.allows(symmetry.apply(square, board.n)))).collect()
     }
 
     pub fn apply(self, Square { row, column }: Square, n: u32) -> Square {

@@ -128,6 +128,10 @@ impl ComputeArgs {
         self.threads.unwrap_or_else(nqueens_lib::default_threads)
     }
 
+    pub fn solver(&self) -> anyhow::Result<nqueens_lib::Solver> {
+        Ok(nqueens_lib::Solver::new(nqueens_lib::Pool::new(self.kernel()?, self.threads())?))
+    }
+
     /// The kernel, if this CPU can run it.
     pub fn kernel(&self) -> anyhow::Result<Kernel> {
         let kernel = self.kernel.0.unwrap_or_else(Kernel::best);

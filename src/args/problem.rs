@@ -1,9 +1,10 @@
 //! The board to count.
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail, ensure};
-use nqueens_lib::board::{self, Board};
+use anyhow::{Context, bail, ensure};
+use nqueens_lib::board::{self, Board, ReadOptions, Symbols};
 use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
 
 use super::values;
@@ -16,9 +17,14 @@ pub struct ProblemArgs {
     #[arg(value_name = "N", value_parser = values::board_size, allow_negative_numbers = true)]
     pub n: Option<u32>,
 
-    /// Read the board, and N, from a file (- for stdin): a row a line, with Q for a queen, . free and x blocked
+    /// Read the board, and N, from a file (- for stdin): a grid of Q for a queen, . free and x blocked; a CSPLib
+    /// .param instance; FEN; a list of squares or of columns; or JSON
     #[arg(long, value_name = "FILE", help_heading = "Board")]
     pub board: Option<PathBuf>,
+
+    /// What the file's characters mean, such as queen=X,free=-,blocked=*
+    #[arg(long, value_name = "MEANINGS", help_heading = "Board")]
+    symbols: Option<Symbols>,
 
     /// Put a queen on a square such as b4, where a1 is the bottom left. May repeat
     #[arg(long, value_name = "SQUARE", value_delimiter = ',', help_heading = "Board")]
@@ -30,7 +36,7 @@ pub struct ProblemArgs {
 }
 
 /// Which of a board's solutions count.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct FilterArgs {
     /// Only one of the solutions that turn or mirror into each other. For the empty board
     #[arg(long, help_heading = "Board")]
@@ -51,11 +57,6 @@ impl FilterArgs {
 }
 
 impl ProblemArgs {
-    /// As [`Self::filtered`], for all the solutions of the board.
-    pub fn problem(&self) -> anyhow::Result<Problem> {
-        self.filtered(&FilterArgs::default())
-    }
-
     /// Builds the problem, and warns if it plainly has no solution.
     pub fn filtered(&self, filter: &FilterArgs) -> anyhow::Result<Problem> {
         let problem = filter.apply(self.build().or_bad_input()?).or_bad_input()?;
@@ -63,14 +64,21 @@ impl ProblemArgs {
         Ok(problem)
     }
 
-    fn build(&self) -> anyhow::Result<Problem> {
-        let mut problem = match (&self.board, self.n) {
-            (Some(path), _) => {
-                self.read_board(path).with_context(|| format!("cannot use the board in {}", text::input_name(path)))?
-            }
-            (None, Some(n)) => Problem::new(n)?,
-            (None, None) => return Err(anyhow!("N is missing; give a size from 0 to {MAX_N}, or --board FILE")),
-        };
+    pub fn read_options(&self) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        options.n = self.n;
+        options.symbols = self.symbols.clone().unwrap_or_default();
+        options
+    }
+
+    /// The board, with the squares of `--queen` and `--block`.
+    pub fn marked(&self, board: &Board) -> anyhow::Result<Problem> {
+        ensure!(
+            board.names_squares_as_chess_does() || (self.queen.is_empty() && self.block.is_empty()),
+            "the board's labels do not put a1 at the bottom left, so --queen and --block are ambiguous; \
+             mark those squares in the file"
+        );
+        let mut problem = board.problem().clone();
         let n = problem.n();
         for name in &self.block {
             problem = problem.with_blocked(Square::parse(name.trim(), n)?)?;
@@ -81,16 +89,28 @@ impl ProblemArgs {
         Ok(problem)
     }
 
-    fn read_board(&self, path: &Path) -> anyhow::Result<Problem> {
-        let board = Board::parse(&text::read_input(path, board::MAX_FILE_BYTES)?)?;
-        if let Some(n) = self.n.filter(|&n| n != board.n()) {
-            bail!("it has N={}, but the command gives N={n}; leave N out, or make them agree", board.n());
+    fn build(&self) -> anyhow::Result<Problem> {
+        let board = match (&self.board, self.n) {
+            (Some(path), _) => {
+                self.read_board(path).with_context(|| format!("cannot use the board in {}", text::input_name(path)))?
+            }
+            (None, _) if self.symbols.is_some() => {
+                bail!("--symbols is for the characters of a file; give --board FILE")
+            }
+            (None, Some(n)) => Problem::new(n)?.into(),
+            (None, None) => bail!("N is missing; give a size from 0 to {MAX_N}, or --board FILE"),
+        };
+        self.marked(&board)
+    }
+
+    fn read_board(&self, path: &Path) -> anyhow::Result<Board> {
+        let board = Board::parse_with(&text::read_input(path, board::MAX_FILE_BYTES)?, &self.read_options())?;
+        if io::stderr().is_terminal() {
+            let problem = board.problem();
+            output::note(format_args!("read {} as {problem}:", text::input_name(path)));
+            board::draw(problem.n(), problem.queens(), &problem.blocked()).lines().for_each(output::note);
         }
-        ensure!(
-            board.names_squares_as_chess_does() || (self.queen.is_empty() && self.block.is_empty()),
-            "its labels do not put a1 at the bottom left, so --queen and --block are ambiguous; \
-             mark those squares in the file"
-        );
-        Ok(board.problem()?)
+        board.warnings().iter().for_each(output::warn);
+        Ok(board)
     }
 }

@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
 use nqueens_coordinator::LocalJob;
+use nqueens_lib::Solver;
 use nqueens_solver::{Answer, Kernel, MAX_N, Method, Plan, Problem, Square, Sums};
 use nqueens_worker::Pool;
 use serde::Serialize;
 
+use super::batch::{BatchArgs, Deadline};
 use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, values};
 use crate::exit::{self, OrBadInput};
 use crate::progress::Progress;
@@ -24,6 +26,7 @@ Examples:
   echo 8 | nqueens count
   nqueens count 8 --queen b4 --queen d5
   nqueens count --board puzzle.txt
+  nqueens count --batch *.param --format csv --timeout 10s
   nqueens count 18 --distinct --json
   nqueens count 23 --state q23";
 
@@ -45,6 +48,9 @@ pub struct Args {
     #[command(flatten)]
     compute: ComputeArgs,
 
+    #[command(flatten)]
+    batch: BatchArgs,
+
     /// Store finished units in this folder, and resume from it
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -61,22 +67,28 @@ impl Args {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    if args.batch.batch {
+        let pool = Pool::new(args.compute.kernel()?, args.compute.threads())?;
+        let solver = Solver::new(args.engine.engine().map_or(pool, |engine| pool.with_engine(engine)));
+        let solver = solver.with_options(args.engine.narrow(args.plan.options()));
+        return args.batch.run(&args.problem, &args.filter, solver, args.json);
+    }
     if args.problem.n.is_none() && args.problem.board.is_none() {
         args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
     }
     let problem = args.problem.filtered(&args.filter)?;
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
 
-    let started = Instant::now();
+    let (started, deadline) = (Instant::now(), args.batch.deadline());
     let plan = args.engine.plan(&problem, args.plan.options())?;
     let pool = Pool::new(kernel, threads)?;
     let mut pool = args.engine.engine().map_or(pool, |engine| pool.with_engine(engine));
     let (sums, job) = match &args.state {
-        None => (count(&mut pool, &plan)?, None),
+        None => (count(&mut pool, &plan, deadline)?, None),
         Some(folder) => {
             let interrupt = Interrupt::catch()?;
             let mut job = LocalJob::open(folder, &plan)?;
-            count_and_store(&mut pool, &plan, &mut job, &interrupt)?;
+            count_and_store(&mut pool, &plan, &mut job, &interrupt, deadline)?;
             (job.sums(), Some(job.id()))
         }
     };
@@ -110,7 +122,7 @@ fn read_n() -> anyhow::Result<u32> {
     })
 }
 
-fn count(pool: &mut Pool, plan: &Plan) -> anyhow::Result<Sums> {
+fn count(pool: &mut Pool, plan: &Plan, deadline: Deadline) -> anyhow::Result<Sums> {
     let (mut sums, mut units_done, mut cost_done) = (Sums::default(), 0, 0);
     let total_cost = plan.total_cost() as f64;
     let mut progress = Progress::start(0.0);
@@ -121,13 +133,19 @@ fn count(pool: &mut Pool, plan: &Plan) -> anyhow::Result<Sums> {
             cost_done += u128::from(plan.cost(counted.unit));
         }
         progress.advance(cost_done as f64 / total_cost, units_done, plan.units());
-        Ok(())
+        if units_done < plan.units() { deadline.check() } else { Ok(()) }
     })?;
     ensure!(units_done == plan.units(), "{units_done} units were counted, and the plan has {}", plan.units());
     Ok(sums)
 }
 
-fn count_and_store(pool: &mut Pool, plan: &Plan, job: &mut LocalJob, interrupt: &Interrupt) -> anyhow::Result<()> {
+fn count_and_store(
+    pool: &mut Pool,
+    plan: &Plan,
+    job: &mut LocalJob,
+    interrupt: &Interrupt,
+    deadline: Deadline,
+) -> anyhow::Result<()> {
     let units = plan.units();
     if job.units_done() > 0 {
         output::note(format_args!("resuming job {}: {} of {units} units are done", job.id(), job.units_done()));
@@ -146,6 +164,7 @@ fn count_and_store(pool: &mut Pool, plan: &Plan, job: &mut LocalJob, interrupt: 
                 signal,
                 anyhow!("interrupted with {done} of {units} units stored; run the same command to resume"),
             )),
+            None if done < units => deadline.check(),
             _ => Ok(()),
         }
     })?;

@@ -2,6 +2,7 @@
 
 mod backup;
 mod bar;
+mod batch;
 mod cancel;
 mod completions;
 mod coordinator;
@@ -10,6 +11,7 @@ mod delete;
 mod estimate;
 mod export;
 mod health;
+mod heatmap;
 mod help;
 mod jobs;
 mod man;
@@ -49,8 +51,10 @@ pub enum Command {
     Count(count::Args),
     /// Estimate what a count will cost, by timing a sample of its units
     Estimate(estimate::Args),
-    /// List solutions, in lexicographic order
+    /// List solutions, in lexicographic order or at random
     Solutions(solutions::Args),
+    /// Count the solutions through each square
+    Heatmap(heatmap::Args),
     /// Run the daemon that stores jobs and hands their units to workers
     Coordinator(coordinator::Args),
     /// Run the daemon that counts units for a coordinator
@@ -101,7 +105,7 @@ impl Command {
             Some(value) if value.is_empty() => arg.env(None),
             _ => arg,
         };
-        let command = help::with_whole_examples(Command::command());
+        let command = help::with_whole_examples(Command::command()).mut_subcommands(batch::take_operands_as_files);
         let matches = command.mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
@@ -120,6 +124,7 @@ impl Command {
             Command::Count(args) => count::run(args),
             Command::Estimate(args) => estimate::run(args),
             Command::Solutions(args) => solutions::run(args),
+            Command::Heatmap(args) => heatmap::run(args),
             Command::Coordinator(args) => coordinator::run(args),
             Command::Worker(args) => worker::run(args),
             Command::Submit(args) => submit::run(args),

@@ -63,13 +63,83 @@ fn solutions_come_in_order_in_every_format() {
 }
 
 #[test]
-fn a_drawn_solution_reads_back() {
-    for problem in ["0", "1", "13 --block a13"] {
-        let drawn = run(&format!("solutions {problem} --limit 1 --format board")).stdout;
-        assert_eq!(run_with_input("count --board -", &drawn).ok(), "1");
-        assert_eq!(
-            run_with_input("solutions --board -", &drawn).ok(),
-            run(&format!("solutions {problem} --limit 1")).ok()
-        );
+fn a_solution_reads_back_in_every_format() {
+    for problem in ["0", "1", "4", "13 --block a13", "32 --queen b32,d31,f30,h29,j28,l27,n26,p25,r24,t23,v22,x21"] {
+        let columns = run(&format!("solutions {problem} --limit 1")).ok();
+        for format in ["columns", "json", "board"] {
+            let written = run(&format!("solutions {problem} --limit 1 --format {format}")).stdout;
+            // An empty line is a board only where N=0 is given.
+            let n = if written == "\n" { "0" } else { "" };
+            assert_eq!(run_with_input(&format!("count {n} --board -"), &written).ok(), "1");
+            assert_eq!(run_with_input(&format!("solutions {n} --board -"), &written).ok(), columns);
+        }
     }
+}
+
+#[test]
+fn files_from_the_field_give_their_counts() {
+    let stars = "........\n....*...\n........\n.**.....\n........\n........\n......*.\n........\n";
+    let sheet = NAUCK.lines().map(|row| row.chars().map(String::from).collect::<Vec<_>>().join(",") + "\n");
+    for (text, flags, count) in [
+        (stars, "", "55"),
+        ("2Q5/8/8/1Q6/8/8/8/8\n", "", "2"),
+        ("b4 d5\n", "8", "2"),
+        ("letting n =  8\nletting init =  [[0, 2], [3, 1]]\n", "", "2"),
+        ("letting n = 10\nletting blocks = [[1, 5], [2, 2], [3, 9], [6, 4], [8, 8], [10, 1]]\n", "", "384"),
+        ("n =  9\nnumdiags =  3\ndiags =  [[3, 1], [13, 1],\n          [11, 0]]\n", "", "38"),
+        (&(sheet.collect::<String>() + &",,,,,,,\n".repeat(1000)), "", "2"),
+        (&NAUCK.replace('Q', "1").replace('.', "0"), "--symbols queen=1,free=0", "2"),
+    ] {
+        for bytes in [text.as_bytes().to_vec(), utf16(&text.replace('\n', "\r\n"))] {
+            let outcome = run_with_input(&format!("count {flags} --board -"), bytes);
+            assert_eq!((outcome.ok().as_str(), outcome.stderr.as_str()), (count, ""), "{text}");
+        }
+    }
+    run_with_input("count --board -", "8 3\n0 3\n3 1\n6 6\n0 0\n").fails(2, &["list of coordinates", "FEN"]);
+}
+
+#[test]
+fn the_reading_that_a_warning_names_gives_the_other_count() {
+    let x_is_queen = run("solutions 8 --queen c8,e7,h6 --limit 1 --format board").stdout.replace('Q', "X");
+    let shaded = NAUCK.char_indices().map(|(at, mark)| if mark == '.' && at % 2 == 1 { '#' } else { mark });
+    for (text, ours, symbols, theirs) in [
+        (x_is_queen, "38", "queen=X", "1"),
+        (NAUCK.replace('.', "X"), "0", "free=X", "2"),
+        (shaded.collect(), "0", "free=#", "2"),
+    ] {
+        let warned = run_with_input("count --board -", &text);
+        assert!(warned.ok() == ours && warned.stderr.contains(&format!("--symbols '{symbols}'")), "{warned:?}");
+        let told = run_with_input(&format!("count --board - --symbols {symbols}"), &text);
+        assert_eq!((told.ok().as_str(), told.stderr.as_str()), (theirs, ""));
+    }
+    run("count 8 --symbols queen=X").fails(2, &["--board"]);
+    run("count --board - --symbols king=K").fails(2, &["king=K", "queen="]);
+}
+
+#[test]
+fn a_mask_that_can_hold_nothing_is_warned_of() {
+    let outcome = run("count 8 --white-rows 15");
+    assert!(outcome.ok() == "0" && outcome.stderr.contains("3 even and 0 odd"), "{outcome:?}");
+    assert_eq!(run("count 8 --white-rows 3c").stderr, "");
+}
+
+#[test]
+fn distinct_lists_one_of_each_class() {
+    assert_eq!(run("solutions 5 --distinct").ok(), "0 2 4 1 3\n1 4 2 0 3");
+    assert_eq!(run("solutions 10 --distinct").ok().lines().count(), 92);
+    run("solutions 8 --distinct --queen a1").fails(2, &["empty board"]);
+}
+
+#[test]
+fn a_seed_fixes_the_draws() {
+    let drawn = run("solutions 14 --block a14 --random 3 --seed 7").ok();
+    assert_eq!(run("solutions 14 --block a14 --random 3 --seed 7 --threads 1 --kernel portable").ok(), drawn);
+    assert_ne!(run("solutions 14 --block a14 --random 3 --seed 8").ok(), drawn);
+    assert_eq!(run_with_input("count --batch --block a14", &drawn).ok().matches("N=14\t1").count(), 3);
+    assert_eq!(run("solutions 8 --random 2 --seed 1").ok(), "1 7 5 0 2 4 6 3\n0 4 7 5 2 6 1 3");
+
+    let unseeded = run("solutions 9 --random 5");
+    let seed = unseeded.stderr.split_whitespace().last().unwrap();
+    assert_eq!(run(&format!("solutions 9 --random 5 --seed {seed}")).ok(), unseeded.ok());
+    assert!(run("solutions 3 --random 2 --seed 1").stderr.contains("no solution"));
 }

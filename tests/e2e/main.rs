@@ -2,11 +2,13 @@
 #![cfg(unix)]
 
 mod audit;
+mod batch;
 mod boards;
 mod count;
 mod daemons;
 mod estimate;
 mod faults;
+mod heatmap;
 mod jobs;
 mod man;
 mod mistakes;

@@ -1,20 +1,40 @@
 //! Why a file is not a board. Lines and columns count from 1, as editors do.
 
-use nqueens_solver::MAX_N;
+use nqueens_solver::{MAX_N, ProblemError};
 
 const LEGEND: &str = "write Q for a queen, . for a free square and x for a blocked one";
+const SYMBOLS: &str = "or say what the characters mean, as in --symbols";
+const FORMATS: &str = "a board is a grid of Q, . and x, a CSPLib .param instance, FEN, a list of squares such as b4 d5, \
+                       a line of columns such as 1 3 0 2, or a JSON list of rows";
 
+/// Why a text is not a board.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
 pub enum BoardError {
-    #[error("it holds no board; {LEGEND}, one row a line")]
+    #[error("it holds no board; {FORMATS}")]
     NoRows,
-    #[error("it is not a text file; save the board as plain text or CSV")]
-    Binary,
-    #[error("line {line}, column {column}: unknown character {character:?}; {LEGEND}")]
+    #[error("it looks like {looks_like}; {FORMATS}")]
+    Foreign { looks_like: &'static str },
+    #[error("it looks like {format}, but {reason}")]
+    Malformed { format: &'static str, reason: String },
+    #[error("it is a list of squares, which does not tell N; give N too, or put N=8 or the like before the list")]
+    SizeMissing,
+    #[error("it has N={found}, but N={given} was given; leave N out, or make them agree")]
+    OtherSize { found: u32, given: u32 },
+    #[error("another board starts on line {line}; a file holds one board, except for count --batch")]
+    SeveralBoards { line: usize },
+    #[error("line {board_line} is a whole board, but line {line} is no part of it; start a comment with #")]
+    StrayText { board_line: usize, line: usize },
+    #[error("the line {excerpt} is neither an N from 0 to {MAX_N} nor a board; {FORMATS}")]
+    StrayLine { excerpt: String },
+    #[error(transparent)]
+    Problem(#[from] ProblemError),
+    #[error("line {line}, column {column}: unknown character {character:?}; {LEGEND}, {SYMBOLS} free=o")]
     UnknownCharacter { line: usize, column: usize, character: char },
     #[error(
         "line {line}, column {column}: the digit {digit:?} is ambiguous: in a grid of 0 and 1, either could mean a \
-         queen, a free square or a blocked one; {LEGEND}"
+         queen, a free square or a blocked one; {LEGEND}, {SYMBOLS} queen=1,free=0"
     )]
     Digit { line: usize, column: usize, digit: char },
     #[error("line {line}, column {column}: ragged row: it has {found} squares, and the other rows have {expected}")]

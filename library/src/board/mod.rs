@@ -1,18 +1,27 @@
-//! Board files, as people type and save them.
+//! Board files, as people type, save and exchange them.
 //!
-//! [`line`] says what each line is, [`row`] cuts rows into cells, and [`grid`] fits the rows into a square. Wherever
-//! a file could mean two boards, reading stops with a message: a guess would give a wrong count that looks right.
+//! Each format has a module, and `formats` finds the one that a text is in. Wherever a file could mean two boards,
+//! reading stops with a message or leaves a warning: a guess would give a wrong count that looks right.
 
+mod doubts;
 mod error;
+mod fen;
+mod foreign;
+mod formats;
 mod grid;
-mod line;
-mod row;
+mod json;
+mod lists;
+mod param;
+mod several;
+mod symbols;
 #[cfg(test)]
 mod tests;
 
-use nqueens_solver::{Problem, ProblemError, Square};
+use nqueens_solver::{Problem, Square};
 
 pub use error::BoardError;
+pub use several::{Boards, Entry};
+pub use symbols::{Symbols, SymbolsError};
 
 /// The most bytes that a board file may have. The most ornate board of N=32 takes a tenth of this.
 pub const MAX_FILE_BYTES: usize = 256 * 1024;
@@ -20,64 +29,70 @@ pub const MAX_FILE_BYTES: usize = 256 * 1024;
 /// The whole file for the board that has no rows to draw.
 const EMPTY_BOARD: &str = "N=0";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Cell {
-    Queen,
-    Blocked,
-    /// Written as free.
-    Free,
-    /// Nothing between two separators: free too, unless it is padding around the grid.
-    Empty,
+/// What the reader is told besides the text. Start from the default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// A list of squares needs N. Any other format must agree with it.
+    pub n: Option<u32>,
+    /// What the characters of a drawn board mean.
+    pub symbols: Symbols,
 }
 
-/// A square grid, as drawn: the first row is the top one.
-#[derive(Debug)]
+/// A board that was read from text.
+#[derive(Clone, Debug)]
 pub struct Board {
-    rows: Vec<Vec<Cell>>,
+    problem: Problem,
     chess_labels: bool,
+    warnings: Vec<String>,
 }
 
 impl Board {
+    /// Reads a grid, a CSPLib `.param` instance, FEN, a list of squares or of columns, or JSON.
     pub fn parse(text: &str) -> Result<Board, BoardError> {
-        grid::read(text, line::Spaces::Padding).or_else(|error| grid::read(text, line::Spaces::Separate).or(Err(error)))
+        Board::parse_with(text, &ReadOptions::default())
     }
 
-    pub fn n(&self) -> u32 {
-        self.rows.len() as u32
+    /// As [`Self::parse`], with N or other symbols.
+    pub fn parse_with(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
+        let board = formats::read(text.trim_start_matches('\u{feff}'), options)?;
+        match options.n {
+            Some(given) if given != board.problem.n() => Err(BoardError::OtherSize { found: board.problem.n(), given }),
+            _ => Ok(board),
+        }
+    }
+
+    /// Its size, queens and blocked squares.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// Signs that the text's author meant another board. Each names that reading. Show them to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// False if the file's own labels do not put a1 at the bottom left, so that a name such as b4 has two meanings.
     pub fn names_squares_as_chess_does(&self) -> bool {
         self.chess_labels
     }
+}
 
-    pub fn problem(&self) -> Result<Problem, ProblemError> {
-        let mut problem = Problem::new(self.n())?;
-        for (row, cells) in (0..).zip(&self.rows) {
-            for (column, cell) in (0..).zip(cells) {
-                problem = match cell {
-                    Cell::Queen => problem.with_queen(Square { row, column })?,
-                    Cell::Blocked => problem.with_blocked(Square { row, column })?,
-                    Cell::Free | Cell::Empty => problem,
-                };
-            }
-        }
-        Ok(problem)
+impl From<Problem> for Board {
+    fn from(problem: Problem) -> Board {
+        Board { problem, chess_labels: true, warnings: Vec::new() }
     }
 }
 
-/// Draws a solution as a board file: the queen of each row in its column, and the blocked squares.
-pub fn draw(columns: &[u8], blocked: &[Square]) -> String {
-    let n = columns.len();
+/// Draws a board as a file that [`Board::parse`] reads back.
+pub fn draw(n: u32, queens: impl IntoIterator<Item = Square>, blocked: &[Square]) -> String {
     if n == 0 {
         return format!("{EMPTY_BOARD}\n");
     }
-    let mut rows = vec![vec!["."; n]; n];
-    for square in blocked {
-        rows[square.row as usize][square.column as usize] = "x";
-    }
-    for (row, &column) in rows.iter_mut().zip(columns) {
-        row[usize::from(column)] = "Q";
+    let mut rows = vec![vec!["."; n as usize]; n as usize];
+    let marks = blocked.iter().map(|&square| (square, "x")).chain(queens.into_iter().map(|square| (square, "Q")));
+    for (square, mark) in marks {
+        rows[square.row as usize][square.column as usize] = mark;
     }
     rows.iter().map(|row| row.join(" ") + "\n").collect()
 }

@@ -1,192 +1,263 @@
+//! The formats other than grids, the warnings, and streams. In these texts `\n` parts the lines.
+
+use nqueens_solver::Problem;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::{Board, Cell};
-
-fn decode(bytes: &[u8]) -> String {
-    crate::text::read(bytes, usize::MAX).unwrap()
-}
-
-const CLEAN: &str = ".Q../..../x.../...x";
+use super::{Board, Boards, ReadOptions, Symbols, draw};
 
 /// The board in the clean spelling, with `/` between rows.
-fn spell(board: &Board) -> String {
-    let letter = |cell: &Cell| match cell {
-        Cell::Queen => 'Q',
-        Cell::Blocked => 'x',
-        Cell::Free | Cell::Empty => '.',
-    };
-    board.rows.iter().map(|row| row.iter().map(letter).collect::<String>()).collect::<Vec<_>>().join("/")
+pub fn spell(board: &Board) -> String {
+    let problem = board.problem();
+    let drawn = draw(problem.n(), problem.queens(), &problem.blocked());
+    drawn.replace([' ', 'N', '=', '0'], "").trim_end().replace('\n', "/")
 }
 
-fn read(text: &str) -> Result<String, String> {
-    Board::parse(&decode(text.replace('/', "\n").as_bytes())).map(|board| spell(&board)).map_err(|e| e.to_string())
+fn options(symbols: &str) -> ReadOptions {
+    ReadOptions { n: None, symbols: if symbols.is_empty() { Symbols::default() } else { symbols.parse().unwrap() } }
+}
+
+fn read(text: &str, symbols: &str) -> Result<Board, String> {
+    Board::parse_with(text, &options(symbols)).map_err(|error| error.to_string())
+}
+
+#[track_caller]
+fn assert_all_read_as(clean: &str, texts: &[&str]) {
+    for text in texts {
+        assert_eq!(read(text, "").as_ref().map(spell).as_deref(), Ok(clean), "{text:?}");
+    }
+}
+
+const SOLUTION: &str = ".Q../...Q/Q.../..Q.";
+const WHOLE_SOLUTIONS: &[&str] = &[
+    "1 3 0 2",
+    "2,4,1,3",
+    "# From a notebook\n(1, 3, 0, 2)\n\n",
+    "1;3;0;2\n;;;",
+    "[\n  1,\n  3,\n  0,\n  2\n]",
+    "{\"columns\":[1,3,0,2]}",
+    "{\n  \"columns\": [\n    1, 3, 0, 2\n  ]\n}",
+    "1Q2/3Q/Q3/2Q1",
+    "1q2/3Q/q3/2Q1 w - - 0 1",
+    "[FEN \"1Q2/3Q/Q3/2Q1 w - - 0 1\"]",
+    "N=4 b4 d3 a2 c1",
+    "[\".Q..\",\"...Q\",\"Q...\",\"..Q.\"]",
+    "[[\".Q..\",\"...Q\",\"Q...\",\"..Q.\"]]",
+    "[\n  \".Q..\",\n  \"...Q\",\n  \"Q...\",\n  \"..Q.\"\n]",
+    "['.Q..', '...Q', 'Q...', '..Q.']",
+    "[['.','Q','.','.'],['.','.','.','Q'],['Q','.','.','.'],['.','.','Q','.']]",
+    "letting n =  4\nletting init =  [[0, 1], [1, 3], [2, 0], [3, 2]]",
+    "language ESSENCE' 1.0\n$ A comment\nletting n be 4 $ rows\nletting init be\n[[0,1], [1,3], $ two\n\n[2,0],\n[3,2],]",
+    "n = 4;\ninit = [[0, 1; int(1..2)], [1, 3], [2, 0], [3, 2]; int(1..4)];",
+];
+
+#[test]
+fn a_solution_reads_the_same_in_every_format() {
+    assert_all_read_as(SOLUTION, WHOLE_SOLUTIONS);
+    assert_all_read_as(SOLUTION, &["4\nQb4\nQd3\nQa2\nQc1\n", "n = 4\n[\"B4\", \"d3\", \"a2\", \"c1\"]"]);
+    assert_all_read_as("Q", &["0\n", "{\"columns\":[0]}", "[\"Q\"]"]);
+    assert_all_read_as("", &["{\"columns\":[]}"]);
 }
 
 #[test]
-fn every_spelling_gives_the_clean_board() {
-    for text in [
-        CLEAN,
-        "-q--/____/#.../...X/",
-        ". ♛\u{fe0e} . ./. . . ./x . . ./. . . x",
-        "\u{feff}.♕..\r/....\r/\r/x...\r/...x\r/\r/",
-        ".Q..\r....\rx...\r...x\r",
-        "  .Q..  /\t....\t/\t/   /x.../...x",
-        ",Q,,/,,,/x,,,/,,,x",
-        "\tQ\t\t/\t\t\t/x\t\t\t/\t\t\tx",
-        " Q  /   /x   /   x",
-        ". Q . ./   /x . . ./. . . x",
-        ".Q../;;;/x.../...x",
-        "\"\",\"Q\",\"\",\"\"/\"\",\"\",\"\",\"\"/\"x\",\"\",\"\",\"\"/\"\",\"\",\"\",\"x\"",
-        ".,Q,.,.,/.,.,.,.,/x,.,.,.,/.,.,.,x,",
-        ",.,Q,.,./,.,.,.,./,x,.,.,./,.,.,.,x",
-        "Title,,,/,,,/.,Q,.,./.,.,.,./x,.,.,./.,.,.,x",
-        "N=4/,Q,,,/,,,,/x,,,,/,,,x,",
-        "|Q||/|||/x|||/|||x",
-        "| |Q| | |/| | | | |/|x| | | |/| | | |x|",
-        "+----+/|.Q..|/|....|/|x...|/|...x|/+----+",
-        "┌─┬─┬─┬─┐/│ │♛│ │ │/│ │ │ │ │/│x│ │ │ │/│ │ │ │x│/└─┴─┴─┴─┘",
-        "4/.Q../..../x.../...x",
-        "# Queens, 4 of them/=====/4 x 4//.Q../..../x.../...x",
-        "sep=;/My board;;;/4;;;/;Q;;/;;;/x;;;/;;;x",
-        "  a b c d/4 . Q . . 4/3 . . . . 3/2 x . . . 2/1 . . . x 1/  A B C D",
-        "4/4.Q../3..../2x.../1...x/ abcd",
-        "Title,,,,/,,,,/4,,,,/,a,b,c,d/4,,Q,,/3,,,,/2,x,,,/1,,,,x/,,,,",
-        "4 ,Q,,/3 ,,,/2 x,,,/1 ,,,x",
-        ",Q,,,4/,,,,3/x,,,,2/,,,x,1",
-        "4 | |Q| | |/3 | | | | |/2 |x| | | |/1 | | | |x|/   a b c d",
-        "| |a|b|c|d|/|---|:-:|---|---|---|/|4| |Q| | |/|3| | | | |/|2|x| | | |/|1| | | |x|",
-        "   0 1 2 3/0: . Q . ./1: . . . ./2: x . . ./3: . . . x",
+fn csplib_counts_blocks_from_one_and_diagonals_from_zero() {
+    assert_all_read_as(
+        ".x./.../x..",
+        &["letting n = 3\nletting blocks = [[1, 2], [3, 1]]", "blocks=[[1,2],[3,1]] n=3"],
+    );
+    assert_all_read_as(".x./x../...", &["n = 3\nnumdiags = 1\ndiags = [[1, 1]]"]);
+    assert_all_read_as(".x./..x/...", &["n = 3\ndiags = [[1, 0]]"]);
+    assert_all_read_as(".../.../x..", &["n = 3\ndiags = [[4, 0]]"]);
+    assert_all_read_as(".../.../...", &["n = 3\nblocks = []", "blocks = 0\n...\n...\n..."]);
+}
+
+#[test]
+fn fen_takes_wide_boards() {
+    let board = read(&format!("10Q1{}", "/12".repeat(11)), "").unwrap();
+    assert_eq!((board.problem().n(), board.problem().queens()[0].name(12)), (12, "k12".to_owned()));
+}
+
+#[test]
+fn a_list_of_squares_takes_n_from_the_caller() {
+    let with_n = |text, n| Board::parse_with(text, &ReadOptions { n: Some(n), ..options("") });
+    assert_eq!(spell(&with_n("a1, c2", 3).unwrap()), ".../..Q/Q..");
+    assert_eq!(spell(&with_n("\n", 0).unwrap()), "");
+    assert!(with_n("1 3 0 2", 5).unwrap_err().to_string().contains("N=4"));
+}
+
+#[test]
+fn symbols_override_the_usual_meanings() {
+    for (text, symbols) in [
+        ("-X--\n---X\nX---\n--X-", "queen=X"),
+        ("xQxx\nxxxQ\nQxxx\nxxQx", "free=x"),
+        ("0100\n0001\n1000\n0010", "queen=1,free=0"),
+        ("4\n0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0", "queen=1, free=0"),
+        ("[[0,1,0,0],[0,0,0,1],[1,0,0,0],[0,0,1,0]]", "queen=1,free=0"),
+        ("[[0 1 0 0]\n [0 0 0 1]\n [1 0 0 0]\n [0 0 1 0]]", "queen=1,free=0"),
+        ("[0, 1, 0, 0]\n[0, 0, 0, 1]\n[1, 0, 0, 0]\n[0, 0, 1, 0]", "queen=1,free=0"),
+        ("  a b c d\n4 + o + +\n3 + + + o\n2 o + + +\n1 + + o +", "queen=o,free=+"),
+        ("⬜👑⬜⬛\n⬛⬜⬛👑\n👑⬛⬜⬛\n⬛⬜👑⬜", "queen=👑,free=⬜\u{fe0f}⬛"),
+        (" Q  \n   Q\nQ   \n  Q ", "free= "),
     ] {
-        assert_eq!(read(text).as_deref(), Ok(CLEAN), "{text:?}");
+        let board = read(text, symbols).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!((spell(&board).as_str(), board.warnings()), (SOLUTION, &[][..]), "{text:?}");
+    }
+    let ten = format!("10\n{}", "0000000000\n".repeat(10));
+    assert_eq!(*read(&ten, "queen=1,free=0").unwrap().problem(), Problem::new(10).unwrap());
+    for bad in ["", "queen", "queen=", "king=K", "queen=X,free=X"] {
+        assert!(bad.parse::<Symbols>().is_err(), "{bad}");
     }
 }
 
 #[test]
-fn edge_rows_and_tiny_boards_are_kept() {
-    for (text, clean) in [
-        (",,/,Q,/,,", ".../.Q./..."),
-        ("||/|Q|/||", ".../.Q./..."),
-        ("---/-Q-/---", ".../.Q./..."),
-        ("###/.Q./...", "xxx/.Q./..."),
-        ("3,,,/2,,Q,/1,,,", ".../.Q./..."),
-        ("3,,/,,/,Q,/,,", ".../.Q./..."),
-        ("\t/\t", "../.."),
-        ("Q", "Q"),
-        ("1/x", "x"),
-        ("  a/1 .", "."),
-        ("N=0", ""),
+fn blocked_squares_that_look_like_something_else_are_warned_of() {
+    for (text, pattern, reading) in [
+        ("-X--\n---X\nX---\n--X-", "form a solution", "queen=X"),
+        ("#*..\n...*\n*...\n..*.", "form a solution", "queen=*"),
+        ("[\".x..\",\"...X\",\"x...\",\"..x.\"]", "form a solution", "queen=Xx"),
+        ("XQXX\nXXXX\nXXXX\nXXXX", "fill a whole row", "free=X"),
+        ("#...\n#...\n#..Q\n#...", "fill a whole row or column", "free=#"),
+        (".Q.#\n#.#.\n.#.#\n#.#.", "checkerboard", "free=#"),
     ] {
-        assert_eq!(read(text).as_deref(), Ok(clean), "{text:?}");
+        let board = read(text, "").unwrap();
+        assert!(matches!(board.warnings(), [only] if only.contains(pattern) && only.contains(reading)), "{board:?}");
+        assert_eq!(read(text, "blocked=Xx#*").unwrap().warnings(), &[] as &[String]);
+    }
+    for text in ["x...\n.x..\n..x.\n...x", "xxx.\n....\n....\n....", ".#.#\n#.#.\n.#.#\n#..."] {
+        assert_eq!(read(text, "").unwrap().warnings(), &[] as &[String], "{text:?}");
     }
 }
 
 #[test]
-fn refusals_name_the_place_and_the_cause() {
+fn other_files_are_told_what_they_look_like() {
     for (text, message) in [
-        ("", "holds no board"),
-        ("8", "holds no board"),
-        (".Q../.../x.../...x", "line 2, column 4: ragged row: it has 3 squares, and the other rows have 4"),
-        (".Q.../..../x.../...x", "line 1, column 5: ragged row"),
-        (". Q . ./. . . /x . . ./. . . x", "line 2, column 6: ragged row"),
-        (".,Q,.,.,/.,.,.,/x,.,.,.,/.,.,.,x,", "line 2, column 7: ragged row"),
-        (".Q../..?./x.../...x", "line 2, column 3: unknown character '?'"),
-        (".K../..../x.../...x", "line 1, column 2: unknown character 'K'"),
-        ("Title/4/.K../..../x.../...x", "line 3, column 2: unknown character 'K'"),
-        ("4 .K../3 ..../2 x.../1 ...x", "line 1, column 4: unknown character 'K'"),
-        (".K../.Q../..../x.../...x", "line 1, column 2: unknown character 'K'"),
-        ("A title/oQoo/oooo/oooo/oooo", "line 2, column 1: unknown character 'o'"),
-        (".Q../...7/x.../...x", "line 2, column 4: unknown character '7'"),
-        ("0100/0000/0000/0000", "line 1, column 1: the digit '0' is ambiguous"),
-        ("4/0 1 0 0/0 0 0 0/0 0 0 0/0 0 0 0", "line 2, column 1: the digit '0' is ambiguous"),
-        (",1,,/,,,/,,,/1,,,", "ambiguous"),
-        (".1../..../..../....", "line 1, column 2: the digit '1' is ambiguous"),
-        (".Q../..../x...", "not square: it is 4 squares wide and 3 high (lines 1 to 3)"),
-        (",Q,,/,,,/x,,,", "either a row is missing"),
-        (",Q,,/,,,/x,,,/,,,x/,,,", "only separators"),
-        (".,Q,/.,.,/,,", "padding"),
-        ("5/.Q../..../x.../...x", "line 1 gives N=5, but the rows give N=4"),
-        ("abc/.Q../..../x.../...x", "line 1 labels 3 columns"),
-        ("4 .Q../2 ..../3 x.../1 ...x", "line 2: expected the rank label 3"),
-        ("4 .Q./3 .../2 x..", "line 4: expected the rank label 1"),
-        ("3,,Q,,/2,,,,/1,x,,,", "either a row is missing"),
-        (",a,b/2,,king/1,,", "line 2, column 4: unknown character 'k'"),
-        ("Q./..//.Q/..", "one board"),
-        ("Q./ab/..", "line 3: the grid goes on"),
-        ("PK\u{3}\u{4}\0\0 a zipped spreadsheet", "not a text file"),
+        ("8 3\n0 3\n3 1\n6 6\n0 0", "list of coordinates"),
+        ("row,column\n0,3\n3,1", "list of coordinates"),
+        ("8\n0 3\n3 1", "list of coordinates"),
+        ("1 1", "list of coordinates"),
+        ("[(0, 2), (3, 1)]", "list of coordinates"),
+        ("c queens\np cnf 4 2\n1 2 0", "DIMACS"),
+        ("row(1..8).\nblock(1,2).", "logic program"),
+        ("[Event \"Casual\"]\n\n1. e4 e5", "PGN"),
+        ("<svg>\n</svg>", "XML"),
+        ("language ESSENCE' 1.0\ngiven n : int(1..)\nfind m : bool", "constraint model"),
+        ("letting n = 8", "without init"),
+        ("Dear all,\nthe board is attached.", "text with no board"),
+        ("4,8,16\n16,14,8\n18,8,4,4", "table of numbers"),
+        ("\u{1f}\u{fffd}\u{8}\0", "gzip"),
     ] {
-        let error = read(text).expect_err(text);
+        let error = read(text, "").expect_err(text);
+        assert!(error.contains(message) && error.contains("FEN, a list of squares"), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn a_mistake_is_named_in_the_terms_of_its_format() {
+    for (text, message) in [
+        ("1Q2/3K/4/4", "rank 3 has the piece 'K'"),
+        ("1Q2/4/4", "rank 3 has 4 squares, and there are 3 ranks"),
+        ("99999999999999999999999/1", "more than 32"),
+        ("1 3 3 2", "column 3 comes twice"),
+        ("1 4 0 2", "column 4 is off the board"),
+        ("1 3 0 2\n2 0 3 1", "another board starts on line 2"),
+        ("{\"columns\":[1,3,0,2]}\n{\"columns\":[2,0,3,1]}", "another board starts on line 2"),
+        ("Blocked squares:\n1Q2/4/4/4", "line 1 is no part of it"),
+        ("b4 d5", "does not tell N"),
+        ("N=4 b4 d5", "d5 is off the board"),
+        ("{\"columns\":[1,3,0,2],\"blocked\":[]}", "neither"),
+        ("[\".Q..\",\"...Q\",\"Q...\"]", "not square"),
+        ("[\"a title\",\"Q.\",\"..\"]", "not square"),
+        ("[\".Q\",\"..\"", "JSON"),
+        ("n = 4\nblocks = [[0, 1]]", "run from 1 to 4"),
+        ("n = 4\ninit = [[4, 1]]", "run from 0 to 3"),
+        ("n = 4\ndiags = [[7, 1]]", "from 0 to 6"),
+        ("n = 4\ndiags = [[1, 2]]", "0 or 1"),
+        ("n = 4\nnumdiags = 2\ndiags = [[1, 1]]", "numdiags = 2, but diags has 1"),
+        ("n = 4\ninit = [[0, 1], [1,", "init (line 2) is not a whole list"),
+        ("n = 4\ninit = [[0 1]]", "not a whole list"),
+        ("n = 4\nletting k = 2\ninit = []", "line 2 has 'k'"),
+        ("n = 4\ninit = []\nn = 5\ninit = []", "another board starts on line 3"),
+        ("init = []", "does not give n"),
+        ("letting n = 48\nletting blocks = []", "too large"),
+    ] {
+        let error = read(text, "").expect_err(text);
         assert!(error.contains(message), "{text:?}: {error}");
     }
-    assert!(read(&format!("{}/", ".".repeat(33)).repeat(33)).unwrap_err().contains("at most 32"));
+}
+
+/// Each board's first line, and its clean spelling or `None` for an error.
+fn stream(text: &str, symbols: &str) -> Vec<(usize, Option<String>)> {
+    let entries = Boards::new(text.as_bytes(), options(symbols)).unwrap().map(Result::unwrap);
+    entries.map(|entry| (entry.line, entry.board.as_ref().ok().map(spell))).collect()
 }
 
 #[test]
-fn labels_that_differ_from_chess_are_noticed() {
-    for (text, chess) in [("Q./..", true), ("2 Q./1 ../ab", true), ("1 Q./2 ..", false), ("Q./../ba", false)] {
-        assert_eq!(Board::parse(&text.replace('/', "\n")).unwrap().names_squares_as_chess_does(), chess, "{text}");
-    }
-}
-
-/// A random board in a random style: the lines above the grid, its rows, and its clean spelling.
-fn random_file(random: &mut StdRng) -> (Vec<String>, Vec<String>, String) {
-    let n = random.random_range(3..=32);
-    let separator = *["", " ", "\t", ",", ";", "|", ", ", " | "].choose(random).unwrap();
-    let can_be_empty = !matches!(separator, "" | " ");
-    let free = *[".", "-", "_", ""][..3 + usize::from(can_be_empty)].choose(random).unwrap();
-    let (queen, blocked) = (*["Q", "q", "♛", "♕"].choose(random).unwrap(), *["x", "X", "#"].choose(random).unwrap());
-    let (ranks, framed) = (random.random_bool(0.4), separator.contains('|') && random.random());
-    let join = |label: String, cells: Vec<String>| {
-        let line = ranks.then_some(label).into_iter().chain(cells).collect::<Vec<_>>().join(separator);
-        if framed { format!("|{line}|") } else { line }
-    };
-
-    let mut heading = Vec::new();
-    heading.extend(random.random_bool(0.3).then(|| "Puzzle no. 7".to_owned()));
-    heading.extend(random.random_bool(0.3).then(|| n.to_string()));
-    let file = |index: u8| format!("{}{}", if index < 26 { "" } else { "a" }, char::from(b'a' + index % 26));
-    heading.extend(random.random_bool(0.4).then(|| join(String::new(), (0..n).map(file).collect())));
-    let (mut rows, mut clean) = (Vec::new(), Vec::new());
-    for rank in (1..=n).rev() {
-        let kinds: Vec<usize> = (0..n).map(|_| random.random_range(0..2 * usize::from(n)).min(2)).collect();
-        rows.push(join(rank.to_string(), kinds.iter().map(|&kind| [queen, blocked, free][kind].to_owned()).collect()));
-        clean.push(kinds.iter().map(|&kind| ['Q', 'x', '.'][kind]).collect::<String>());
-    }
-    (heading, rows, clean.join("/"))
-}
-
-#[test]
-fn random_boards_read_back_in_every_style_and_encoding() {
+fn a_stream_gives_each_board_once_and_in_order_whatever_stands_beside_it() {
+    let grids = [
+        ".Q..\n...Q\nQ...\n..Q.",
+        "Puzzle 1\n4\n\n. Q . .\n. . . Q\nQ . . .\n. . Q .\na b c d",
+        ".Q..\n\n...Q\n\nQ...\n\n..Q.",
+        ",Q,,\n,,,Q\nQ,,,\n,,Q,",
+        ".,Q,.,.\n.,.,.,Q\nQ,.,.,.\n.,.,Q,.\n,,,",
+    ];
+    let bad = [
+        ".Q..\n...\nQ...\n..Q.",
+        ".Q..\n..K.\nQ...\n..Q.",
+        "0100\n0001\n1000\n0010",
+        "1Q2/4/4",
+        "1 3 3 2",
+        "n = 4\ninit = [[0, 9]]",
+    ];
+    let good = WHOLE_SOLUTIONS
+        .iter()
+        .filter(|text| !text.contains(";;"))
+        .chain(&grids)
+        .map(|text| (*text, Some(SOLUTION.to_owned())));
+    let files: Vec<_> = good.chain(bad.map(|text| (text, None))).collect();
     let mut random = StdRng::seed_from_u64(1);
-    for _ in 0..600 {
-        let (heading, rows, clean) = random_file(&mut random);
-        let mark = *["", "\u{feff}"].choose(&mut random).unwrap();
-        let text =
-            mark.to_owned() + &[heading, rows].concat().join(["\n", "\r\n", "\n\n"].choose(&mut random).unwrap());
-        let bytes = match random.random_range(0..3) {
-            0 => text.clone().into_bytes(),
-            1 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            _ => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        };
-        assert_eq!(Board::parse(&decode(&bytes)).map(|board| spell(&board)), Ok(clean), "\n{text}");
+    for _ in 0..300 {
+        let chosen: Vec<_> = (0..random.random_range(1..5)).map(|_| files.choose(&mut random).unwrap()).collect();
+        let text = chosen.iter().map(|file| file.0).collect::<Vec<_>>().join("\n\n");
+        let boards: Vec<_> = stream(&text, "").into_iter().map(|entry| entry.1).collect();
+        assert_eq!(boards, chosen.iter().map(|file| file.1.clone()).collect::<Vec<_>>(), "\n{text}");
     }
 }
 
 #[test]
-fn a_lost_or_repeated_row_is_never_read_as_another_board() {
+fn boards_need_no_blank_line_where_something_else_parts_them() {
+    let board = |line, clean: &str| (line, Some(clean.to_owned()));
+    assert_eq!(
+        stream("1\n2\nten\n\n33\n-1\n# A comment\nN=1\n0", ""),
+        [board(1, "."), board(2, "../.."), (3, None), (5, None), (6, None), board(8, "."), board(9, "")]
+    );
+    assert_eq!(
+        stream("2\nQ.\n..\n2\n..\n.x\nThe last\n.x\n..", ""),
+        [board(1, "Q./.."), board(4, "../.x"), board(7, ".x/..")]
+    );
+    assert_eq!(stream("Q,.\n.,.\n,\n,\n.,.\n.,Q", ""), [board(1, "Q./.."), board(5, "../.Q")]);
+    assert_eq!(
+        stream("n = 1\ninit = [[0,\nn = 1\nblocks = [[1, 1]]\n1", ""),
+        [(1, None), board(3, "x"), board(5, ".")]
+    );
+    assert_eq!(stream("{\"columns\":[0\n{\"columns\":[0]}", ""), [(1, None), board(2, "Q")]);
+    assert_eq!(stream("0 1\n0 0\n\n0 0\n1 0", "queen=1,free=0"), [board(1, ".Q/.."), board(4, "../Q.")]);
+}
+
+#[test]
+fn no_damage_to_a_file_makes_the_reader_panic_or_place_other_queens() {
     let mut random = StdRng::seed_from_u64(2);
-    for _ in 0..600 {
-        let (heading, mut rows, clean) = random_file(&mut random);
-        let row = random.random_range(0..rows.len());
-        if random.random() {
-            rows.remove(row);
-        } else {
-            rows.insert(row, rows[row].clone());
-        }
-        let text = [heading, rows].concat().join("\n");
-        if let Ok(board) = Board::parse(&text) {
-            assert_eq!(spell(&board), clean, "\n{text}");
+    for _ in 0..3000 {
+        let whole = WHOLE_SOLUTIONS.choose(&mut random).unwrap();
+        let mut text = (*whole).to_owned();
+        let at = random.random_range(0..text.len());
+        text.replace_range(at..=at, ["", "\n", "[", "]", "♛", "-", "99999999999", "\0"].choose(&mut random).unwrap());
+        stream(&text, "");
+        // A file that was cut short never passes for another board of the same size.
+        if let Ok(board) = Board::parse(&whole[..at])
+            && !whole.starts_with("N=")
+        {
+            assert!(board.problem().n() != 4 || spell(&board) == SOLUTION, "{:?}", &whole[..at]);
         }
     }
 }

@@ -16,6 +16,7 @@ pub use size::seconds;
 pub use tree::Tree;
 
 use crate::{
+    position::Position,
     shuffle::mix,
     simd::{Backend, dispatch},
     stop::{self, Stopped},
@@ -30,6 +31,16 @@ pub fn count(
     stop: &AtomicBool,
 ) -> Result<u128, Stopped> {
     count_share(backend, levels, tree, (index, tree.units()), stop)
+}
+
+/// The solutions of a whole board, with no use of its symmetry.
+pub fn count_board(
+    backend: Backend,
+    levels: &mut Levels,
+    board: &Position,
+    stop: &AtomicBool,
+) -> Result<u128, Stopped> {
+    dispatch!(backend, simd => search::completions(simd, levels, board, stop), plain::completions(board, None, stop))
 }
 
 /// Estimates the time for that unit from one part in `one_in` of it.

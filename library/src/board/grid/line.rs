@@ -1,7 +1,8 @@
 //! What one line of a board file is, judged alone.
 
 use super::row::Row;
-use super::{BoardError, Cell};
+use crate::board::BoardError;
+use crate::board::symbols::{Cell, Symbols};
 
 /// How spaces are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,16 +55,21 @@ pub struct Token {
     pub column: usize,
 }
 
-pub fn classify(text: &str, line: usize, spaces: Spaces) -> Line {
+pub fn classify(text: &str, line: usize, spaces: Spaces, symbols: &Symbols) -> Line {
     let words: Vec<String> = text.split(is_gap).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-    if is_rule(text) {
+    if is_rule(text, symbols) {
         return Line::Decoration;
     }
-    if let Some(labels) = file_labels(&words) {
+    // Once digits or letters are squares, a line of them alone is a row. But `10` is far more often N than N=2's row.
+    let is_given = |character: char| character.is_alphanumeric() && symbols.given_for(character).is_some();
+    let is_all_squares = text.contains(is_given)
+        && text.chars().all(|character| is_gap(character) || symbols.cell(character).is_some())
+        && !matches!(text.trim(), "10" | "11");
+    if !is_all_squares && let Some(labels) = file_labels(&words) {
         return labels;
     }
-    let size = size(&words);
-    let tokens = tokens(text, line, spaces);
+    let size = size(&words).filter(|_| !is_all_squares);
+    let tokens = tokens(text, line, spaces, symbols);
     let has_separator = text.contains(|character| separator(character).is_some());
     // `8,,,` may be a size or a labelled row of empty cells, which only the lines around it can tell.
     let may_be_row = has_separator && words.len() == 1 && words[0].parse::<u64>().is_ok();
@@ -74,19 +80,10 @@ pub fn classify(text: &str, line: usize, spaces: Spaces) -> Line {
             Ok(row) => Line::Row(row),
             Err(error) => {
                 let characters = || text.chars().filter(|&character| !is_gap(character));
-                let squares = characters().filter(|&character| cell(character).is_some()).count();
+                let squares = characters().filter(|&character| symbols.cell(character).is_some()).count();
                 Line::Text(Text { line, error, squares, length: characters().count() })
             }
         },
-    }
-}
-
-fn cell(character: char) -> Option<Cell> {
-    match character {
-        'Q' | 'q' | '♕' | '♛' => Some(Cell::Queen),
-        'X' | 'x' | '#' => Some(Cell::Blocked),
-        '.' | '-' | '_' | '·' => Some(Cell::Free),
-        _ => None,
     }
 }
 
@@ -103,17 +100,17 @@ fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '"' | '\u{feff}' | '\u{200b}' | '\u{fe0e}' | '\u{fe0f}')
 }
 
-fn is_gap(character: char) -> bool {
+pub fn is_gap(character: char) -> bool {
     is_padding(character) || separator(character).is_some()
 }
 
-fn tokens(text: &str, line: usize, spaces: Spaces) -> Result<Vec<Token>, BoardError> {
+fn tokens(text: &str, line: usize, spaces: Spaces, symbols: &Symbols) -> Result<Vec<Token>, BoardError> {
     // Beside other separators, tabs only align.
     let tabs_separate = !text.contains(|character| separator(character).is_some_and(|found| found != '\t'));
     let mut tokens = Vec::new();
     let mut characters = (1..).zip(text.chars()).peekable();
     while let Some((column, character)) = characters.next() {
-        let symbol = if let Some(cell) = cell(character) {
+        let symbol = if let Some(cell) = symbols.cell(character) {
             Symbol::Cell(cell)
         } else if let Some(separator) = separator(character).filter(|&found| found != '\t' || tabs_separate) {
             Symbol::Separator(separator)
@@ -143,8 +140,12 @@ fn label_value(digits: &str) -> Option<u64> {
 }
 
 /// A line that only frames the grid. Dashes alone are not one: they are a row of free squares.
-fn is_rule(text: &str) -> bool {
-    let draws = |character| matches!(character, '+' | '=' | '`' | '─'..='╿') && separator(character).is_none();
+fn is_rule(text: &str, symbols: &Symbols) -> bool {
+    let draws = |character| {
+        matches!(character, '+' | '=' | '`' | '─'..='╿')
+            && separator(character).is_none()
+            && symbols.given_for(character).is_none()
+    };
     let drawn = text.chars().filter(|&character| draws(character)).count() >= 2
         && text.chars().all(|character| draws(character) || is_gap(character) || character == '-');
     // The line under the heading of a Markdown table: `|---|:-:|`.
@@ -159,7 +160,7 @@ fn file_labels(words: &[String]) -> Option<Line> {
         if index < 26 { letter.to_string() } else { format!("a{letter}") }
     };
     let spelt = words.concat();
-    if !spelt.starts_with(|character: char| character.is_ascii_alphanumeric()) {
+    if spelt.is_empty() || !spelt.chars().all(|character| character.is_ascii_alphanumeric()) {
         return None;
     }
     // One number alone is a size, and so is `12`. `0 1` is a row of digits.

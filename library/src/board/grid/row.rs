@@ -1,7 +1,8 @@
 //! A row: its rank labels, and its cells.
 
 use super::line::{Symbol, Token};
-use super::{BoardError, Cell};
+use crate::board::BoardError;
+use crate::board::symbols::Cell;
 
 #[derive(Clone, Copy)]
 pub struct Label {
@@ -45,7 +46,8 @@ impl Row {
             right = Some(found);
             body.truncate(last);
         }
-        match body.iter().find_map(label) {
+        // Two numbers with nothing between them label nothing.
+        match body.iter().find_map(label).or(left.and(right).filter(|_| body.is_empty())) {
             Some(stray) => Err(left.filter(|left| left.value <= 1).unwrap_or(stray).as_mistake(line)),
             None => Ok(Row { line, left, right, body }),
         }

@@ -2,12 +2,20 @@
 //!
 //! The number of rows is N. Everything else that tells a size (the rows' width, the labels, a line with N) must agree
 //! with it, so a line that was taken for a title or a rule by mistake ends in an error, not in another board.
+//!
+//! [`line`] says what each line is, and [`row`] cuts rows into cells.
+
+mod line;
+mod row;
+#[cfg(test)]
+mod tests;
 
 use nqueens_solver::MAX_N;
 
-use super::line::{self, Line, Spaces, Text};
-use super::row::{Margins, Row};
-use super::{Board, BoardError, Cell};
+use self::line::{Line, Spaces, Text};
+use self::row::{Margins, Row};
+use super::symbols::{Cell, Symbols};
+use super::{Board, BoardError, doubts};
 
 /// A file's lines, sorted by their job.
 #[derive(Default)]
@@ -21,30 +29,90 @@ struct Parts {
     rows: Vec<Row>,
 }
 
-pub fn read(text: &str, spaces: Spaces) -> Result<Board, BoardError> {
-    if text.contains('\0') {
-        return Err(BoardError::Binary);
-    }
-    if text.trim() == super::EMPTY_BOARD {
-        return Ok(Board { rows: Vec::new(), chess_labels: true });
-    }
-    let parts = Parts::sort(text, spaces)?;
-    if spaces == Spaces::Separate && !parts.spaces_can_separate() {
-        return Err(BoardError::NoRows);
-    }
-    let board = parts.board(spaces);
-    match parts.row_taken_for_title(&board) {
-        Some(title) => Err(title.error.clone()),
-        None => board,
+/// What a line would be in a grid. A length is in characters, without separators.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Decoration,
+    /// Of files, or a size.
+    Labels,
+    Row {
+        length: usize,
+    },
+    /// Separators, and perhaps a rank label.
+    EmptyRow,
+    Text {
+        length: usize,
+    },
+}
+
+pub fn role(text: &str, symbols: &Symbols) -> Role {
+    let length = text.chars().filter(|&character| !line::is_gap(character)).count();
+    match line::classify(text, 1, Spaces::Padding, symbols) {
+        Line::Decoration => Role::Decoration,
+        Line::Size(_) | Line::FileLabels { .. } => Role::Labels,
+        Line::Row(row) if row.has_marks() => Role::Row { length },
+        Line::Row(_) => Role::EmptyRow,
+        Line::Text(_) => Role::Text { length },
     }
 }
 
+/// Whether the line is a row with some square written in it.
+pub fn has_marks(text: &str, symbols: &Symbols) -> bool {
+    matches!(role(text, symbols), Role::Row { .. })
+}
+
+pub fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
+    if text.trim() == super::EMPTY_BOARD {
+        return doubts::board(&[]);
+    }
+    let read = |symbols: &Symbols| {
+        read_as(text, Spaces::Padding, symbols).or_else(|error| read_as(text, Spaces::Separate, symbols).or(Err(error)))
+    };
+    // A line of stars that the grid has no room for is a banner.
+    read(symbols)
+        .or_else(|error| if text.contains('*') { read(&symbols.without_stars()).or(Err(error)) } else { Err(error) })
+}
+
+/// Reads lines that must all be rows.
+pub fn read_bare(lines: &[String], symbols: &Symbols) -> Result<Board, BoardError> {
+    let board = read(&lines.join("\n"), symbols)?;
+    let (rows, width) = (lines.len(), board.problem.n() as usize);
+    if rows != width {
+        return Err(BoardError::NotSquare { rows, width, first_line: 1, last_line: rows, hint: String::new() });
+    }
+    Ok(board)
+}
+
+fn read_as(text: &str, spaces: Spaces, symbols: &Symbols) -> Result<Board, BoardError> {
+    let mut parts = Parts::sort(text, spaces, symbols)?;
+    if spaces == Spaces::Separate && !parts.spaces_can_separate() {
+        return Err(BoardError::NoRows);
+    }
+    let grid = match parts.grid(spaces) {
+        Err(error) if !matches!(error, BoardError::Padding { .. }) => {
+            parts.grid_without_empty_rows(spaces).ok_or(error)
+        }
+        grid => grid,
+    };
+    if let Some(title) = parts.row_taken_for_title(&grid) {
+        return Err(title.error.clone());
+    }
+    let Grid { rows, chess_labels } = grid?;
+    Ok(Board { chess_labels, ..doubts::board(&rows)? })
+}
+
+/// A square of cells, as drawn: the first row is the top one.
+struct Grid {
+    rows: Vec<Vec<Cell>>,
+    chess_labels: bool,
+}
+
 impl Parts {
-    fn sort(text: &str, spaces: Spaces) -> Result<Parts, BoardError> {
+    fn sort(text: &str, spaces: Spaces, symbols: &Symbols) -> Result<Parts, BoardError> {
         let mut parts = Parts::default();
         let mut grid_ended = false;
         for (number, text) in (1..).zip(text.lines()) {
-            let line = line::classify(text, number, spaces);
+            let line = line::classify(text, number, spaces, symbols);
             let in_grid = parts.rows.iter().any(Row::has_marks) || parts.ranks().nth(1).is_some();
             if !in_grid && !matches!(line, Line::Decoration | Line::Row(_)) {
                 parts.leave_heading();
@@ -66,6 +134,8 @@ impl Parts {
                 }
                 Line::Text(text) => parts.titles.push(text),
                 Line::Row(row) if grid_ended && row.is_separators_alone() => {}
+                // A sheet may end with any number of empty rows, and these are already more than a board has.
+                Line::Row(row) if parts.rows.len() > 4 * MAX_N as usize && row.is_separators_alone() => {}
                 Line::Row(_) if grid_ended => return Err(BoardError::SecondBoard { line: number }),
                 Line::Row(row) => parts.rows.push(row),
             }
@@ -128,10 +198,10 @@ impl Parts {
     }
 
     /// A mistake in the top rows makes them look like titles. Finds such a line, so that the mistake is named.
-    fn row_taken_for_title(&self, board: &Result<Board, BoardError>) -> Option<&Text> {
+    fn row_taken_for_title(&self, grid: &Result<Grid, BoardError>) -> Option<&Text> {
         let mut titles = self.titles.iter();
-        match board {
-            Ok(board) => titles.find(|title| title.length == board.rows.len() && title.resembles_row()),
+        match grid {
+            Ok(grid) => titles.find(|title| title.length == grid.rows.len() && title.resembles_row()),
             Err(BoardError::NotSquare { rows, width, .. }) if rows < width => {
                 titles.rev().take(width - rows).rfind(|title| title.length == *width || title.resembles_row())
             }
@@ -147,7 +217,13 @@ impl Parts {
         }
     }
 
-    fn board(&self, spaces: Spaces) -> Result<Board, BoardError> {
+    /// Whoever writes out every free square does not mean a row of them by separators alone.
+    fn grid_without_empty_rows(&mut self, spaces: Spaces) -> Option<Grid> {
+        self.rows.retain(|row| !row.is_separators_alone());
+        self.grid(spaces).ok().filter(|grid| !grid.rows.concat().contains(&Cell::Empty))
+    }
+
+    fn grid(&self, spaces: Spaces) -> Result<Grid, BoardError> {
         let n = self.rows.len();
         if n == 0 {
             return Err(BoardError::NoRows);
@@ -169,7 +245,7 @@ impl Parts {
         if rows[0].len() != n {
             return Err(self.not_square(&rows));
         }
-        Ok(Board { rows, chess_labels: chess_ranks && !self.files_reversed })
+        Ok(Grid { rows, chess_labels: chess_ranks && !self.files_reversed })
     }
 
     /// Checks that rank labels, if any, number every row in order. Tells whether they run down to 1, as in chess.

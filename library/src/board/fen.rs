@@ -1,0 +1,49 @@
+//! Forsyth-Edwards Notation, of any size: `2Q5/8/8/1Q6/8/8/8/8`. A number stands for that many free squares.
+
+use nqueens_solver::MAX_N;
+
+use super::symbols::{Cell, Symbols};
+use super::{Board, BoardError, doubts};
+
+pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
+    let is_gap = |character: char| character.is_whitespace() || "[]\",;".contains(character);
+    let is_label = |word: &&str| word.trim_end_matches(':').eq_ignore_ascii_case("fen");
+    let mut fields = text.split(is_gap).filter(|field| !field.is_empty()).skip_while(is_label);
+    let placement = fields.next()?;
+    let is_known = |character: char| "/0123456789kKrRbBnNpP".contains(character) || symbols.cell(character).is_some();
+    // The fields that follow say whose move it is and the like, which mean nothing here.
+    let is_fen = placement.contains('/')
+        && placement.chars().all(is_known)
+        && !text.trim().contains('\n')
+        && fields.all(|field| !field.contains('/'));
+    is_fen.then(|| {
+        let ranks: Vec<&str> = placement.trim_end_matches('/').split('/').collect();
+        let row = |(index, rank): (usize, &&str)| {
+            cells(rank, ranks.len(), symbols).map_err(|fault| BoardError::Malformed {
+                format: "FEN",
+                reason: format!("rank {} {fault}", ranks.len() - index),
+            })
+        };
+        doubts::board(&ranks.iter().enumerate().map(row).collect::<Result<Vec<_>, _>>()?)
+    })
+}
+
+fn cells(rank: &str, n: usize, symbols: &Symbols) -> Result<Vec<Cell>, String> {
+    let mut cells = Vec::new();
+    let mut run = 0;
+    for character in rank.chars() {
+        match (symbols.cell(character), character.to_digit(10)) {
+            (Some(cell), _) => {
+                cells.extend(std::iter::repeat_n(Cell::Free, std::mem::take(&mut run)));
+                cells.push(cell);
+            }
+            (None, Some(digit)) => run = 10 * run + digit as usize,
+            (None, None) => return Err(format!("has the piece {character:?}, and only queens can be given")),
+        }
+        if run + cells.len() > MAX_N as usize {
+            return Err(format!("has more than {MAX_N} squares, and N is at most {MAX_N}"));
+        }
+    }
+    cells.extend(std::iter::repeat_n(Cell::Free, run));
+    if cells.len() == n { Ok(cells) } else { Err(format!("has {} squares, and there are {n} ranks", cells.len())) }
+}

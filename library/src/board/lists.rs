@@ -1,0 +1,84 @@
+//! Lists of columns, such as `1 3 0 2`, and of squares, such as `b4 d5`.
+
+use nqueens_solver::{Problem, Square};
+
+use super::{Board, BoardError};
+
+/// The items of a list, however it is separated, bracketed or quoted.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |character: char| character.is_whitespace() || ",;[]()\"'".contains(character);
+    text.split(is_gap).filter(|item| !item.is_empty())
+}
+
+/// The items, if they are all whole numbers.
+pub fn numbers(text: &str) -> Option<Vec<i64>> {
+    items(text).map(|item| item.parse().ok()).collect()
+}
+
+/// The number on a line that has nothing else, or only `N=` before it.
+pub fn size(line: &str) -> Option<i64> {
+    let line = line.trim_start();
+    let named = line.strip_prefix(['n', 'N']).and_then(|rest| rest.trim_start().strip_prefix('='));
+    match numbers(named.unwrap_or(line))?[..] {
+        // With more digits, it is a row of 0 and 1.
+        [size] if !line.contains(['[', '(']) && line.matches(char::is_numeric).count() <= 2 => Some(size),
+        _ => None,
+    }
+}
+
+/// Reads one line of numbers.
+pub fn columns(text: &str) -> Option<Result<Board, BoardError>> {
+    let text = text.trim();
+    let brackets = text.matches(['[', '(']).count();
+    let columns = numbers(text).filter(|_| brackets == 1 || (brackets == 0 && !text.contains('\n')))?;
+    // Any other number alone is a size, two are coordinates, and a line of 0 and 1 is a row of a grid.
+    let is_list = match columns[..] {
+        [] | [_, _] => false,
+        [_] => items(text).eq(["0"]),
+        _ => columns.iter().any(|&column| column > 1),
+    };
+    is_list.then(|| board_of_columns(&columns))
+}
+
+/// The board with a queen in each of these columns. Only one of 0 and N can be among them, which tells the first.
+pub fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
+    let mut problem = Problem::new(columns.len() as u32)?;
+    let n = columns.len() as i64;
+    let first = i64::from(columns.contains(&n) && !columns.contains(&0));
+    for (row, &column) in columns.iter().enumerate() {
+        let fault = if !(first..first + n).contains(&column) {
+            "is off the board"
+        } else if columns[..row].contains(&column) {
+            "comes twice"
+        } else {
+            problem = problem.with_queen(Square { row: row as u32, column: (column - first) as u32 })?;
+            continue;
+        };
+        let reason = format!("column {column} {fault}; a solution of N={n} has each of 0 to {} once", n - 1);
+        return Err(BoardError::Malformed { format: "a line of columns", reason });
+    }
+    Ok(problem.into())
+}
+
+/// Reads the squares of queens, on one line or on several, perhaps after `N=8`.
+pub fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
+    let mut words = items(text).flat_map(|item| item.split(['=', ':'])).filter(|word| !word.is_empty()).peekable();
+    words.next_if(|word| word.eq_ignore_ascii_case("n"));
+    let stated = words.next_if(|word| word.parse::<u32>().is_ok()).and_then(|word| word.parse().ok());
+    let names: Vec<&str> = words.map(square_name).collect::<Option<_>>()?;
+    let place = || {
+        let n = stated.or(n).ok_or(BoardError::SizeMissing)?;
+        let add = |problem: Problem, name: &&str| problem.with_queen(Square::parse(name, n)?);
+        Ok(names.iter().try_fold(Problem::new(n)?, add)?.into())
+    };
+    (!names.is_empty()).then(place)
+}
+
+/// `b4`, from that or from `Qb4`.
+fn square_name(word: &str) -> Option<&str> {
+    let is_name = |name: &&str| {
+        let file = name.trim_end_matches(|character: char| character.is_ascii_digit());
+        (1..=2).contains(&file.len()) && file.len() < name.len() && file.bytes().all(|byte| byte.is_ascii_alphabetic())
+    };
+    word.strip_prefix(['Q', 'q', '♕', '♛']).filter(is_name).or(Some(word).filter(is_name))
+}

@@ -1,0 +1,255 @@
+//! Reads the boards of a stream one after another, in constant memory.
+//!
+//! This module only finds where each board ends, by looking ahead as few lines as it can. Lines above a grid are its
+//! titles. If no grid follows them, each stands alone, so a line that is no board gets an error of its own.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, Read};
+
+use nqueens_solver::{MAX_N, Problem};
+
+use super::grid::{self, Role};
+use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, formats, lists, param};
+use crate::text::{self, Decoded, excerpt};
+
+/// More lines than this are no titles.
+const MAX_TITLES: usize = MAX_N as usize;
+/// So many lines of one length are rows in unknown symbols, and no titles.
+const UNKNOWN_ROWS: usize = 4;
+
+/// One of a stream's boards.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The line where it starts, from 1.
+    pub line: usize,
+    /// The lines in an error count from there.
+    pub board: Result<Board, BoardError>,
+}
+
+/// The boards of a stream, in any mix of formats. A number alone is the empty board of that size.
+pub struct Boards<R> {
+    source: Decoded<R>,
+    options: ReadOptions,
+    /// Read, and not yet part of an entry.
+    ahead: VecDeque<Line>,
+    bytes_ahead: usize,
+    lines_behind: usize,
+    has_failed: bool,
+}
+
+struct Line {
+    text: String,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Blank,
+    Size,
+    /// FEN, columns, squares or JSON.
+    WholeBoard,
+    /// Part of a CSPLib instance.
+    Statement,
+    /// Leaves a bracket open.
+    Opening,
+    Drawn(Role),
+}
+
+impl Kind {
+    fn of(text: &str, options: &ReadOptions) -> Kind {
+        let is_row_of_digits = || !text.contains('-') && grid::has_marks(text, &options.symbols);
+        // With more separators, a number is the label of an empty row.
+        if lists::size(text).is_some() && text.matches([',', ';', '\t']).count() < 2 && !is_row_of_digits() {
+            return Kind::Size;
+        }
+        if param::first_name(text).is_some() {
+            return Kind::Statement;
+        }
+        match grid::role(text, &options.symbols) {
+            Role::Decoration if text.trim().is_empty() => Kind::Blank,
+            Role::Text { .. } if text.trim_start().starts_with(['[', '{']) && depth(text) > 0 => Kind::Opening,
+            Role::Text { .. } if formats::is_filler(text) && text.contains(' ') => Kind::Drawn(Role::Decoration),
+            Role::Text { .. } | Role::EmptyRow if formats::is_whole_board(text, options) => Kind::WholeBoard,
+            role => Kind::Drawn(role),
+        }
+    }
+}
+
+/// The brackets that a line opens, less those that it closes.
+fn depth(text: &str) -> isize {
+    text.matches(['[', '{']).count() as isize - text.matches([']', '}']).count() as isize
+}
+
+impl<R: BufRead> Boards<R> {
+    /// Starts to read `source`, which may be in any encoding that [`text::decode`] takes.
+    pub fn new(source: R, options: ReadOptions) -> io::Result<Self> {
+        let source = text::decode(source)?;
+        Ok(Boards { source, options, ahead: VecDeque::new(), bytes_ahead: 0, lines_behind: 0, has_failed: false })
+    }
+
+    /// The kind of the line that is `index` ahead, unless the stream ends before it.
+    fn peek(&mut self, index: usize) -> io::Result<Option<Kind>> {
+        while self.ahead.len() <= index {
+            let mut bytes = Vec::new();
+            if self.source.by_ref().take(MAX_FILE_BYTES as u64).read_until(b'\n', &mut bytes)? == 0 {
+                return Ok(None);
+            }
+            // Files that were joined keep their byte-order marks.
+            let text = String::from_utf8_lossy(&bytes).trim_end_matches('\n').trim_start_matches('\u{feff}').to_owned();
+            self.bytes_ahead += text.len() + 1;
+            if self.bytes_ahead.max(bytes.len()) >= MAX_FILE_BYTES {
+                let (line, most) = (self.lines_behind + 1, MAX_FILE_BYTES / 1024);
+                let message = format!("what starts on line {line} is far too large for a board: more than {most} KiB");
+                return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+            }
+            self.ahead.push_back(Line { kind: Kind::of(&text, &self.options), text });
+        }
+        Ok(Some(self.ahead[index].kind))
+    }
+
+    fn next_entry(&mut self) -> io::Result<Option<Entry>> {
+        while let Some(kind) = self.peek(0)? {
+            let lines = match kind {
+                Kind::Blank | Kind::WholeBoard => 1,
+                Kind::Statement => self.instance_lines()?,
+                Kind::Size if self.starts_instance()? => self.instance_lines()?,
+                Kind::Opening => self.bracketed_lines()?,
+                Kind::Size | Kind::Drawn(_) => self.first_row()?.map_or(Ok(1), |first| self.grid_lines(first))?,
+            };
+            let board = match (kind, lines) {
+                (Kind::Blank | Kind::Drawn(Role::Decoration), 1) => None,
+                (_, 1) => Some(self.parse_line()),
+                _ => Some(self.parse(lines)),
+            };
+            let line = self.lines_behind + 1;
+            self.lines_behind += lines;
+            self.bytes_ahead -= self.ahead.drain(..lines).map(|line| line.text.len() + 1).sum::<usize>();
+            if let Some(board) = board {
+                return Ok(Some(Entry { line, board }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn parse(&self, lines: usize) -> Result<Board, BoardError> {
+        let text: String = self.ahead.range(..lines).flat_map(|line| [&line.text, "\n"]).collect();
+        Board::parse_with(&text, &self.options)
+    }
+
+    fn is_board(&self, lines: usize) -> bool {
+        self.parse(lines).is_ok()
+    }
+
+    fn parse_line(&self) -> Result<Board, BoardError> {
+        let Line { text, kind } = &self.ahead[0];
+        let stray = || BoardError::StrayLine { excerpt: excerpt(text.trim()) };
+        match kind {
+            Kind::Size => {
+                let n = lists::size(text).and_then(|n| u32::try_from(n).ok()).ok_or_else(stray)?;
+                Ok(Problem::new(n)?.into())
+            }
+            Kind::Drawn(Role::Text { .. }) => self.parse(1).map_err(|_| stray()),
+            _ => self.parse(1),
+        }
+    }
+
+    /// Whether the first line, a size, is the `n = 8` of an instance.
+    fn starts_instance(&mut self) -> io::Result<bool> {
+        Ok(param::first_name(&self.ahead[0].text).is_some() && {
+            let lines = self.instance_lines()?;
+            self.ahead.range(..lines).any(|line| line.kind == Kind::Statement)
+        })
+    }
+
+    /// An instance ends where a name comes again, or at a line that is none of its own.
+    fn instance_lines(&mut self) -> io::Result<usize> {
+        let (mut names, mut open, mut lines) = (Vec::new(), 0, 0);
+        while self.peek(lines)?.is_some() {
+            let text = &self.ahead[lines].text;
+            let awaits_value = lines > 0 && param::awaits_value(&self.ahead[lines - 1].text);
+            match param::first_name(text) {
+                Some(name) if names.contains(&name) || (name == "language" && lines > 0) => break,
+                Some(name) => names.push(name),
+                None if open > 0 || awaits_value || formats::is_filler(text) => {}
+                None => break,
+            }
+            open += depth(param::uncommented(text));
+            lines += 1;
+        }
+        Ok(lines)
+    }
+
+    fn bracketed_lines(&mut self) -> io::Result<usize> {
+        let (mut open, mut lines) = (depth(&self.ahead[0].text), 1);
+        // A line that was cut short must not swallow the boards after it.
+        let is_own = |line: &Line| line.kind != Kind::Blank && !line.text.starts_with(['{', '[']);
+        while open > 0
+            && self.peek(lines)?.is_some()
+            && (is_own(&self.ahead[lines]) || self.ahead[0].text.trim() == "[")
+        {
+            open += depth(&self.ahead[lines].text);
+            lines += 1;
+        }
+        Ok(lines)
+    }
+
+    /// Where the rows start, if all the lines before them can be their titles.
+    fn first_row(&mut self) -> io::Result<Option<usize>> {
+        let (mut has_size, mut alike) = (false, 0);
+        for index in 0..MAX_TITLES {
+            let Some(kind) = self.peek(index)? else { break };
+            alike = if index > 0 && self.ahead[index - 1].kind == kind { alike + 1 } else { 1 };
+            match kind {
+                Kind::Drawn(Role::Row { .. } | Role::EmptyRow) => return Ok(Some(index)),
+                Kind::Drawn(Role::Text { length: UNKNOWN_ROWS.. }) if alike == UNKNOWN_ROWS => return Ok(Some(index)),
+                Kind::Size if !has_size => has_size = true,
+                Kind::Blank | Kind::Drawn(_) => {}
+                Kind::Size | Kind::WholeBoard | Kind::Statement | Kind::Opening => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// A grid ends at a blank line, at an empty row that it has no room for, or where another board starts.
+    fn grid_lines(&mut self, first_row: usize) -> io::Result<usize> {
+        let is_like_first = {
+            let first = self.ahead[first_row].kind;
+            move |length: usize| match first {
+                Kind::Drawn(Role::Row { length: first } | Role::Text { length: first }) => first.abs_diff(length) <= 1,
+                _ => length <= 2,
+            }
+        };
+        let (mut lines, mut rows_together) = (first_row + 1, 1);
+        while let Some(kind) = self.peek(lines)? {
+            match kind {
+                // With a blank line after every row, the file is double-spaced.
+                Kind::Blank if rows_together < 2 && !self.is_board(lines) => rows_together = 0,
+                Kind::Drawn(Role::EmptyRow) if self.is_board(lines) => {
+                    while self.peek(lines)? == Some(kind) {
+                        lines += 1;
+                    }
+                    break;
+                }
+                Kind::Drawn(Role::Text { length }) if !is_like_first(length) || self.is_board(lines) => break,
+                Kind::Drawn(Role::Decoration | Role::Labels) => {}
+                Kind::Drawn(_) => rows_together += 1,
+                _ => break,
+            }
+            lines += 1;
+        }
+        Ok(lines)
+    }
+}
+
+impl<R: BufRead> Iterator for Boards<R> {
+    /// An error of the stream itself is the last item.
+    type Item = io::Result<Entry>;
+
+    fn next(&mut self) -> Option<io::Result<Entry>> {
+        if self.has_failed {
+            return None;
+        }
+        self.next_entry().inspect_err(|_| self.has_failed = true).transpose()
+    }
+}

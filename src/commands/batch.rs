@@ -1,0 +1,279 @@
+//! `nqueens count --batch`: many boards, and a line for each.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Stdout};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use anyhow::{anyhow, bail, ensure};
+use nqueens_lib::board::{Board, BoardError, Boards, MAX_FILE_BYTES, ReadOptions};
+use nqueens_lib::{SolveError, Solver, watched};
+use nqueens_solver::Problem;
+use serde::Serialize;
+
+use crate::args::{FilterArgs, ProblemArgs, values};
+use crate::exit::bad_input;
+use crate::{output, text};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The source, N and the count, with tabs between them
+    Text,
+    /// With a header: source,n,solutions,error,warnings
+    Csv,
+    /// JSON Lines
+    #[value(alias = "jsonl")]
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct BatchArgs {
+    /// With --batch: files of one board or several [default: - for stdin]
+    #[arg(value_name = "FILE", requires = "batch")]
+    files: Vec<PathBuf>,
+
+    /// Count every board in each FILE, or one N a line, and print a line for each
+    #[arg(long, conflicts_with_all = ["board", "state"], help_heading = "Batch")]
+    pub batch: bool,
+
+    /// How a batch is printed [default: text]
+    #[arg(long, ignore_case = true, requires = "batch", conflicts_with = "json", help_heading = "Batch")]
+    format: Option<Format>,
+
+    /// Give up on a count, or on each board of a batch, after this long
+    #[arg(long, value_name = "DURATION", value_parser = values::duration, help_heading = "Batch")]
+    timeout: Option<Duration>,
+}
+
+/// With `--batch`, the first operand of `count` is a file like the others, so N must give up its place.
+pub fn take_operands_as_files(command: clap::Command) -> clap::Command {
+    let is_batch = command.get_name() == "count" && std::env::args_os().any(|word| word == "--batch");
+    if is_batch { command.mut_arg("n", |n| n.long("n").hide(true)) } else { command }
+}
+
+/// The `--timeout` of a single count.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    started: Instant,
+    timeout: Option<Duration>,
+}
+
+impl Deadline {
+    pub fn check(self) -> anyhow::Result<()> {
+        match self.timeout {
+            Some(timeout) if self.started.elapsed() > timeout => Err(timed_out(timeout)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn timed_out(timeout: Duration) -> anyhow::Error {
+    anyhow!("timed out after {}", humantime::format_duration(timeout))
+}
+
+impl BatchArgs {
+    pub fn deadline(&self) -> Deadline {
+        Deadline { started: Instant::now(), timeout: self.timeout }
+    }
+
+    pub fn run(&self, board: &ProblemArgs, filter: &FilterArgs, solver: Solver, json: bool) -> anyhow::Result<()> {
+        let (mut options, mut files) = (board.read_options(), &self.files[..]);
+        // `count 8 --batch FILE` gives N to lists of squares.
+        if let [first, rest @ ..] = files
+            && let Some(n) = first.to_str().and_then(|word| values::board_size(word).ok())
+            && !first.exists()
+        {
+            ensure_no_size_follows(rest)?;
+            (options.n, files) = (Some(n), rest);
+        }
+        let printer = Printer::start(self.format.unwrap_or(if json { Format::Json } else { Format::Text }))?;
+        let (timeout, tally) = (self.timeout, Tally::default());
+        let mut batch = Batch { board, filter, options, solver, timeout, printer, tally };
+        if files.is_empty() {
+            batch.count_input(Path::new("-"))?;
+        }
+        files.iter().try_for_each(|path| batch.count_input(path))?;
+        batch.tally.verdict()
+    }
+}
+
+fn ensure_no_size_follows(files: &[PathBuf]) -> anyhow::Result<()> {
+    let is_size = |path: &PathBuf| path.to_str().is_some_and(|word| values::board_size(word).is_ok()) && !path.exists();
+    if files.iter().any(is_size) {
+        return Err(bad_input(anyhow!("--batch takes files; give several N on stdin, one a line")));
+    }
+    Ok(())
+}
+
+struct Batch<'a> {
+    board: &'a ProblemArgs,
+    filter: &'a FilterArgs,
+    options: ReadOptions,
+    solver: Solver,
+    timeout: Option<Duration>,
+    printer: Printer,
+    tally: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    boards: u64,
+    bad: u64,
+    failed: u64,
+}
+
+impl Tally {
+    fn verdict(&self) -> anyhow::Result<()> {
+        let Tally { boards, bad, failed } = *self;
+        if bad > 0 {
+            return Err(bad_input(anyhow!("{} of {boards} boards have no count", bad + failed)));
+        }
+        ensure!(failed == 0, "{failed} of {boards} boards have no count");
+        Ok(())
+    }
+}
+
+impl Batch<'_> {
+    /// Fails only if the output does.
+    fn count_input(&mut self, path: &Path) -> anyhow::Result<()> {
+        if text::is_stdin(path) {
+            return self.count_stream("stdin", io::stdin());
+        }
+        let name = path.to_string_lossy();
+        let mut start = Vec::new();
+        let opened = File::open(path)
+            .and_then(|file| (&file).take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut start).map(|_| file));
+        let rest = match opened {
+            Ok(rest) => rest,
+            Err(error) => return self.count_board(&name, Err(error.into())),
+        };
+        // What `--board` takes for one board is one here too, however it is laid out.
+        match text::read(&start[..], MAX_FILE_BYTES).map(|whole| Board::parse_with(&whole, &self.options)) {
+            Ok(Ok(board)) => self.count_board(&name, Ok(board)),
+            Ok(Err(error)) if !self.holds_several(&start, &error) => self.count_board(&name, Err(error.into())),
+            _ => self.count_stream(&name, start.chain(rest)),
+        }
+    }
+
+    /// Whether a file that is not one board is better read as a stream of them.
+    fn holds_several(&self, bytes: &[u8], error: &BoardError) -> bool {
+        let boards = || Boards::new(bytes, self.options.clone()).into_iter().flatten().flatten();
+        match error {
+            BoardError::SeveralBoards { .. } => true,
+            BoardError::Foreign { .. } | BoardError::NoRows => boards().any(|entry| entry.board.is_ok()),
+            _ => boards().nth(1).is_some(),
+        }
+    }
+
+    fn count_stream(&mut self, name: &str, source: impl Read) -> anyhow::Result<()> {
+        let mut boards = match Boards::new(BufReader::new(source), self.options.clone()) {
+            Ok(boards) => boards.peekable(),
+            Err(error) => return self.count_board(name, Err(error.into())),
+        };
+        if boards.peek().is_none() {
+            return self.count_board(name, Err(BoardError::NoRows.into()));
+        }
+        boards.try_for_each(|entry| match entry {
+            Ok(entry) => self.count_board(&format!("{name}:{}", entry.line), entry.board.map_err(Into::into)),
+            Err(error) => self.count_board(name, Err(error.into())),
+        })
+    }
+
+    fn count_board(&mut self, source: &str, board: anyhow::Result<Board>) -> anyhow::Result<()> {
+        self.tally.boards += 1;
+        let mut line = Line { source, n: None, solutions: None, error: None, warnings: Vec::new() };
+        let problem = board.and_then(|board| {
+            line.n = Some(board.problem().n());
+            line.warnings = board.warnings().to_vec();
+            Ok(self.filter.apply(self.board.marked(&board)?)?)
+        });
+        let count = problem.inspect_err(|_| self.tally.bad += 1).and_then(|problem| {
+            line.warnings.extend(nqueens_lib::warnings(&problem));
+            self.count(&problem)
+        });
+        match count {
+            Ok(solutions) => line.solutions = Some(solutions.to_string()),
+            Err(error) => line.error = Some(format!("{error:#}")),
+        }
+        line.warnings.iter().for_each(|warning| output::warn(format_args!("{source}: {warning}")));
+        self.printer.print(&line)
+    }
+
+    fn count(&mut self, problem: &Problem) -> anyhow::Result<u128> {
+        let count = match self.timeout {
+            Some(timeout) => watched(timeout, || false, |stop| self.solver.count(problem, stop)),
+            None => self.solver.count(problem, &AtomicBool::new(false)),
+        };
+        let Err(error) = count else { return Ok(count?) };
+        *(if matches!(error, SolveError::Plan(_)) { &mut self.tally.bad } else { &mut self.tally.failed }) += 1;
+        match (error, self.timeout) {
+            (SolveError::Stopped, Some(timeout)) => Err(timed_out(timeout)),
+            (error, _) => bail!(error),
+        }
+    }
+}
+
+/// What is printed of one board.
+#[derive(Serialize)]
+struct Line<'a> {
+    source: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    n: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    solutions: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+enum Printer {
+    Text,
+    Csv(Box<csv::Writer<Stdout>>),
+    Json,
+}
+
+impl Printer {
+    fn start(format: Format) -> anyhow::Result<Printer> {
+        Ok(match format {
+            Format::Text => Printer::Text,
+            Format::Json => Printer::Json,
+            Format::Csv => {
+                output::line("source,n,solutions,error,warnings")?;
+                Printer::Csv(Box::new(csv::Writer::from_writer(io::stdout())))
+            }
+        })
+    }
+
+    fn print(&mut self, line: &Line) -> anyhow::Result<()> {
+        let Line { source, n, solutions, error, warnings } = line;
+        match self {
+            Printer::Json => output::json(line),
+            Printer::Text => {
+                let n = n.map_or("-".to_owned(), |n| format!("N={n}"));
+                let result = error.as_ref().map(|error| format!("error: {error}")).or_else(|| solutions.clone());
+                output::line(format_args!(
+                    "{}\t{n}\t{}",
+                    text::printable(source),
+                    text::printable(&result.unwrap_or_default())
+                ))
+            }
+            Printer::Csv(writer) => {
+                let warnings =
+                    warnings.iter().map(|warning| format!("warning: {warning}")).collect::<Vec<_>>().join(" ");
+                writer.serialize((spreadsheet_name(source), n, solutions, error, warnings))?;
+                writer.flush().map_err(output::write_error)
+            }
+        }
+    }
+}
+
+/// A spreadsheet takes `=A1` for a formula, and `007` or `1-2` for a number or a date. After `./` each is text, and
+/// still names its file.
+fn spreadsheet_name(name: &str) -> String {
+    let stays_text = !name.starts_with(|first: char| first.is_whitespace() || "=+-@'".contains(first))
+        && name.contains(char::is_alphabetic)
+        && name.parse::<f64>().is_err();
+    text::printable(&if stays_text || name.starts_with('/') { name.to_owned() } else { format!("./{name}") })
+}
