@@ -9,6 +9,7 @@ mod local;
 mod logging;
 mod output;
 mod progress;
+mod recount;
 mod sampling;
 mod signals;
 mod table;

@@ -3,8 +3,10 @@
 mod compute;
 mod connection;
 mod problem;
+mod shard;
 pub mod values;
 
-pub use compute::{ComputeArgs, EngineArgs, MethodArgs, PlanArgs};
+pub use compute::{Choice, ComputeArgs, EngineArgs, MethodArgs, PlanArgs, check_engine, choice, narrow};
 pub use connection::{ConnectionArgs, read_identity, read_pem, read_token};
 pub use problem::{FilterArgs, ProblemArgs};
+pub use shard::{ShardArgs, Share};

@@ -1,89 +1,70 @@
-//! The audit file: a header, then the subtotal of every unit, as JSON Lines.
-//!
-//! With it, anyone can add the total up again and recount any unit, without trusting the cluster or its store.
+//! Audit files as commands take and give them. `nqueens_audit` has the format.
 
-mod check;
-mod reader;
-mod recount;
-mod unit_set;
-mod writer;
+mod export;
 
-use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
 
-use nqueens_solver::{PlanSpec, Problem};
-use serde::{Deserialize, Serialize};
+use anyhow::Context;
+pub use export::{Export, from_store, unit_result};
+use nqueens_audit::{Header, Merge, Merged, UnitLine};
 
-pub use check::{Audit, Finding};
-pub use recount::{Recount, recount};
-pub use writer::Writer;
+use crate::exit::OrBadInput;
+use crate::{output, text};
 
-const FORMAT: &str = "nqueens-audit";
-const VERSION: u64 = 1;
-
-/// The first line. Readers ignore fields that they do not know, so adding one needs no new version.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Header {
-    format: String,
-    version: u64,
-    pub job: String,
-    /// The job's state at the export, in lower case.
-    pub state: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    error: String,
-    pub problem: Problem,
-    plan: PlanSpec,
-    /// How many units the plan has.
-    units: u64,
-    /// The sum of the subtotals, less those that count symmetric solutions for a distinct count.
-    #[serde(with = "decimal")]
-    total: u128,
-    /// The answer, if the job succeeded.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    solutions: Option<String>,
+/// Opens a file, or standard input for `-`. It is read more than once, so a pipe is first copied to a temporary file.
+pub fn open(path: &Path) -> anyhow::Result<File> {
+    let spool = |source: &mut dyn io::Read| {
+        let mut copy = tempfile::tempfile()?;
+        io::copy(source, &mut copy).map(|_| copy)
+    };
+    let copy = if text::is_stdin(path) {
+        spool(&mut io::stdin())
+    } else {
+        let mut file = File::open(path)?;
+        if file.rewind().is_ok() {
+            return Ok(file);
+        }
+        spool(&mut file)
+    };
+    copy.context("cannot copy it to a temporary file")
 }
 
-/// Every other line.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct UnitLine<'a> {
-    unit: u64,
-    #[serde(with = "decimal")]
-    solutions: u128,
-    #[serde(borrow)]
-    worker: Cow<'a, str>,
-    #[serde(borrow, default, skip_serializing_if = "str::is_empty")]
-    confirmed_by: Cow<'a, str>,
+/// Merges files and prints the warnings. `verb` says what for, in errors.
+pub fn merge(paths: &[PathBuf], verb: &str) -> anyhow::Result<Merged> {
+    let mut merge = Merge::default();
+    for path in paths {
+        let name = text::input_name(path);
+        let added = open(path).and_then(|file| merge.add(&name, file));
+        added.with_context(|| format!("cannot {verb} {name}")).or_bad_input()?;
+    }
+    let merged = merge.finish()?;
+    merged.verdict.warnings.iter().for_each(output::warn);
+    Ok(merged)
 }
 
-/// Counts are strings, because most readers of JSON round numbers past 2^53.
-mod decimal {
-    use serde::de::{Error, Unexpected, Visitor};
-    use serde::{Deserializer, Serializer};
+/// An audit file on its way to stdout.
+pub struct Writer(BufWriter<io::StdoutLock<'static>>);
 
-    pub fn serialize<S: Serializer>(count: &u128, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(count)
+impl Writer {
+    pub fn start(header: &Header) -> anyhow::Result<Writer> {
+        let mut out = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
+        nqueens_audit::write_line(&mut out, header).map_err(output::write_error)?;
+        Ok(Writer(out))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u128, D::Error> {
-        deserializer.deserialize_any(Decimal)
+    pub fn unit(&mut self, line: &UnitLine) -> anyhow::Result<()> {
+        nqueens_audit::write_line(&mut self.0, line).map_err(output::write_error)
     }
 
-    struct Decimal;
-
-    impl Visitor<'_> for Decimal {
-        type Value = u128;
-
-        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-            formatter.write_str("a count as a string of decimal digits")
-        }
-
-        fn visit_str<E: Error>(self, digits: &str) -> Result<u128, E> {
-            digits.parse().map_err(|_| E::invalid_value(Unexpected::Str(digits), &self))
-        }
-
-        fn visit_u64<E: Error>(self, count: u64) -> Result<u128, E> {
-            Ok(count.into())
-        }
+    pub fn finish(mut self) -> anyhow::Result<()> {
+        self.0.flush().map_err(output::write_error)
     }
+}
+
+pub fn print<'a>(header: &Header, lines: impl IntoIterator<Item = UnitLine<'a>>) -> anyhow::Result<()> {
+    let mut writer = Writer::start(header)?;
+    lines.into_iter().try_for_each(|line| writer.unit(&line))?;
+    writer.finish()
 }

@@ -54,6 +54,12 @@ pub async fn start_and_print_result(
     }
 }
 
+/// Shows the job's progress, and returns it as it ends.
+pub async fn until_ended(remote: &Remote, job: Job) -> anyhow::Result<Job> {
+    let mut watch = Watch { remote, job, progress: Progress::start(0.0), outage: None };
+    watch.until_ended().await.map(|()| watch.job)
+}
+
 struct Watch<'a> {
     remote: &'a Remote,
     /// The last state seen.

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
-use nqueens_coordinator::LocalJob;
-use nqueens_lib::Solver;
-use nqueens_solver::{Answer, Kernel, MAX_N, Method, Plan, Problem, Square, Sums};
-use nqueens_worker::Pool;
+use nqueens_audit::Header;
+use nqueens_lib::{Pool, Solver};
+use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan, Problem, Square};
 use serde::Serialize;
 
-use super::batch::{BatchArgs, Deadline};
-use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, values};
-use crate::exit::{self, OrBadInput};
-use crate::progress::Progress;
-use crate::signals::Interrupt;
+use super::batch::BatchArgs;
+use crate::args::{
+    ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, narrow, values,
+};
+use crate::exit::OrBadInput;
+use crate::local::Count;
 use crate::{local, output, text};
 
 const EXAMPLES: &str = "\
@@ -28,10 +28,11 @@ Examples:
   nqueens count --board puzzle.txt
   nqueens count --batch *.param --format csv --timeout 10s
   nqueens count 18 --distinct --json
-  nqueens count 23 --state q23";
+  nqueens count 23 --state q23
+  nqueens count --plan q28.plan --shard 3/8 > shard-3.jsonl";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")))]
 pub struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
@@ -52,8 +53,15 @@ pub struct Args {
     batch: BatchArgs,
 
     /// Store finished units in this folder, and resume from it
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "shard")]
     state: Option<PathBuf>,
+
+    #[command(flatten)]
+    shard: ShardArgs,
+
+    /// What audit files call this machine [default: the host's name]
+    #[arg(long, env = "NQUEENS_MACHINE", value_name = "NAME", help_heading = "Record runs")]
+    machine: Option<String>,
 
     /// Print the count and how it was made, as JSON
     #[arg(long)]
@@ -62,45 +70,46 @@ pub struct Args {
 
 impl Args {
     pub fn saves_on_signal(&self) -> bool {
-        self.state.is_some()
+        self.state.is_some() || self.shard.is_shard()
     }
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
+    let (engine, kernel, threads) = (args.engine.engine(), args.compute.kernel()?, args.compute.threads());
+    let pool = Pool::new(kernel, threads)?;
+    let pool = engine.map_or(pool, |engine| pool.with_engine(engine));
+    let share = args.shard.share(args.problem.n)?;
     if args.batch.batch {
-        let pool = Pool::new(args.compute.kernel()?, args.compute.threads())?;
-        let solver = Solver::new(args.engine.engine().map_or(pool, |engine| pool.with_engine(engine)));
-        let solver = solver.with_options(args.engine.narrow(args.plan.options()));
+        let solver = Solver::new(pool).with_options(narrow(engine, args.plan.options()));
         return args.batch.run(&args.problem, &args.filter, solver, args.json);
     }
-    if args.problem.n.is_none() && args.problem.board.is_none() {
+    if share.is_none() && args.problem.n.is_none() && args.problem.board.is_none() {
         args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
     }
-    let problem = args.problem.filtered(&args.filter)?;
-    let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
-
     let (started, deadline) = (Instant::now(), args.batch.deadline());
-    let plan = args.engine.plan(&problem, args.plan.options())?;
-    let pool = Pool::new(kernel, threads)?;
-    let mut pool = args.engine.engine().map_or(pool, |engine| pool.with_engine(engine));
-    let (sums, job) = match &args.state {
-        None => (count(&mut pool, &plan, deadline)?, None),
-        Some(folder) => {
-            let interrupt = Interrupt::catch()?;
-            let mut job = LocalJob::open(folder, &plan)?;
-            count_and_store(&mut pool, &plan, &mut job, &interrupt, deadline)?;
-            (job.sums(), Some(job.id()))
+    let Share { plan, span } = match share {
+        Some(share) => share,
+        None => {
+            Share { plan: args.engine.plan(&args.problem.filtered(&args.filter)?, args.plan.options())?, span: None }
         }
     };
+    check_engine(engine, &plan)?;
+
+    let machine = args.machine.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+    let count = Count { plan: &plan, pool, kernel, machine, in_time: &|| deadline.check() };
+    let (sums, job) = match (&args.state, span) {
+        (_, Some(span)) => return local::shard::print(&count, span),
+        (None, None) => (count.sums()?, None),
+        (Some(folder), None) => local::stored::finish(&count, folder).map(|job| (job.sums(), Some(job.id())))?,
+    };
     let answer = plan.answer(&sums)?;
-    if let Some(warning) = local::claim_warning(&answer) {
-        output::warn(warning);
+    Header::claim_warning(&answer).into_iter().for_each(output::warn);
+    if !args.json {
+        return output::line(answer.solutions);
     }
-    if args.json {
-        output::json(&Report::new(&plan, &answer, kernel, threads.get(), started.elapsed().as_secs_f64(), job))
-    } else {
-        output::line(answer.solutions)
-    }
+    let engine = engine.unwrap_or(Counter::new(kernel)?.engine(&plan, 0));
+    let run = Run { engine, kernel, threads: threads.get(), seconds: started.elapsed().as_secs_f64(), job };
+    output::json(&Report::new(&plan, &answer, run))
 }
 
 fn read_n() -> anyhow::Result<u32> {
@@ -122,56 +131,6 @@ fn read_n() -> anyhow::Result<u32> {
     })
 }
 
-fn count(pool: &mut Pool, plan: &Plan, deadline: Deadline) -> anyhow::Result<Sums> {
-    let (mut sums, mut units_done, mut cost_done) = (Sums::default(), 0, 0);
-    let total_cost = plan.total_cost() as f64;
-    let mut progress = Progress::start(0.0);
-    local::count_units(pool, plan, 0..plan.units(), |batch| {
-        for counted in batch {
-            sums.add(plan.part(counted.unit), counted.subtotal)?;
-            units_done += 1;
-            cost_done += u128::from(plan.cost(counted.unit));
-        }
-        progress.advance(cost_done as f64 / total_cost, units_done, plan.units());
-        if units_done < plan.units() { deadline.check() } else { Ok(()) }
-    })?;
-    ensure!(units_done == plan.units(), "{units_done} units were counted, and the plan has {}", plan.units());
-    Ok(sums)
-}
-
-fn count_and_store(
-    pool: &mut Pool,
-    plan: &Plan,
-    job: &mut LocalJob,
-    interrupt: &Interrupt,
-    deadline: Deadline,
-) -> anyhow::Result<()> {
-    let units = plan.units();
-    if job.units_done() > 0 {
-        output::note(format_args!("resuming job {}: {} of {units} units are done", job.id(), job.units_done()));
-    }
-    let total_cost = plan.total_cost() as f64;
-    let mut progress = Progress::start(job.cost_done() as f64 / total_cost);
-    local::count_units(pool, plan, job.remaining(), |batch| {
-        for counted in batch {
-            job.record(counted.unit, counted.subtotal, counted.elapsed);
-        }
-        job.commit()?;
-        let done = job.units_done();
-        progress.advance(job.cost_done() as f64 / total_cost, done, units);
-        match interrupt.signal() {
-            Some(signal) if done < units => Err(exit::interrupted(
-                signal,
-                anyhow!("interrupted with {done} of {units} units stored; run the same command to resume"),
-            )),
-            None if done < units => deadline.check(),
-            _ => Ok(()),
-        }
-    })?;
-    ensure!(job.units_done() == units, "{} units are stored, and the plan has {units}", job.units_done());
-    Ok(())
-}
-
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Report {
@@ -190,6 +149,13 @@ struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     prefix_depth: Option<u32>,
     units: u64,
+    #[serde(flatten)]
+    run: Run,
+}
+
+#[derive(Serialize)]
+struct Run {
+    engine: Engine,
     kernel: Kernel,
     threads: usize,
     seconds: f64,
@@ -206,7 +172,7 @@ struct Symmetry {
 }
 
 impl Report {
-    fn new(plan: &Plan, answer: &Answer, kernel: Kernel, threads: usize, seconds: f64, job: Option<String>) -> Report {
+    fn new(plan: &Plan, answer: &Answer, run: Run) -> Report {
         let problem: &Problem = plan.problem();
         let names = |squares: Vec<Square>| squares.iter().map(|square| square.name(problem.n())).collect();
         Report {
@@ -226,10 +192,7 @@ impl Report {
             scheme: plan.spec().scheme().to_owned(),
             prefix_depth: plan.prefix_depth(),
             units: plan.units(),
-            kernel,
-            threads,
-            seconds,
-            job,
+            run,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! `nqueens export`
 
-use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
@@ -8,8 +7,8 @@ use nqueens_coordinator::StoreReader;
 use nqueens_proto::v1::ExportJobRequest;
 
 use crate::args::ConnectionArgs;
-use crate::audit::Writer;
-use crate::client::{self, Service};
+use crate::audit::{self, Export};
+use crate::client::{self, Client, job_id};
 use crate::exit::bad_input;
 
 const EXAMPLES: &str = "\
@@ -22,7 +21,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The job's id. It may be left out for a store that holds one job
+    /// The job's id, or its start. It may be left out for a store that holds one job
     #[arg(value_name = "JOB", required_unless_present = "state")]
     id: Option<String>,
 
@@ -39,43 +38,36 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let mut writer = Writer::new(BufWriter::with_capacity(64 * 1024, io::stdout().lock()));
     match &args.state {
-        Some(folder) => from_store(folder, args.id, &mut writer)?,
-        None => from_coordinator(&args.connection, args.id.unwrap_or_default(), &mut writer)?,
+        Some(folder) => audit::from_store(folder, &stored_job(folder, args.id)?),
+        None => {
+            client::run(&args.connection, async |client| from_coordinator(client, &args.id.unwrap_or_default()).await)
+        }
     }
-    writer.finish()
 }
 
-fn from_store(folder: &Path, id: Option<String>, writer: &mut Writer<impl io::Write>) -> anyhow::Result<()> {
-    let store = StoreReader::open(folder)?;
-    let ids: Vec<String> = store.jobs().into_iter().map(|job| job.id).collect();
+fn stored_job(folder: &Path, given: Option<String>) -> anyhow::Result<String> {
+    let ids: Vec<String> = StoreReader::open(folder)?.jobs().into_iter().map(|job| job.id).collect();
     let folder = folder.display();
     let listing = format!("`nqueens jobs --state {folder}` lists them");
-    let id = match (id, &ids[..]) {
-        (Some(id), _) if ids.contains(&id) => id,
-        (None, [only]) => only.clone(),
-        (Some(id), _) => return Err(bad_input(anyhow!("there is no job '{id}' among those in {folder}; {listing}"))),
-        (None, _) => return Err(bad_input(anyhow!("name one of the {} jobs in {folder}; {listing}", ids.len()))),
-    };
-    store.export(&id)?.try_for_each(|message| writer.write(message?))
+    match (given, &ids[..]) {
+        (Some(given), _) => job_id::find(&given, ids.iter().map(String::as_str))?
+            .ok_or_else(|| bad_input(anyhow!("there is no job '{given}' among those in {folder}; {listing}"))),
+        (None, [only]) => Ok(only.clone()),
+        (None, _) => Err(bad_input(anyhow!("name one of the {} jobs in {folder}; {listing}", ids.len()))),
+    }
 }
 
-fn from_coordinator(
-    connection: &ConnectionArgs,
-    id: String,
-    writer: &mut Writer<impl io::Write>,
-) -> anyhow::Result<()> {
-    let remote = connection.remote()?;
-    let error = |status| client::error(&remote, &status);
-    client::block_on(async {
-        let mut service = Service::new(remote.connect().await?);
-        let mut messages = client::reply(service.export_job(ExportJobRequest { id })).await.map_err(error)?;
+async fn from_coordinator(client: &Client, given: &str) -> anyhow::Result<()> {
+    let (id, mut export) = (client.job_id(given).await?, Export::new());
+    let error = |status| client::error(&client.remote, &status);
+    for pass in [Export::survey, Export::print] {
+        let mut messages = client.call(client.job_service().export_job(ExportJobRequest { id: id.clone() })).await?;
         while let Some(message) =
             client::next(&mut messages).await.map_err(error).context("the audit file is incomplete")?
         {
-            writer.write(message)?;
+            pass(&mut export, message)?;
         }
-        Ok(())
-    })
+    }
+    export.finish()
 }

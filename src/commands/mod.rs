@@ -13,9 +13,12 @@ mod export;
 mod health;
 mod heatmap;
 mod help;
+mod import;
 mod jobs;
 mod man;
+mod merge;
 mod pause;
+mod plan;
 mod recheck;
 mod resume;
 mod solutions;
@@ -85,9 +88,15 @@ pub enum Command {
     Unbar(unbar::Args),
     /// Check that the coordinator is serving
     Health(health::Args),
+    /// Print a plan file, from which several sites count their shards
+    Plan(plan::Args),
+    /// Join partial audit files into one
+    Merge(merge::Args),
+    /// Add the subtotals of an audit file to a job
+    Import(import::Args),
     /// Print a job's audit file: the subtotal of every unit
     Export(export::Args),
-    /// Check an audit file, offline
+    /// Check an audit file, or the published pieces of a record
     Verify(verify::Args),
     /// Copy a store, even while it is in use
     Backup(backup::Args),
@@ -140,6 +149,9 @@ impl Command {
             Command::Bar(args) => bar::run(args),
             Command::Unbar(args) => unbar::run(args),
             Command::Health(args) => health::run(args),
+            Command::Plan(args) => plan::run(args),
+            Command::Merge(args) => merge::run(args),
+            Command::Import(args) => import::run(args),
             Command::Export(args) => export::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Backup(args) => backup::run(args),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use nqueens_proto::v1::SubmitJobRequest;
 
-use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, values};
+use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, values};
 use crate::client::{self, watch};
 use crate::output;
 
@@ -25,6 +25,9 @@ pub struct Args {
 
     #[command(flatten)]
     plan: PlanArgs,
+
+    #[command(flatten)]
+    shard: ShardArgs,
 
     /// Show progress until the job ends, and print its count in place of its id
     #[arg(long)]
@@ -63,16 +66,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
+    let what = match args.shard.share(args.problem.n)? {
+        Some(share) => share.request()?,
+        None => {
+            let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
+            SubmitJobRequest {
+                scheme: options.scheme.clone().unwrap_or_default(),
+                white_rows: problem.white_rows().map(u64::from),
+                ..SubmitJobRequest::new(&problem, &options)
+            }
+        }
+    };
     let request = SubmitJobRequest {
         priority: args.priority,
         recheck_percent: args.recheck,
         require_rechecks: args.require_rechecks,
         label: args.label.unwrap_or_default(),
         request_id: args.request_id.unwrap_or_default(),
-        scheme: options.scheme.clone().unwrap_or_default(),
-        white_rows: problem.white_rows().map(u64::from),
-        ..SubmitJobRequest::new(&problem, &options)
+        ..what
     };
     let remote = args.connection.remote()?;
     let submit = client::submit(&remote, request);

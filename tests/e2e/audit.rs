@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Cluster, Folder, number, run, run_with_input, utf16};
+use crate::support::{Cluster, Folder, number, run, run_with_input, start, utf16};
 
 /// Files of format 1, which every later release must verify. Never change them.
 const PREFIX: &str = include_str!("../fixtures/audit-1-prefix.jsonl");
@@ -10,13 +10,13 @@ const CHECKERBOARD: &str = include_str!("../fixtures/audit-1-checkerboard-distin
 const BOARD: &str = include_str!("../fixtures/audit-1-board.jsonl");
 
 /// The file after `change` to its lines. Line 0 is the header, and line 1 is unit 0.
-fn edit(file: &str, change: impl FnOnce(&mut Vec<Value>)) -> String {
+pub fn edit(file: &str, change: impl FnOnce(&mut Vec<Value>)) -> String {
     let mut lines = file.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     change(&mut lines);
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
-fn add(count: &mut Value, change: i64) {
+pub fn add(count: &mut Value, change: i64) {
     *count = json!(number(count).checked_add_signed(change).unwrap().to_string());
 }
 
@@ -62,6 +62,9 @@ fn the_first_unit_at_fault_is_named() {
     fails(|lines| lines[0]["problem"]["n"] = json!(13), &["problem"]);
     fails(|lines| lines[0]["units"] = json!(5), &["5 units"]);
     fails(|lines| lines[0]["state"] = json!("failed"), &["failed"]);
+    fails(|lines| lines[0]["barredMachines"] = json!(["node7"]), &["barred machine", "node7"]);
+    fails(|lines| lines[3]["disputed"] = json!(true), &["unit 2 is disputed"]);
+    fails(|lines| lines.push(lines[0].clone()), &["line 14 is a second header"]);
     run_with_input("verify -", &PREFIX[..PREFIX.len() - 9]).fails(1, &["unit 11 is missing", "line 13"]);
 }
 
@@ -94,6 +97,49 @@ fn a_sample_is_fresh_and_its_seed_repeats_it() {
     assert_eq!(sample(&edit(&forged, |lines| lines.reverse()), &format!("--seed {seed}")), (seed, unit));
     // A published seed must pick the same units for ever.
     assert_eq!([1, 2, 3, 4].map(|seed| sample(&forged, &format!("--seed {seed}")).1), [8, 7, 11, 4]);
+}
+
+/// A file of N=28 that is consistent in every way, with this total.
+fn made_up(total: u64) -> String {
+    let plan = json!({"problem": {"n": 28}, "scheme": "prefix/1", "units": 12});
+    edit(PREFIX, |lines| {
+        lines[1..].iter_mut().for_each(|line| line["solutions"] = json!("0"));
+        [lines[0]["total"], lines[0]["solutions"], lines[1]["solutions"]] = [(); 3].map(|()| json!(total.to_string()));
+        (lines[0]["problem"], lines[0]["plan"]) = (plan["problem"].clone(), plan);
+    })
+}
+
+#[test]
+fn a_total_that_nobody_has_confirmed_must_meet_the_congruence() {
+    const CLAIM: u64 = 2_564_269_152_506_723_832;
+    assert!(run_with_input("verify -", made_up(CLAIM)).ok().contains("agrees with OEIS A032522 modulo 8"));
+    for error in [1, 2, 4] {
+        run_with_input("verify -", made_up(CLAIM + error)).fails(1, &["modulo 8"]);
+    }
+    assert!(run_with_input("verify -", made_up(CLAIM + 8)).stderr.contains("DIFFERS FROM THE PUBLISHED CLAIM"));
+}
+
+#[test]
+fn the_cost_of_a_recount_comes_first() {
+    let file = Folder::new();
+    let file = file.write("audit", made_up(2_564_269_152_506_723_832));
+    // Each of these units would take centuries.
+    let report = run(&format!("verify {file} --unit 3 --dry-run --json")).json();
+    assert!(report["estimatedCoreSeconds"].as_f64().unwrap() > 1e8 && report["unitsRecounted"] == 0, "{report}");
+    assert!(start(&format!("verify {file} --recount 2")).logged("recounting 2 units by plain").contains("hours"));
+    run(&format!("verify {file} --dry-run")).fails(2, &["--recount"]);
+}
+
+#[test]
+fn a_recount_takes_an_engine_that_did_not_count_the_unit() {
+    let by = |file: &str, flags| {
+        run_with_input(&format!("verify - --recount all --json {flags}"), file).json()["recountedBy"].clone()
+    };
+    assert_eq!(by(PREFIX, ""), json!({"plain": 12}));
+    assert_eq!(by(&edit(PREFIX, |lines| lines[4]["engine"] = json!("plain")), ""), json!({"plain": 11, "prefix": 1}));
+    assert_eq!(by(CHECKERBOARD, "").get("join"), None);
+    assert_eq!(by(CHECKERBOARD, "--engine join"), json!({"join": 15, "plain": 2}));
+    run_with_input("verify - --unit 0 --engine join", PREFIX).fails(2, &["join", "prefix/1"]);
 }
 
 #[test]

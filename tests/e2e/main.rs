@@ -12,6 +12,8 @@ mod heatmap;
 mod jobs;
 mod man;
 mod mistakes;
+mod peers;
+mod record;
 mod security;
 mod store;
 mod support;

@@ -1,0 +1,99 @@
+//! What can be wrong with a file.
+
+use serde::Serialize;
+
+/// Something that fails a file.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<u64>,
+    pub message: String,
+}
+
+/// What fails a file, and what its reader should merely know.
+#[derive(Debug, Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+}
+
+impl Verdict {
+    pub fn fail(&mut self, message: impl ToString) {
+        self.findings.push(Finding { unit: None, message: message.to_string() });
+    }
+
+    /// Adds the faults of several kinds, the lowest unit first.
+    pub fn fail_units(&mut self, kinds: impl IntoIterator<Item = Faults>) {
+        let mut findings: Vec<_> = kinds.into_iter().flat_map(Faults::finding).collect();
+        findings.sort_by_key(|finding| finding.unit);
+        self.findings.extend(findings);
+    }
+
+    pub fn is_ok(&self) -> bool {
+        self.findings.is_empty()
+    }
+
+    /// The findings as one sentence.
+    pub fn summary(&self) -> String {
+        self.findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>().join("; ")
+    }
+}
+
+/// Faults of one kind. The one with the lowest key stands for them all, so the order of the lines does not matter.
+#[derive(Default)]
+pub struct Faults {
+    first: Option<(u64, String)>,
+    count: u64,
+}
+
+impl Faults {
+    pub fn add(&mut self, key: u64, message: impl FnOnce() -> String) {
+        self.add_many(1, key, message);
+    }
+
+    pub(crate) fn add_many(&mut self, count: u64, key: u64, message: impl FnOnce() -> String) {
+        self.count += count;
+        if self.first.as_ref().is_none_or(|(first, _)| key < *first) {
+            self.first = Some((key, message()));
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub(crate) fn finding(self) -> Option<Finding> {
+        let (unit, mut message) = self.first?;
+        if self.count > 1 {
+            message += &format!(" (the first of {})", self.count);
+        }
+        Some(Finding { unit: Some(unit), message })
+    }
+}
+
+/// Lines that cannot be read. The last line of a file is apart, because a writer that is killed leaves half of one.
+#[derive(Default)]
+pub(crate) struct Damage {
+    earlier: Faults,
+    last: Option<(u64, String)>,
+}
+
+impl Damage {
+    /// Call it for every line, in order.
+    pub fn note(&mut self, number: u64, fault: Option<String>) {
+        if let Some((number, message)) = std::mem::replace(&mut self.last, fault.map(|message| (number, message))) {
+            self.earlier.add(number, || message);
+        }
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.last.is_some()
+    }
+
+    pub fn message(mut self, forgives_cut: bool) -> Option<String> {
+        if !forgives_cut {
+            self.note(0, None);
+        }
+        self.earlier.finding().map(|finding| finding.message)
+    }
+}

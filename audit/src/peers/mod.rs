@@ -1,0 +1,184 @@
+//! The pieces that the holders of the records publish: ColorSplit's chunks, and pnqueens' sets of white rows.
+
+mod table;
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek};
+
+use anyhow::{bail, ensure};
+use nqueens_solver::pieces::{Chunks, Orbit};
+use nqueens_solver::{Answer, Check, Method, Plan, PlanOptions, Problem, Sums};
+use roaring::RoaringTreemap;
+
+use self::table::Row;
+use crate::check::Extent;
+use crate::findings::{Damage, Faults, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Peer {
+    ColorSplit,
+    Pnqueens,
+}
+
+impl Peer {
+    /// What its pieces are called.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Peer::ColorSplit => "chunk",
+            Peer::Pnqueens => "row set",
+        }
+    }
+
+    pub fn name(self, piece: u64) -> String {
+        match self {
+            Peer::ColorSplit => format!("chunk {piece}"),
+            Peer::Pnqueens => format!("row set {piece:x}"),
+        }
+    }
+
+    /// Reads a chunk's number, or a mask of rows in hexadecimal.
+    pub fn parse(self, text: &str) -> Result<u64, std::num::ParseIntError> {
+        match self {
+            Peer::ColorSplit => text.parse(),
+            Peer::Pnqueens => {
+                u64::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text), 16)
+            }
+        }
+    }
+
+    /// How many pieces make a total.
+    pub fn pieces(self, n: u32) -> u64 {
+        match self {
+            Peer::ColorSplit => Chunks::count(n).into(),
+            Peer::Pnqueens => Orbit::count(n),
+        }
+    }
+
+    /// The piece that a number stands for, if any, and how many times it counts. Any set of an orbit stands for it.
+    pub fn piece(self, number: u64, n: u32) -> Option<(u64, u32)> {
+        let number = u32::try_from(number).ok()?;
+        match self {
+            Peer::ColorSplit => (number < Chunks::count(n)).then_some((number.into(), 1)),
+            Peer::Pnqueens => Orbit::of(number, n).map(|orbit| (orbit.least.into(), orbit.size)),
+        }
+    }
+
+    /// Pieces from here up are 0 by definition: on an even board, the least set of an orbit lacks the last row.
+    pub fn first_void(self, n: u32) -> u64 {
+        if self == Peer::ColorSplit && n > 0 && n.is_multiple_of(2) { self.pieces(n) / 2 } else { u64::MAX }
+    }
+}
+
+pub struct PieceFile<F> {
+    file: F,
+    pub peer: Peer,
+    pub n: u32,
+    /// Whether lines of other sizes are passed over, or are faults.
+    n_was_given: bool,
+}
+
+pub struct CheckedPieces {
+    pub pieces: RoaringTreemap,
+    pub total: u128,
+    /// What the pieces amount to, if they are all there.
+    pub answer: Option<Answer>,
+    pub verdict: Verdict,
+}
+
+impl<F: Read + Seek> PieceFile<F> {
+    /// Without `n`, it is that of the first line.
+    pub fn open(mut file: F, peer: Peer, n: Option<u32>) -> anyhow::Result<PieceFile<F>> {
+        let first = table::first_row(&mut file, peer)?;
+        let Some(size) = n.or(first.n) else { bail!("it does not say which board it is of; give --n N") };
+        Problem::new(size)?;
+        Ok(PieceFile { file, peer, n: size, n_was_given: n.is_some() })
+    }
+
+    pub fn check(&mut self, extent: Extent) -> anyhow::Result<CheckedPieces> {
+        let (peer, n, n_was_given) = (self.peer, self.n, self.n_was_given);
+        let (mut pieces, mut repeated, mut total) = (RoaringTreemap::new(), RoaringTreemap::new(), 0u128);
+        let [mut missing, mut foreign, mut unsound, mut conflicts]: [Faults; 4] = Default::default();
+        let (mut damage, mut other_size, mut rows) = (Damage::default(), None, 0);
+        table::rows(&mut self.file, peer, |line, row| {
+            damage.note(line, row.as_ref().err().cloned());
+            let Ok(Row { n: size, number, weight, count }) = row else { return };
+            if size.is_some_and(|size| size != n) {
+                other_size = other_size.or(size);
+                return;
+            }
+            rows += 1;
+            let name = || peer.name(number);
+            let Some((piece, due)) = peer.piece(number, n) else {
+                return foreign.add(number, || format!("{} on line {line} is not one of N={n}", name()));
+            };
+            if weight != due && count > 0 {
+                unsound.add(number, || format!("{} has weight {weight}, but its orbit has {due} sets", name()));
+            } else if piece >= peer.first_void(n) && count > 0 {
+                unsound.add(number, || format!("{} is wrong: it holds no row set, so it is 0, not {count}", name()));
+            }
+            if pieces.insert(piece) {
+                total = total.saturating_add(count.saturating_mul(due.into()));
+            } else {
+                repeated.insert(piece);
+            }
+        })?;
+        if let Some(other) = other_size {
+            ensure!(n_was_given, "it has lines of N={n} and of N={other}; pick one with --n");
+            ensure!(rows > 0, "it has no line of N={n}, but some of N={other}");
+        }
+        if !repeated.is_empty() {
+            let mut first = BTreeMap::new();
+            self.counts(&repeated, |piece, count| {
+                let earlier = *first.entry(piece).or_insert(count);
+                if earlier != count {
+                    conflicts.add(piece, || format!("{} is in conflict: {earlier} and {count}", peer.name(piece)));
+                }
+            })?;
+        }
+
+        let absent = peer.pieces(n) - pieces.len();
+        if absent > 0 && extent == Extent::Whole {
+            let is_absent = |&number: &u64| peer.piece(number, n).is_some_and(|(piece, _)| !pieces.contains(piece));
+            let first = (0..).find(is_absent).expect("fewer pieces were found than there are");
+            missing.add_many(absent, first, || format!("{} is missing", peer.name(first)));
+        }
+        let mut verdict = Verdict::default();
+        let is_incomplete = missing.count() > 0;
+        verdict.fail_units([missing, foreign, unsound, conflicts]);
+        verdict.warnings.extend(damage.is_cut_short().then(|| "it is cut short: its last line is not used".to_owned()));
+        match damage.message(true) {
+            // A run that crashed and resumed leaves half a line behind, and does that piece again.
+            Some(message) if absent == 0 => verdict.warnings.push(message),
+            Some(message) => verdict.fail(message),
+            None => {}
+        }
+        if is_incomplete {
+            verdict.fail(format!("--partial checks the {}s that it has", peer.noun()));
+        }
+        let answer = (absent == 0).then(|| answer(n, total).map_err(|error| verdict.fail(error)).ok()).flatten();
+        Ok(CheckedPieces { pieces, total, answer, verdict })
+    }
+
+    /// Calls `visit` with what the file says of these pieces. That of a row set is not weighted.
+    pub fn counts(&mut self, wanted: &RoaringTreemap, mut visit: impl FnMut(u64, u128)) -> anyhow::Result<()> {
+        let (peer, n) = (self.peer, self.n);
+        table::rows(&mut self.file, peer, |_, row| {
+            if let Some(row) = row.ok().filter(|row| row.n.is_none_or(|size| size == n))
+                && let Some((piece, _)) = peer.piece(row.number, n).filter(|&(piece, _)| wanted.contains(piece))
+            {
+                visit(piece, row.count);
+            }
+        })
+    }
+}
+
+/// The claims come from these very files, so one that differs from its claim is wrong.
+fn answer(n: u32, total: u128) -> anyhow::Result<Answer> {
+    let mut options = PlanOptions::default();
+    (options.method, options.units) = (Some(Method::Prefix), Some(1));
+    let answer = Plan::new(&Problem::new(n)?, &options)?.answer(&Sums { total, ..Sums::default() })?;
+    if let Check::DiffersFromClaim { claimed } = answer.check {
+        bail!("the pieces add up to {total}, but the published claim is {claimed}");
+    }
+    Ok(answer)
+}

@@ -1,0 +1,220 @@
+//! Shards and merges, on seeded random splits.
+
+use std::collections::BTreeSet;
+use std::io::Cursor;
+use std::sync::atomic::AtomicBool;
+
+use nqueens_audit::{AuditFile, Extent, Header, Merge, Merged, PlanFile, Shard, Span, UnitLine, check, write_line};
+use nqueens_solver::{Counter, Kernel, Part, Plan, PlanOptions, Problem};
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
+
+fn plan(problem: Problem, scheme: &str, units: Option<u64>) -> Plan {
+    let mut options = PlanOptions::default();
+    (options.scheme, options.units) = (Some(scheme.to_owned()), units);
+    Plan::new(&problem, &options).unwrap()
+}
+
+fn shard(index: u64, count: u64) -> Shard {
+    format!("{index}/{count}").parse().unwrap()
+}
+
+/// A plan and the subtotal of each unit.
+struct Run {
+    file: PlanFile,
+    subtotals: Vec<u128>,
+}
+
+impl Run {
+    fn count(plan: Plan) -> Run {
+        let mut counter = Counter::new(Kernel::best()).unwrap();
+        let subtotals = (0..plan.units()).map(|unit| counter.count(&plan, unit, &AtomicBool::new(false)).unwrap());
+        Run { subtotals: subtotals.collect(), file: PlanFile::new(plan) }
+    }
+
+    fn small() -> Run {
+        Run::count(plan(Problem::new(10).unwrap(), "prefix/1", Some(40)))
+    }
+
+    fn audit(&self, units: &[u64], shards: Vec<Span>, machine: &str, engine: &str) -> String {
+        let plan = &self.file.plan;
+        let mut header = Header::new(machine.to_owned(), plan.spec().clone(), plan.units());
+        let in_total = units.iter().filter(|&&unit| plan.part(unit) == Part::Total);
+        header.total = in_total.map(|&unit| self.subtotals[unit as usize]).sum();
+        (header.units_done, header.shards) = (Some(units.len() as u64), shards);
+        let line = |&unit: &u64| UnitLine {
+            unit,
+            solutions: self.subtotals[unit as usize],
+            worker: machine.into(),
+            engine: engine.into(),
+            ..UnitLine::default()
+        };
+        text(&header, units.iter().map(line))
+    }
+
+    fn shard(&self, shard: Shard, machine: &str, engine: &str) -> String {
+        let span = self.file.span(shard);
+        self.audit(&span.units().collect::<Vec<_>>(), vec![span], machine, engine)
+    }
+}
+
+fn text<'a>(header: &Header, lines: impl Iterator<Item = UnitLine<'a>>) -> String {
+    let mut bytes = Vec::new();
+    write_line(&mut bytes, header).unwrap();
+    lines.for_each(|line| write_line(&mut bytes, &line).unwrap());
+    String::from_utf8(bytes).unwrap()
+}
+
+fn merge(files: &[impl AsRef<[u8]>]) -> Merged {
+    let mut merge = Merge::default();
+    for (index, file) in files.iter().enumerate() {
+        merge.add(&format!("file {index}"), Cursor::new(file.as_ref())).unwrap();
+    }
+    merge.finish().unwrap()
+}
+
+fn printed(merged: &Merged) -> String {
+    text(merged.header.as_ref().unwrap(), merged.votes.lines())
+}
+
+fn solutions(merged: &Merged) -> Option<&str> {
+    merged.header.as_ref()?.solutions.as_deref()
+}
+
+#[test]
+fn any_split_order_and_overlap_merges_to_the_same_total() {
+    let distinct = Run::count(plan(Problem::new(12).unwrap().with_distinct().unwrap(), "checkerboard/1", Some(60)));
+    for (run, expected) in [(Run::small(), "724"), (distinct, "1787")] {
+        for seed in 0..100 {
+            let mut random = StdRng::seed_from_u64(seed);
+            let machines: Vec<_> = (0..random.random_range(1..8)).map(|_| random.random_range(0..3)).collect();
+            let (mut parts, mut confirmed) = (vec![Vec::new(); machines.len()], 0);
+            for unit in 0..run.file.plan.units() {
+                let holders: BTreeSet<_> =
+                    (0..random.random_range(1..4)).map(|_| random.random_range(0..parts.len())).collect();
+                holders.iter().for_each(|&part| parts[part].push(unit));
+                confirmed += u64::from(holders.iter().map(|&part| machines[part]).collect::<BTreeSet<_>>().len() > 1);
+            }
+            parts.iter_mut().for_each(|part| part.shuffle(&mut random));
+            let mut files: Vec<_> = (parts.iter().zip(machines))
+                .map(|(part, id)| run.audit(part, vec![], &format!("m{id}"), "join"))
+                .collect();
+            files.shuffle(&mut random);
+            // Some are first merged among themselves, or just joined end to end.
+            let early = files.split_off(random.random_range(0..files.len()));
+            files.push(if random.random() { printed(&merge(&early)) } else { early.concat() });
+
+            let merged = merge(&files);
+            assert_eq!((solutions(&merged), &merged.verdict.warnings), (Some(expected), &vec![]), "seed {seed}");
+            let mut file = AuditFile::open(Cursor::new(printed(&merged))).unwrap();
+            let checked = check(&mut file, &run.file.plan, Extent::Whole).unwrap();
+            assert!(checked.verdict.is_ok(), "seed {seed}: {}", checked.verdict.summary());
+            assert_eq!(checked.rechecks.units_confirmed, confirmed, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn running_the_shards_that_are_named_completes_any_merge() {
+    let run = Run::small();
+    for seed in 0..300 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut some_shard = |_| {
+            let count = [2, 3, 4, 7, 8, 16][random.random_range(0..6)];
+            let file = run.shard(shard(random.random_range(1..=count), count), "a", "join");
+            let header_end = file.find('\n').unwrap();
+            let kept = if random.random_bool(0.3) { random.random_range(header_end..file.len()) } else { file.len() };
+            file[..kept].to_owned()
+        };
+        let mut files: Vec<_> = (0..1 + seed % 5).map(&mut some_shard).collect();
+        let first = merge(&files);
+        assert_eq!(solutions(&first).is_some(), first.missing.is_none(), "seed {seed}");
+        let missing = first.missing.unwrap_or_default();
+        let named = missing.split([' ', ',']).filter_map(|word| word.parse().ok());
+        files.extend(named.map(|shard| run.shard(shard, "b", "join")));
+        assert_eq!(solutions(&merge(&files)), Some("724"), "seed {seed}: {missing}");
+    }
+}
+
+#[test]
+fn a_file_cut_at_any_byte_gives_its_whole_lines_with_a_warning() {
+    let run = Run::small();
+    let [first, second] = [1, 2].map(|index| run.shard(shard(index, 8), "a", "join"));
+    for length in 0..second.len() - 1 {
+        let merged = merge(&[&first, &second[..length]]);
+        let whole_lines = second[..=length].matches('\n').count().saturating_sub(1);
+        assert_eq!(merged.votes.units() as usize, first.lines().count() - 1 + whole_lines, "cut at {length}");
+        assert!(merged.verdict.is_ok() && merged.verdict.warnings[0].contains("cut short"), "cut at {length}");
+    }
+}
+
+#[test]
+fn a_confirmation_needs_another_machine_or_another_engine() {
+    let run = Run::small();
+    let rechecks = |voices: &[(&str, &str)]| {
+        let files: Vec<_> = voices.iter().map(|(machine, engine)| run.shard(Shard::WHOLE, machine, engine)).collect();
+        let rechecks = merge(&files).header.unwrap().provenance.unwrap().rechecks;
+        [rechecks.units_confirmed, rechecks.units_confirmed_on_same_machine, rechecks.units_cross_checked]
+    };
+    assert_eq!(rechecks(&[("a", "join"), ("a", "join"), ("a", "")]), [0, 0, 0]);
+    assert_eq!(rechecks(&[("a", "join"), ("b", "join")]), [40, 0, 0]);
+    assert_eq!(rechecks(&[("a", "join"), ("a", "cores")]), [40, 40, 40]);
+    assert_eq!(rechecks(&[("a", "join"), ("a", "cores"), ("b", "join")]), [40, 0, 0]);
+    assert_eq!(rechecks(&[("a", "join"), ("b", "cores"), ("c", "join")]), [40, 0, 40]);
+}
+
+#[test]
+fn a_conflict_gives_no_total_even_against_a_majority() {
+    let (honest, mut faulty) = (Run::small(), Run::small());
+    faulty.subtotals[7] += 8;
+    let mut files = [(&honest, "a"), (&honest, "b"), (&faulty, "c")].map(|(run, id)| run.shard(Shard::WHOLE, id, ""));
+    for _ in 0..3 {
+        files.rotate_left(1);
+        let merged = merge(&files);
+        let summary = merged.verdict.summary();
+        assert!(merged.header.is_none() && summary.contains("unit 7") && summary.contains("\"c\""), "{summary}");
+    }
+}
+
+#[test]
+fn large_subtotals_merge_exactly_and_must_meet_the_congruence() {
+    let file = PlanFile::new(plan(Problem::new(30).unwrap(), "prefix/1", Some(3)));
+    let mut run = Run { file, subtotals: vec![u64::MAX.into(), 1 << 70, 1] };
+    let merged = |run: &Run| merge(&[1, 2].map(|index| run.shard(shard(index, 2), "a", "")));
+    let sound = merged(&run);
+    assert_eq!(solutions(&sound), Some(((1u128 << 70) + (1 << 64)).to_string().as_str()));
+    assert!(sound.votes.lines().map(|line| line.solutions).eq(run.subtotals.iter().copied()));
+    run.subtotals[2] += 4;
+    let wrong = merged(&run);
+    assert!(wrong.header.is_none() && wrong.verdict.summary().contains("modulo 8"));
+}
+
+#[test]
+fn shards_tile_the_plan_nest_and_cost_nearly_the_same() {
+    let plan = plan(Problem::new(26).unwrap().with_distinct().unwrap(), "checkerboard/1", None);
+    let file = PlanFile::parse(&PlanFile::new(plan.clone()).to_json()).unwrap();
+    for count in [1, 2, 7, 16, 50] {
+        let spans: Vec<_> = (1..=count).map(|index| file.span(shard(index, count))).collect();
+        assert!(spans.iter().flat_map(Span::units).eq(0..plan.units()));
+        for (index, span) in (1..).zip(spans) {
+            assert_eq!(span.end, file.span(shard(3 * index, 3 * count)).end);
+            let cost: u64 = span.units().map(|unit| plan.cost(unit)).sum();
+            let of_fair_share = (cost * count) as f64 / plan.total_cost() as f64;
+            assert!((0.95..1.05).contains(&of_fair_share), "{index}/{count}: {of_fair_share}");
+        }
+    }
+}
+
+/// Plan files of format 1 must cut these shards in every later release. Never change it.
+#[test]
+fn a_plan_file_fixes_its_shards() {
+    let file = r#"{"format":"nqueens-plan","version":1,"plan":{"problem":{"n":12},"scheme":"prefix/1","units":100},
+        "cuts":[0,10,50,100]}"#;
+    let ends = |count| (1..=count).map(move |index| PlanFile::parse(file).unwrap().span(shard(index, count)).end);
+    assert!(ends(2).eq([30, 100]));
+    assert!(ends(7).eq([4, 8, 21, 38, 57, 78, 100]));
+    for cuts in ["[]", "[0,10,50,99]", "[1,100]", "[0,50,10,100]"] {
+        assert!(PlanFile::parse(&file.replace("[0,10,50,100]", cuts)).is_err(), "{cuts}");
+    }
+}

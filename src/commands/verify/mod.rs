@@ -1,0 +1,91 @@
+//! `nqueens verify`
+
+mod audit;
+mod pieces;
+mod recount;
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::{anyhow, bail};
+use nqueens_audit::Extent;
+use nqueens_audit::peers::Peer;
+
+use self::recount::RecountArgs;
+use crate::args::values;
+use crate::exit::bad_input;
+use crate::text;
+
+const EXAMPLES: &str = "\
+Checks that every unit is there exactly once, that the subtotals add up to the total, and that the answer agrees with
+what is known. Exits with 1 if not, and names the first unit that is missing, repeated or wrong.
+
+Examples:
+  nqueens verify audit.jsonl
+  nqueens verify audit.jsonl --recount 100 --dry-run
+  nqueens verify audit.jsonl --recount 100 --coordinator head:50051
+  nqueens verify shard-3.jsonl --partial --unit 1234 --engine plain
+  nqueens verify --format colorsplit --n 28 colorsplit_n28.ckpt --unit 2045";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Our own
+    Audit,
+    /// A checkpoint file of ColorSplit
+    Colorsplit,
+    /// A row-set log of pnqueens
+    Pnqueens,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The file, or - for stdin
+    file: PathBuf,
+
+    /// Pass a correct part of a count, such as a shard
+    #[arg(long)]
+    partial: bool,
+
+    /// What kind of file it is
+    #[arg(long, default_value = "audit", ignore_case = true)]
+    format: Format,
+
+    /// The size of the board, which a checkpoint file does not say
+    #[arg(long, value_name = "N", value_parser = values::board_size, allow_negative_numbers = true)]
+    n: Option<u32>,
+
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    recount: RecountArgs,
+}
+
+impl Args {
+    fn extent(&self) -> Extent {
+        if self.partial { Extent::Part } else { Extent::Whole }
+    }
+
+    /// For a file that cannot be read as what it should be.
+    fn unreadable(&self, error: anyhow::Error) -> anyhow::Error {
+        bad_input(error.context(format!("cannot verify {}", text::input_name(&self.file))))
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let report = match args.format {
+        Format::Audit => audit::verify(&args)?,
+        _ if args.recount.is_on_cluster() => {
+            return Err(bad_input(anyhow!("--coordinator recounts audit files only; leave it out to recount here")));
+        }
+        Format::Colorsplit => pieces::verify(&args, Peer::ColorSplit)?,
+        Format::Pnqueens => pieces::verify(&args, Peer::Pnqueens)?,
+    };
+    let printed = report.print(args.json);
+    if !report.verdict.is_ok() {
+        bail!("{} failed the audit: {}", text::input_name(&args.file), report.verdict.summary());
+    }
+    printed
+}

@@ -1,0 +1,36 @@
+//! Counting a file's pieces again: our own units, ColorSplit's chunks or pnqueens' sets of rows.
+
+mod cluster;
+mod cost;
+mod source;
+mod threads;
+
+use std::collections::BTreeMap;
+
+pub use cluster::on_cluster;
+pub use cost::Cost;
+use nqueens_audit::Faults;
+pub use source::Source;
+pub use threads::on_threads;
+
+/// How the recounts compare with the file.
+#[derive(Default)]
+pub struct Comparison {
+    /// The pieces that each engine recounted.
+    pub by_engine: BTreeMap<String, u64>,
+    pub wrong: Faults,
+}
+
+impl Comparison {
+    pub fn pieces(&self) -> u64 {
+        self.by_engine.values().sum()
+    }
+
+    /// Returns the fault, if it is the first: a recount may have days to go.
+    fn add(&mut self, source: &Source, piece: u64, recounted: u128, engine: &str) -> Option<String> {
+        *self.by_engine.entry(engine.to_owned()).or_default() += 1;
+        let fault = source.fault(piece, recounted, engine)?;
+        self.wrong.add(piece, || fault.clone());
+        (self.wrong.count() == 1).then_some(fault)
+    }
+}
