@@ -10,11 +10,7 @@ if [[ ${1:-} == --release ]]; then profile=release; else profile=dev; fi
 export CARGO_TARGET_DIR=$scratch/target
 seed_target "$CARGO_TARGET_DIR"
 checkout=$scratch/checkout
-# A repository of its own, because cargo cannot fetch from a shallow clone.
-git archive --prefix checkout/ HEAD | tar --extract --directory "$scratch"
-git -C "$checkout" init --quiet
-git -C "$checkout" add --all --force
-git -C "$checkout" -c user.name=test -c user.email=test@localhost commit --quiet --no-verify --message test
+copy_last_commit "$checkout"
 cd "$scratch"
 
 # install_and_run NAME SOURCE...

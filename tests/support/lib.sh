@@ -132,6 +132,15 @@ seed_target() {
         tar --extract --directory "$1"
 }
 
+# copy_last_commit FOLDER: makes it a repository of its own, because cargo cannot fetch from a shallow clone.
+copy_last_commit() {
+    mkdir "$1"
+    git archive HEAD | tar --extract --directory "$1"
+    git -C "$1" init --quiet
+    git -C "$1" add --all --force
+    git -C "$1" -c user.name=test -c user.email=test@localhost commit --quiet --no-verify --message test
+}
+
 # How the helpers below reach the coordinator. Tests whose coordinator is in a container replace these.
 client() { "$NQUEENS" "$@"; }
 coordinator_log() { cat "$scratch/coordinator.log"; }

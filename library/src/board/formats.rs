@@ -62,9 +62,9 @@ pub fn is_whole_board(line: &str, options: &ReadOptions) -> bool {
     read_list_or_fen(line, options).is_some() || json::is_whole_board(line)
 }
 
-/// A comment, a blank line, or a spreadsheet's empty row.
+/// A comment, Markdown's fence, a blank line, or a spreadsheet's empty row.
 pub fn is_filler(line: &str) -> bool {
     let line = line.trim_start();
-    ["#", "%", "$", "//"].iter().any(|mark| line.starts_with(mark))
+    ["#", "%", "$", "//", "```"].iter().any(|mark| line.starts_with(mark))
         || line.chars().all(|character| character.is_whitespace() || matches!(character, ',' | ';'))
 }

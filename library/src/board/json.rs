@@ -31,7 +31,11 @@ pub fn is_whole_board(line: &str) -> bool {
 }
 
 fn parse(text: &str) -> serde_json::Result<Value> {
-    if text.contains('"') { serde_json::from_str(text) } else { serde_json::from_str(&text.replace('\'', "\"")) }
+    let mut text = if text.contains('"') { text.to_owned() } else { text.replace('\'', "\"") };
+    if let Some(items) = text.trim_end().strip_suffix(']').and_then(|items| items.trim_end().strip_suffix(',')) {
+        text = format!("{items}]");
+    }
+    serde_json::from_str(&text)
 }
 
 fn malformed(reason: impl Into<String>) -> BoardError {

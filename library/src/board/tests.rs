@@ -56,6 +56,7 @@ const WHOLE_SOLUTIONS: &[&str] = &[
 fn a_solution_reads_the_same_in_every_format() {
     assert_all_read_as(SOLUTION, WHOLE_SOLUTIONS);
     assert_all_read_as(SOLUTION, &["4\nQb4\nQd3\nQa2\nQc1\n", "n = 4\n[\"B4\", \"d3\", \"a2\", \"c1\"]"]);
+    assert_all_read_as(SOLUTION, &["```json\n[\".Q..\", \"...Q\", \"Q...\", \"..Q.\",\n]\n```"]);
     assert_all_read_as("Q", &["0\n", "{\"columns\":[0]}", "[\"Q\"]"]);
     assert_all_read_as("", &["{\"columns\":[]}"]);
 }

@@ -1,0 +1,117 @@
+import itertools
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+import nqueens
+from nqueens import Board
+
+NAUCK = Board(8, queens=["b4", "d5"])
+
+
+def test_counts_are_ints():
+    assert [nqueens.count(n) for n in range(9)] == [1, 1, 0, 0, 2, 10, 4, 40, 92]
+    assert type(nqueens.count(15)) is int
+    assert nqueens.count(15, threads=3) == 2_279_184
+    assert nqueens.count(12, distinct=True) == 1787
+    assert nqueens.count(NAUCK) == 2
+    assert 0 < nqueens.count(8, white_rows=0x3C) == len(list(nqueens.solutions(8, white_rows=0x3C))) < 92
+
+
+def test_solutions_are_the_permutations_without_a_shared_diagonal():
+    def is_solution(columns):
+        return all(len({column + slope * row for row, column in enumerate(columns)}) == 7 for slope in (1, -1))
+
+    assert list(nqueens.solutions(7)) == list(filter(is_solution, itertools.permutations(range(7))))
+    assert list(nqueens.solutions(0)) == [()]
+    assert list(nqueens.solutions(3)) == []
+    assert len(set(nqueens.solutions(12))) == 14_200
+    assert len(list(nqueens.solutions(10, distinct=True))) == 92
+    assert len(list(nqueens.solutions(28, limit=3))) == 3
+
+
+def test_a_seed_gives_the_draws_of_the_command_line():
+    assert list(nqueens.solutions(8, random=2, seed=1)) == [(1, 7, 5, 0, 2, 4, 6, 3), (0, 4, 7, 5, 2, 6, 1, 3)]
+    assert list(nqueens.solutions(12, random=5)) != list(nqueens.solutions(12, random=5))
+    assert list(nqueens.solutions(3, random=5)) == []
+
+
+def test_a_heatmap_tallies_the_solutions():
+    board = Board(9, blocked=["a1", "c7"])
+    tally = Counter(square for solution in nqueens.solutions(board) for square in enumerate(solution))
+    assert nqueens.heatmap(board) == [[tally[row, column] for column in range(9)] for row in range(9)]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nqueens.count(33), "N must be a whole number from 0 to 32"),
+        (lambda: nqueens.count(-1), "0 to 32"),
+        (lambda: nqueens.heatmap(10**30), "0 to 32"),
+        (lambda: nqueens.count(8, threads=0), "threads"),
+        (lambda: nqueens.count(8, white_rows=0x100), "beyond N = 8"),
+        (lambda: nqueens.count(NAUCK, distinct=True), "only for the empty board"),
+        (lambda: nqueens.solutions(8, seed=1), "random"),
+        (lambda: nqueens.solutions(8, limit=-1), "limit"),
+    ],
+)
+def test_bad_values_are_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("board", ["8", 8.0, None])
+def test_only_n_or_a_board_is_counted(board):
+    with pytest.raises(TypeError, match="N or a Board"):
+        nqueens.count(board)
+
+
+def test_other_threads_run_during_a_count():
+    counting = threading.Thread(target=nqueens.count, args=(19,), kwargs={"threads": 1})
+    ticks = 0
+    counting.start()
+    while counting.is_alive():
+        ticks += 1
+        time.sleep(0.001)
+    assert ticks > 10
+
+
+# Seventeen rows share sixteen columns, which the search for a first solution finds out only after an age.
+HOPELESS = "Board(32, blocked=[(r, c) for r in range(17) for c in range(16, 32)])"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "count(26)",
+        "heatmap(26)",
+        "next(solutions(26, random=1))",
+        f"next(solutions({HOPELESS}))",
+        "sum(map(len, solutions(20)))",
+    ],
+)
+def test_ctrl_c_stops_the_work_and_leaves_the_module_usable(call):
+    program = f"""
+import signal
+from nqueens import *
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    print("started", flush=True)
+    {call}
+except KeyboardInterrupt:
+    print(count(8))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert child.stdout.readline() == "started\n"
+            time.sleep(0.5)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=60)[0] == "92\n"
+        finally:
+            child.kill()

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Checks the Python package of the last commit: its lints, and its tests after two installs outside the checkout,
+# one of the wheel and one from git. Needs python/tests/requirements.txt.
+# shellcheck source=tests/support/lib.sh
+source "$(dirname "$0")/support/lib.sh"
+need cargo git maturin mypy python3 ruff
+
+# Both builds share the dependencies.
+export CARGO_TARGET_DIR=$PWD/target/python PYTHONDONTWRITEBYTECODE=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+checkout=$scratch/checkout
+copy_last_commit "$checkout"
+cd "$checkout/python"
+
+step "lint"
+cargo fmt --check
+cargo clippy --quiet --release --locked -- -D warnings
+ruff check --quiet
+ruff format --quiet --check
+mypy --no-error-summary nqueens.pyi
+
+step "build the wheel"
+maturin build --release --locked --out "$scratch/wheels" 2>"$scratch/maturin.log"
+expect_in "the wheel's name" -abi3- "$(ls "$scratch/wheels")"
+cp -r tests "$scratch/tests"
+cd "$scratch"
+
+# install_and_test NAME SOURCE
+install_and_test() {
+    python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --no-compile "$2" ipython mypy pytest >"$1.log" 2>&1
+    "$1/bin/pytest" --quiet -W error::UserWarning tests
+    # The installed stubs must describe the installed module, whose compiled half has none of its own.
+    "$1/bin/stubtest" --allowlist <(echo nqueens.nqueens) nqueens
+}
+
+step "install the wheel"
+install_and_test from-wheel wheels/*.whl
+
+step "install from git"
+install_and_test from-git "git+file://$checkout#subdirectory=python"
