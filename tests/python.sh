@@ -21,7 +21,7 @@ mypy --no-error-summary nqueens.pyi
 step "build the wheel"
 maturin build --release --locked --out "$scratch/wheels" 2>"$scratch/maturin.log"
 expect_in "the wheel's name" -abi3- "$(ls "$scratch/wheels")"
-cp -r tests "$scratch/tests"
+cp -r tests ../docs/library.md "$scratch"
 cd "$scratch"
 
 # install_and_test NAME SOURCE
@@ -29,6 +29,7 @@ install_and_test() {
     python3 -m venv "$1"
     "$1/bin/pip" install --quiet --no-compile "$2" ipython mypy pytest >"$1.log" 2>&1
     "$1/bin/pytest" --quiet -W error::UserWarning tests
+    "$1/bin/python" -m doctest <(sed 's/^```$//' library.md)
     # The installed stubs must describe the installed module, whose compiled half has none of its own.
     "$1/bin/stubtest" --allowlist <(echo nqueens.nqueens) nqueens
 }

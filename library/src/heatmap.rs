@@ -58,9 +58,11 @@ impl Heatmap {
         Ok(self)
     }
 
-    /// The least and the greatest count that are not 0.
+    /// The least and the greatest count that are not 0, and not those of given queens.
     pub fn range(&self) -> Option<(u128, u128)> {
-        let counts = || self.rows.iter().flatten().copied().filter(|&count| count > 0);
+        let mut rows: Vec<&[u128]> = self.rows.iter().map(Vec::as_slice).collect();
+        self.problem.queens().iter().for_each(|queen| rows[queen.row as usize] = &[]);
+        let counts = || rows.iter().copied().flatten().copied().filter(|&count| count > 0);
         counts().min().zip(counts().max())
     }
 }

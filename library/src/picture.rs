@@ -33,14 +33,14 @@ pub fn heatmap(heatmap: &Heatmap) -> String {
     let n = problem.n();
     let mut picture = frame(problem, SCALE_WIDTH, 76);
     let queens = problem.queens();
+    let percent = |count: u128| format!("{:.1}", 100.0 * count as f64 / heatmap.solutions as f64);
     for square in squares(n) {
         let count = heatmap.rows[square.row as usize][square.column as usize];
         let shade = Shade::of(heatmap, square);
         picture.append(tile(square, &hex(shade.background)).add(Title::new(format!("{}: {count}", square.name(n)))));
         if count > 0 && !queens.contains(&square) {
-            let percent = format!("{:.1}", 100.0 * count as f64 / heatmap.solutions as f64);
             let (x, y) = corner(square);
-            picture.append(label(percent, x + SIDE / 2, y + 24, "middle").set("fill", hex(shade.text)));
+            picture.append(label(percent(count), x + SIDE / 2, y + 24, "middle").set("fill", hex(shade.text)));
         }
     }
     let top = 2 * MARGIN + n * SIDE;
@@ -56,8 +56,8 @@ pub fn heatmap(heatmap: &Heatmap) -> String {
             let width = SCALE_WIDTH / SCALE_STEPS;
             picture.append(rectangle(MARGIN + step * width, top + 24, width, 14, &hex(colour)));
         }
-        picture.append(label(least.to_string(), MARGIN, top + 54, "start"));
-        picture.append(label(most.to_string(), MARGIN + SCALE_WIDTH, top + 54, "end"));
+        picture.append(label(format!("{least} ({}%)", percent(least)), MARGIN, top + 54, "start"));
+        picture.append(label(format!("{most} ({}%)", percent(most)), MARGIN + SCALE_WIDTH, top + 54, "end"));
     }
     with_marks(picture, problem).to_string()
 }
@@ -76,7 +76,7 @@ impl Shade {
     /// The shade of a square on the board.
     pub fn of(heatmap: &Heatmap, square: Square) -> Shade {
         match (heatmap.rows[square.row as usize][square.column as usize], heatmap.range()) {
-            (0, _) | (_, None) => Shade { background: NO_SOLUTION, text: [0; 3] },
+            (0, _) => Shade { background: NO_SOLUTION, text: [0; 3] },
             (count, Some((least, most))) if count < most => Shade::at((count - least) as f64 / (most - least) as f64),
             _ => Shade::at(1.0),
         }

@@ -79,7 +79,7 @@ fn decimal_rows(heatmap: &Heatmap) -> Vec<Vec<String>> {
 fn print_grid(heatmap: &Heatmap) -> anyhow::Result<()> {
     let n = heatmap.problem.n();
     let is_coloured = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let width = heatmap.range().map_or(0, |(_, most)| most.to_string().len()).max(2);
+    let width = heatmap.rows.iter().flatten().max().map_or(0, |most| most.to_string().len()).max(2);
     for (row, counts) in (0..).zip(&heatmap.rows) {
         let cells = (0..).zip(counts).map(|(column, count)| {
             let style = if is_coloured { style(Shade::of(heatmap, Square { row, column })) } else { Style::new() };

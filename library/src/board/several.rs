@@ -47,6 +47,8 @@ struct Line {
 enum Kind {
     Blank,
     Size,
+    /// Two numbers, which are no board and no title.
+    Pair,
     /// FEN, columns, squares or JSON.
     WholeBoard,
     /// Part of a CSPLib instance.
@@ -60,7 +62,8 @@ impl Kind {
     fn of(text: &str, options: &ReadOptions) -> Kind {
         let is_row_of_digits = || !text.contains('-') && grid::has_marks(text, &options.symbols);
         // With more separators, a number is the label of an empty row.
-        if lists::size(text).is_some() && text.matches([',', ';', '\t']).count() < 2 && !is_row_of_digits() {
+        let is_bare = text.matches([',', ';', '\t']).count() < 2;
+        if lists::size(text).is_some() && is_bare && !is_row_of_digits() {
             return Kind::Size;
         }
         if param::first_name(text).is_some() {
@@ -68,6 +71,7 @@ impl Kind {
         }
         match grid::role(text, &options.symbols) {
             Role::Decoration if text.trim().is_empty() => Kind::Blank,
+            Role::EmptyRow if is_bare && lists::numbers(text).is_some_and(|numbers| numbers.len() == 2) => Kind::Pair,
             Role::Text { .. } if text.trim_start().starts_with(['[', '{']) && depth(text) > 0 => Kind::Opening,
             Role::Text { .. } if formats::is_filler(text) && text.contains(' ') => Kind::Drawn(Role::Decoration),
             Role::Text { .. } | Role::EmptyRow if formats::is_whole_board(text, options) => Kind::WholeBoard,
@@ -111,7 +115,7 @@ impl<R: BufRead> Boards<R> {
     fn next_entry(&mut self) -> io::Result<Option<Entry>> {
         while let Some(kind) = self.peek(0)? {
             let lines = match kind {
-                Kind::Blank | Kind::WholeBoard => 1,
+                Kind::Blank | Kind::Pair | Kind::WholeBoard => 1,
                 Kind::Statement => self.instance_lines()?,
                 Kind::Size if self.starts_instance()? => self.instance_lines()?,
                 Kind::Opening => self.bracketed_lines()?,
@@ -149,6 +153,7 @@ impl<R: BufRead> Boards<R> {
                 let n = lists::size(text).and_then(|n| u32::try_from(n).ok()).ok_or_else(stray)?;
                 Ok(Problem::new(n)?.into())
             }
+            Kind::Pair => Err(stray()),
             Kind::Drawn(Role::Text { .. }) => self.parse(1).map_err(|_| stray()),
             _ => self.parse(1),
         }
@@ -205,7 +210,7 @@ impl<R: BufRead> Boards<R> {
                 Kind::Drawn(Role::Text { length: UNKNOWN_ROWS.. }) if alike == UNKNOWN_ROWS => return Ok(Some(index)),
                 Kind::Size if !has_size => has_size = true,
                 Kind::Blank | Kind::Drawn(_) => {}
-                Kind::Size | Kind::WholeBoard | Kind::Statement | Kind::Opening => break,
+                Kind::Size | Kind::Pair | Kind::WholeBoard | Kind::Statement | Kind::Opening => break,
             }
         }
         Ok(None)

@@ -136,7 +136,7 @@ fn other_files_are_told_what_they_look_like() {
         ("8 3\n0 3\n3 1\n6 6\n0 0", "list of coordinates"),
         ("row,column\n0,3\n3,1", "list of coordinates"),
         ("8\n0 3\n3 1", "list of coordinates"),
-        ("1 1", "list of coordinates"),
+        ("3 1", "list of coordinates"),
         ("[(0, 2), (3, 1)]", "list of coordinates"),
         ("c queens\np cnf 4 2\n1 2 0", "DIMACS"),
         ("row(1..8).\nblock(1,2).", "logic program"),

@@ -46,8 +46,7 @@ impl Row {
             right = Some(found);
             body.truncate(last);
         }
-        // Two numbers with nothing between them label nothing.
-        match body.iter().find_map(label).or(left.and(right).filter(|_| body.is_empty())) {
+        match body.iter().find_map(label) {
             Some(stray) => Err(left.filter(|left| left.value <= 1).unwrap_or(stray).as_mistake(line)),
             None => Ok(Row { line, left, right, body }),
         }
