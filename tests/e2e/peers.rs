@@ -65,7 +65,9 @@ fn faults_in_a_row_set_log_are_named() {
     with("8,3,4,2,1,1", "--unit 0xC0").fails(1, &["row set 3 is wrong", "gives 0"]);
     with("8,3,4,0,1,1\n8,c0,4,2,1,1", "").fails(1, &["row set 3 is in conflict"]);
     with("8,7,4,0,1,1", "--partial").fails(1, &["row set 7", "not one of N=8"]);
-    with("8,3,4,x,1,1", "--partial").fails(1, &["is not a row set"]);
+    for damaged in ["8,3,4,x,1,1", "8,3,4,\"1,234\",1,1", "#N/A,3,4,0,1,1"] {
+        with(damaged, "--partial").fails(1, &["is not a row set"]);
+    }
     with("9,1,2,0,1,1", "--partial").fails(2, &["N=8", "N=9", "--n"]);
 
     // The count of the last line has lost digits, and must not be read as a smaller one.

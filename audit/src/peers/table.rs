@@ -32,13 +32,19 @@ struct Columns {
     ok: Option<usize>,
     /// A line with fewer was cut short, perhaps in the middle of its count.
     width: usize,
+    /// With more, the columns may have shifted.
+    widest: usize,
 }
 
 impl Columns {
     fn usual(peer: Peer) -> Columns {
         match peer {
-            Peer::ColorSplit => Columns { n: None, number: 0, weight: None, count: 1, ok: Some(3), width: 4 },
-            Peer::Pnqueens => Columns { n: Some(0), number: 1, weight: Some(2), count: 3, ok: None, width: 4 },
+            Peer::ColorSplit => {
+                Columns { n: None, number: 0, weight: None, count: 1, ok: Some(3), width: 4, widest: 4 }
+            }
+            Peer::Pnqueens => {
+                Columns { n: Some(0), number: 1, weight: Some(2), count: 3, ok: None, width: 4, widest: 6 }
+            }
         }
     }
 
@@ -48,11 +54,14 @@ impl Columns {
             Peer::ColorSplit => (find("chunk")?, None, find("weighted_sum").or(find("sum"))?),
             Peer::Pnqueens => (find("rowset_hex")?, Some(find("weight")?), find("count")?),
         };
-        Some(Columns { n: find("n"), number, weight, count, ok: None, width: fields.len() })
+        Some(Columns { n: find("n"), number, weight, count, ok: None, width: filled(fields), widest: filled(fields) })
     }
 
     fn row(self, peer: Peer, fields: &[&str]) -> Option<Row> {
-        if fields.len() < self.width || self.ok.is_some_and(|column| !fields[column].eq_ignore_ascii_case("ok")) {
+        if fields.len() < self.width
+            || filled(fields) > self.widest
+            || self.ok.is_some_and(|column| !fields[column].eq_ignore_ascii_case("ok"))
+        {
             return None;
         }
         let small = |column: Option<usize>| column.map(|column| fields[column].parse::<u32>()).transpose().ok();
@@ -61,16 +70,23 @@ impl Columns {
     }
 }
 
-/// No field holds a separator or a quotation mark, so none needs escaping.
+/// No true field holds a separator. One that does, such as `"1,234"`, makes too many fields, and its line is refused.
 fn fields(line: &str) -> Vec<&str> {
-    const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
-    let mut fields: Vec<_> =
-        match SEPARATORS.into_iter().filter_map(|separator| Some((line.find(separator)?, separator))).min() {
-            Some((_, separator)) => line.split(separator).map(|field| field.trim().trim_matches('"').trim()).collect(),
-            None => line.split_whitespace().collect(),
-        };
-    fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1));
-    fields
+    match line.chars().find(|character| matches!(character, ',' | ';' | '\t' | '|')) {
+        Some(separator) => line.split(separator).map(|field| field.trim().trim_matches('"').trim()).collect(),
+        None => line.split_whitespace().collect(),
+    }
+}
+
+/// A spreadsheet's errors, such as `#N/A`, are no comments.
+fn is_blank_or_comment(fields: &[&str]) -> bool {
+    let comment = fields.first().and_then(|first| first.strip_prefix('#'));
+    comment.is_some_and(|text| !text.starts_with(char::is_uppercase)) || filled(fields) == 0
+}
+
+/// How many fields there are, less the empty ones at the end.
+fn filled(fields: &[&str]) -> usize {
+    fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
 }
 
 /// Calls `visit` with the number of each line of data and its row, or why it is none, until it returns false.
@@ -85,14 +101,12 @@ fn scan(
     let mut lines = lines(file)?;
     while let Some((number, line)) = lines.next()? {
         let fields = fields(line);
-        if fields.first().is_none_or(|first| first.starts_with('#')) {
+        if is_blank_or_comment(&fields) {
             continue;
         }
         let fault = || format!("line {number} is not a {}: {}", peer.noun(), excerpt(line));
         let goes_on = if let Some(row) = columns.row(peer, &fields) {
-            if peer == Peer::Pnqueens {
-                columns.width = columns.width.max(fields.len().min(6));
-            }
+            columns.width = columns.width.max(filled(&fields));
             preamble.take().flatten().is_none_or(|(number, fault)| visit(number, Err(fault))) && visit(number, Ok(row))
         } else if let Some(named) = Columns::named(peer, &fields) {
             (columns, preamble) = (named, None);
