@@ -3,7 +3,8 @@
 use std::{fmt, sync::atomic::AtomicBool, time::Duration};
 
 use crate::{
-    Engine, EngineError, Kernel, Method, Plan, PlanOptions, Problem, Square, Sums, UnsupportedKernel, checkerboard,
+    Engine, Kernel, Method, Plan, PlanOptions, Problem, SCHEMES, Square, Sums, UnsupportedKernel,
+    checkerboard::{Task, Workspace},
     plan::Section,
     prefix,
     simd::{Backend, Portable},
@@ -15,6 +16,7 @@ pub struct Counter {
     kernel: Kernel,
     backend: Backend,
     levels: prefix::Levels,
+    space: Workspace,
 }
 
 /// Why a unit has no subtotal.
@@ -26,6 +28,18 @@ pub enum CountError {
     /// The number is not below [`Plan::units`].
     #[error("the plan has no such unit")]
     NoSuchUnit,
+}
+
+/// Why a unit has no subtotal from the engine that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EngineError {
+    /// The unit is not one of this engine's.
+    #[error("the {0} engine cannot count this unit")]
+    Unable(Engine),
+    /// As with any engine.
+    #[error(transparent)]
+    Count(#[from] CountError),
 }
 
 /// A kernel miscounted a small board, so the machine or the build is faulty.
@@ -44,8 +58,8 @@ pub struct SelfTestError {
 pub fn count(problem: &Problem) -> Result<u128, crate::AnswerError> {
     let kernel = Kernel::best();
     let mut counter = Counter::with_backend(kernel, Backend::detect(kernel).unwrap_or(Backend::Portable(Portable)));
-    let (plan, sums) = counter.count_all(problem, None);
-    Ok(plan.answer(&sums)?.solutions)
+    let plan = Plan::new(problem, &PlanOptions::default()).expect("nothing is asked for");
+    Ok(plan.answer(&counter.count_all(&plan))?.solutions)
 }
 
 impl Counter {
@@ -55,7 +69,7 @@ impl Counter {
     }
 
     fn with_backend(kernel: Kernel, backend: Backend) -> Self {
-        Self { kernel, backend, levels: prefix::Levels::default() }
+        Self { kernel, backend, levels: prefix::Levels::default(), space: Workspace::default() }
     }
 
     /// The kernel in use.
@@ -65,12 +79,7 @@ impl Counter {
 
     /// The subtotal of one unit, its weight for symmetry included. Setting `stop` ends the count promptly.
     pub fn count(&mut self, plan: &Plan, unit: u64, stop: &AtomicBool) -> Result<u128, CountError> {
-        let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
-        match section {
-            Section::Prefixes(tree) => prefix::count(self.backend, &mut self.levels, tree, index, stop),
-            Section::Tiles(tiling) => checkerboard::count(self.backend, tiling, index, stop),
-        }
-        .map_err(|Stopped| CountError::Stopped)
+        self.count_by(plan, unit, self.engine(plan, unit), stop)
     }
 
     /// All solutions of a board by one search, with no symmetry and no check: for boards that are slower to plan.
@@ -93,7 +102,7 @@ impl Counter {
         engine: Engine,
         stop: &AtomicBool,
     ) -> Result<u128, EngineError> {
-        self.with_engine(plan, unit, engine, |counter| counter.count(plan, unit, stop))
+        Ok(self.count_by(plan, unit, able(plan, unit, engine)?, stop)?)
     }
 
     /// As [`Self::time`], with one of [`Plan::engines`].
@@ -105,28 +114,7 @@ impl Counter {
         effort: Duration,
         stop: &AtomicBool,
     ) -> Result<Duration, EngineError> {
-        self.with_engine(plan, unit, engine, |counter| counter.time(plan, unit, effort, stop))
-    }
-
-    fn with_engine<T>(
-        &mut self,
-        plan: &Plan,
-        unit: u64,
-        engine: Engine,
-        work: impl FnOnce(&mut Self) -> Result<T, CountError>,
-    ) -> Result<T, EngineError> {
-        if !plan.engines(unit).contains(&engine) {
-            return Err(EngineError::Unable(engine));
-        }
-        let kernel = match (engine, self.kernel) {
-            (Engine::Plain, _) => Kernel::Plain,
-            (_, Kernel::Plain) => Kernel::Portable,
-            (_, kernel) => kernel,
-        };
-        if kernel == self.kernel {
-            return Ok(work(self)?);
-        }
-        Ok(work(&mut Self::new(kernel).expect("every CPU has these two"))?)
+        Ok(self.time_by(plan, unit, able(plan, unit, engine)?, effort, stop)?)
     }
 
     /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.
@@ -139,46 +127,87 @@ impl Counter {
         effort: Duration,
         stop: &AtomicBool,
     ) -> Result<Duration, CountError> {
+        self.time_by(plan, unit, self.engine(plan, unit), effort, stop)
+    }
+
+    fn backend_for(&self, engine: Engine) -> Backend {
+        match (engine, self.backend) {
+            (Engine::Plain, _) => Backend::Plain,
+            (_, Backend::Plain) => Backend::Portable(Portable),
+            (_, backend) => backend,
+        }
+    }
+
+    fn count_by(&mut self, plan: &Plan, unit: u64, engine: Engine, stop: &AtomicBool) -> Result<u128, CountError> {
         let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
-        let slowdown = match self.kernel {
-            Kernel::Avx512 => 1.0,
-            Kernel::Avx2 => 2.0,
-            Kernel::Portable => 6.0,
-            Kernel::Plain => 30.0,
-        };
-        let one_in = (plan.cost(unit) as f64 * slowdown / effort.as_micros().max(1) as f64).clamp(1.0, 1e4) as u64;
+        let backend = self.backend_for(engine);
         match section {
-            Section::Prefixes(tree) => prefix::time(self.backend, &mut self.levels, tree, index, one_in, stop),
-            Section::Tiles(tiling) => checkerboard::time(self.backend, tiling, index, one_in, stop),
+            Section::Prefixes(tree) => prefix::count(backend, &mut self.levels, tree, index, stop),
+            Section::Tiles(tiling) => Task { tiling, index, backend, engine, stop }.count(&mut self.space),
         }
         .map_err(|Stopped| CountError::Stopped)
     }
 
-    /// Counts a narrow and a wide board by both methods, and compares with listing their solutions.
+    fn time_by(
+        &mut self,
+        plan: &Plan,
+        unit: u64,
+        engine: Engine,
+        effort: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Duration, CountError> {
+        let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
+        let backend = self.backend_for(engine);
+        let by_kernel = match (engine, self.kernel) {
+            (Engine::Plain, _) => 30.0,
+            (_, Kernel::Avx512) => 1.0,
+            (_, Kernel::Avx2) => 2.0,
+            _ => 6.0,
+        };
+        // Costs are those of the plan's own engine.
+        let slowdown = if engine == plan.engines(unit)[0] { by_kernel } else { 5.0 * by_kernel };
+        let one_in = (plan.cost(unit) as f64 * slowdown / effort.as_micros().max(1) as f64).clamp(1.0, 1e4) as u64;
+        match section {
+            Section::Prefixes(tree) => prefix::time(backend, &mut self.levels, tree, index, one_in, stop),
+            Section::Tiles(tiling) => Task { tiling, index, backend, engine, stop }.time(&mut self.space, one_in),
+        }
+        .map_err(|Stopped| CountError::Stopped)
+    }
+
+    /// Counts a narrow and a wide board in every scheme that takes them, and compares with listing their solutions.
     pub fn self_test(&mut self) -> Result<(), SelfTestError> {
         for problem in self_test_boards() {
             let expected = problem.solutions().count() as u128;
-            for method in [Method::Prefix, Method::Checkerboard] {
-                let counted = self.count_all(&problem, Some(method)).1.total;
+            for &scheme in SCHEMES {
+                let options = PlanOptions { scheme: Some(scheme.to_owned()), ..PlanOptions::default() };
+                let Ok(plan) = Plan::new(&problem, &options) else { continue };
+                let counted = self.count_all(&plan).total;
                 if counted != expected {
-                    let detail = format!("it counted {counted}, not {expected}");
-                    return Err(SelfTestError { kernel: self.kernel, method, problem: problem.to_string(), detail });
+                    let detail = format!("the {} engine counted {counted}, not {expected}", self.engine(&plan, 0));
+                    return Err(SelfTestError {
+                        kernel: self.kernel,
+                        method: plan.method(),
+                        problem: problem.to_string(),
+                        detail,
+                    });
                 }
             }
         }
         Ok(())
     }
 
-    fn count_all(&mut self, problem: &Problem, method: Option<Method>) -> (Plan, Sums) {
-        let plan =
-            Plan::new(problem, &PlanOptions { method, ..PlanOptions::default() }).expect("no depth is asked for");
+    fn count_all(&mut self, plan: &Plan) -> Sums {
         let mut sums = Sums::default();
         for unit in 0..plan.units() {
-            let subtotal = self.count(&plan, unit, &AtomicBool::new(false)).expect("nothing stops the count");
+            let subtotal = self.count(plan, unit, &AtomicBool::new(false)).expect("nothing stops the count");
             sums.add(plan.part(unit), subtotal).expect("N! fits the sums");
         }
-        (plan, sums)
+        sums
     }
+}
+
+fn able(plan: &Plan, unit: u64, engine: Engine) -> Result<Engine, EngineError> {
+    if plan.engines(unit).contains(&engine) { Ok(engine) } else { Err(EngineError::Unable(engine)) }
 }
 
 fn self_test_boards() -> [Problem; 2] {

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::CountError;
-
 /// The code that counts a unit. Engines share no counting code, so one checks another.
 ///
 /// [`Plan::engines`](crate::Plan::engines) lists those that can count a given unit. All give it the same subtotal.
@@ -42,16 +40,4 @@ impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
-}
-
-/// Why a unit has no subtotal from the engine that was asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum EngineError {
-    /// The unit is not one of this engine's.
-    #[error("the {0} engine cannot count this unit")]
-    Unable(Engine),
-    /// As with any engine.
-    #[error(transparent)]
-    Count(#[from] CountError),
 }

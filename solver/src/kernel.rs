@@ -4,7 +4,9 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::simd::Backend;
+#[cfg(target_arch = "x86_64")]
+use crate::simd::{Avx2, Avx512};
+use crate::simd::{Backend, Portable};
 
 /// A way to count. The two share no search code, so each checks the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,6 +57,36 @@ impl Kernel {
     /// Whether this CPU can run the kernel.
     pub fn is_supported(self) -> bool {
         Backend::detect(self).is_some()
+    }
+}
+
+impl Backend {
+    pub fn detect(kernel: Kernel) -> Option<Self> {
+        match kernel {
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => Avx2::detect().map(Self::Avx2),
+            #[cfg(not(target_arch = "x86_64"))]
+            Kernel::Avx512 | Kernel::Avx2 => None,
+            Kernel::Portable => Some(Self::Portable(Portable)),
+            Kernel::Plain => Some(Self::Plain),
+        }
+    }
+
+    /// Those of `kernels` that this CPU can run. Each test names the others once, past the capture of its output.
+    #[cfg(test)]
+    pub fn supported(kernels: &[Kernel]) -> impl Iterator<Item = (Kernel, Self)> {
+        use std::{cell::Cell, io::Write};
+        thread_local!(static HAS_SAID: Cell<bool> = const { Cell::new(false) });
+        if !HAS_SAID.replace(true) {
+            for kernel in kernels.iter().filter(|kernel| !kernel.is_supported()) {
+                let test = std::thread::current();
+                writeln!(std::io::stderr(), "{} skips {kernel}, which this CPU lacks", test.name().unwrap_or("a test"))
+                    .ok();
+            }
+        }
+        kernels.iter().filter_map(|&kernel| Some((kernel, Self::detect(kernel)?)))
     }
 }
 

@@ -2,26 +2,24 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
-    Answer, AnswerError, Engine, Method, Part, Problem, Sums,
-    checkerboard::{Layout, Shape, Tiling},
+    Answer, AnswerError, Engine, Method, Part, PlanError, PlanSpec, Problem, Sums,
+    checkerboard::{Scheme, Shape, Survey, Tiling},
     prefix::{self, Tree},
+    schemes::{CHECKERBOARD_1, CHECKERBOARD_2, PREFIX_1},
     shuffle::shuffled,
+    spec::Cut,
     symmetry::Symmetry,
 };
-
-/// The schemes that this version can count. A scheme fixes for ever what each unit of a plan means.
-pub const SCHEMES: &[&str] = &[PREFIX_1, CHECKERBOARD_1];
-const PREFIX_1: &str = "prefix/1";
-const CHECKERBOARD_1: &str = "checkerboard/1";
 
 /// Unit numbers stay exact in JSON, and their costs add up within `u128`.
 const MAX_UNITS: u64 = 1 << 48;
 
 /// A prefix search of fewer seconds than this is over before the other method is planned.
 const NOT_WORTH_COMPARING: f64 = 0.01;
+
+/// Shared cores beat the join on empty boards from this size.
+const CORES_FROM: u32 = 24;
 
 /// Wishes for a plan. Start from the default, which leaves everything to the planner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,57 +32,8 @@ pub struct PlanOptions {
     pub prefix_depth: Option<u32>,
     /// The number of units wanted. The prefix method meets it exactly, the checkerboard method roughly.
     pub units: Option<u64>,
-    /// One of [`SCHEMES`], which implies its method. `None` takes the fastest for the problem.
+    /// One of [`SCHEMES`](crate::SCHEMES), which implies its method. `None` takes the fastest for the problem.
     pub scheme: Option<String>,
-}
-
-/// All that it takes to make the same plan again, in any later version. Store or send it as JSON.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PlanSpec {
-    problem: Problem,
-    scheme: String,
-    /// The units of [`Part::Total`].
-    units: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    prefix_depth: Option<u32>,
-    /// The checkerboard method's granularity, for each number of white queens in odd rows.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    tiles: Vec<Shape>,
-    /// The units of [`Part::HalfTurn`] and [`Part::QuarterTurn`].
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    turn_units: Option<[u64; 2]>,
-}
-
-impl PlanSpec {
-    /// The problem that the plan counts.
-    pub fn problem(&self) -> &Problem {
-        &self.problem
-    }
-
-    /// The method and its version, such as `prefix/1`.
-    pub fn scheme(&self) -> &str {
-        &self.scheme
-    }
-}
-
-/// Why a plan cannot be made.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say it")]
-pub enum PlanError {
-    #[error("prefix depth {depth} is too deep: N = {n} allows 0 to {n}")]
-    DepthBeyondBoard { depth: u32, n: u32 },
-    #[error("prefix depth {depth} is too deep: it makes more than 2^48 units; the deepest for this board is {deepest}")]
-    TooManyPrefixes { depth: u32, deepest: u32 },
-    #[error("a prefix depth belongs to the prefix method, not to the checkerboard method")]
-    DepthWithoutPrefixMethod,
-    #[error("a plan cannot have {units} units: it must have 1 to 2^48")]
-    UnitsOutOfRange { units: u64 },
-    #[error("scheme {scheme:?} is unknown to this version, which has {}", SCHEMES.join(" and "))]
-    UnknownScheme { scheme: String },
-    #[error("the plan's description is inconsistent: {reason}")]
-    Inconsistent { reason: &'static str },
 }
 
 /// A problem cut into units whose subtotals add up to its answer. Cheap to clone.
@@ -134,6 +83,46 @@ fn automatic_units(seconds: f64) -> u64 {
     ((seconds / unit_seconds) as u64).clamp(1, MAX_UNITS / 2)
 }
 
+/// The checkerboard scheme that the options ask for or that is the fastest, or `None` for the prefix method.
+fn choose_checkerboard(
+    problem: &Problem,
+    options: &PlanOptions,
+    prefix_seconds: f64,
+) -> Result<Option<(Scheme, Survey)>, PlanError> {
+    let (implied, scheme) = match options.scheme.as_deref() {
+        None => (None, None),
+        Some(PREFIX_1) => (Some(Method::Prefix), None),
+        Some(CHECKERBOARD_1) => (Some(Method::Checkerboard), Some(Scheme::First)),
+        Some(CHECKERBOARD_2) => (Some(Method::Checkerboard), Some(taking(problem, Scheme::Second)?)),
+        Some(scheme) => return Err(PlanError::UnknownScheme { scheme: scheme.to_owned() }),
+    };
+    if let Some((scheme, method)) = options.scheme.clone().zip(options.method.filter(|&method| Some(method) != implied))
+    {
+        return Err(PlanError::SchemeOfOtherMethod { scheme, method });
+    }
+    let method = implied.or(options.method);
+    match (method, options.prefix_depth) {
+        (Some(Method::Checkerboard), Some(_)) => return Err(PlanError::DepthWithoutPrefixMethod),
+        (Some(Method::Checkerboard), None) => {}
+        (None, None) if prefix_seconds > NOT_WORTH_COMPARING => {}
+        _ => return Ok(None),
+    }
+    let survey = Survey::new(&problem.position());
+    let cores_are_faster = problem.is_empty_board() && problem.n() >= CORES_FROM;
+    let scheme = scheme.unwrap_or(if cores_are_faster { Scheme::Second } else { Scheme::First });
+    Ok((method.is_some() || scheme.seconds(&survey) < prefix_seconds).then_some((scheme, survey)))
+}
+
+/// The scheme, if it takes the problem.
+fn taking(problem: &Problem, scheme: Scheme) -> Result<Scheme, PlanError> {
+    if scheme == Scheme::First || problem.is_empty_board() { Ok(scheme) } else { Err(PlanError::SchemeNeedsEmptyBoard) }
+}
+
+fn tiles(scheme: Scheme, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {
+    let tiling = Tiling::new(scheme, survey, shapes);
+    tiling.map(Section::Tiles).ok_or(PlanError::Inconsistent { reason: "its tiles do not fit the board" })
+}
+
 const TURNS: [(Part, Symmetry); 2] =
     [(Part::HalfTurn, Symmetry::HALF_TURN), (Part::QuarterTurn, Symmetry::QUARTER_TURN)];
 
@@ -145,27 +134,11 @@ impl Plan {
         }
         let board = problem.position();
         let prefix_seconds = prefix::seconds(&board, None);
-        let implied = match options.scheme.as_deref() {
-            None => None,
-            Some(PREFIX_1) => Some(Method::Prefix),
-            Some(CHECKERBOARD_1) => Some(Method::Checkerboard),
-            Some(scheme) => return Err(PlanError::UnknownScheme { scheme: scheme.to_owned() }),
-        };
-        let layout = match (implied.or(options.method), options.prefix_depth) {
-            (Some(Method::Checkerboard), Some(_)) => return Err(PlanError::DepthWithoutPrefixMethod),
-            (Some(Method::Checkerboard), None) => Some(Layout::new(&board)),
-            (None, None) if prefix_seconds > NOT_WORTH_COMPARING => {
-                Some(Layout::new(&board)).filter(|layout| layout.seconds() < prefix_seconds)
-            }
-            _ => None,
-        };
-        let (scheme, prefix_depth, tiles, total) = if let Some(layout) = layout {
-            let tiles = Shape::choose(
-                &layout,
-                options.units.unwrap_or(automatic_units(layout.seconds())),
-                options.units.is_none(),
-            );
-            (CHECKERBOARD_1, None, tiles.clone(), Section::Tiles(Tiling::new(layout, &tiles)?))
+        let (cut, total) = if let Some((scheme, survey)) = choose_checkerboard(problem, options, prefix_seconds)? {
+            let units = options.units.unwrap_or(automatic_units(scheme.seconds(&survey)));
+            let shapes = scheme.shapes(&survey, units, options.units.is_none());
+            let total = tiles(scheme, survey, &shapes)?;
+            (Cut::Tiles { scheme, shapes }, total)
         } else {
             let mut tree = Tree::new(&board, options.prefix_depth)?;
             tree.divide(match (options.units, options.prefix_depth) {
@@ -173,25 +146,24 @@ impl Plan {
                 (None, Some(_)) => tree.prefixes(MAX_UNITS)?,
                 (None, None) => automatic_units(prefix_seconds),
             });
-            (PREFIX_1, tree.depth(), Vec::new(), Section::Prefixes(tree))
+            (Cut::Prefixes { depth: tree.depth() }, Section::Prefixes(tree))
         };
         let turn_units =
             problem.is_distinct().then(|| TURNS.map(|(_, turn)| automatic_units(prefix::seconds(&board, Some(turn)))));
-        let (problem, scheme, units) = (problem.clone(), scheme.to_owned(), total.units());
-        Self::assemble(PlanSpec { problem, scheme, units, prefix_depth, tiles, turn_units }, total)
+        Self::assemble(PlanSpec { problem: problem.clone(), cut, units: total.units(), turn_units }, total)
     }
 
     /// Makes again the plan that `spec` describes.
     pub fn from_spec(spec: &PlanSpec) -> Result<Self, PlanError> {
         let board = spec.problem.position();
-        let total = match spec.scheme() {
-            PREFIX_1 => {
-                let mut tree = Tree::new(&board, spec.prefix_depth)?;
+        let total = match &spec.cut {
+            Cut::Prefixes { depth } => {
+                let mut tree = Tree::new(&board, *depth)?;
                 tree.divide(spec.units);
                 Section::Prefixes(tree)
             }
-            CHECKERBOARD_1 => Section::Tiles(Tiling::new(Layout::new(&board), &spec.tiles)?),
-            _ => return Err(PlanError::UnknownScheme { scheme: spec.scheme.clone() }),
+            Cut::Tiles { scheme, shapes } => tiles(taking(&spec.problem, *scheme)?, Survey::new(&board), shapes)?,
+            Cut::Unknown { scheme, .. } => return Err(PlanError::UnknownScheme { scheme: scheme.clone() }),
         };
         if total.units() != spec.units {
             return Err(PlanError::Inconsistent { reason: "its tiles do not make its number of units" });
@@ -239,7 +211,10 @@ impl Plan {
 
     /// The prefix depth, if one was asked for. Otherwise each unit is as deep as its share of the work requires.
     pub fn prefix_depth(&self) -> Option<u32> {
-        self.0.spec.prefix_depth
+        match self.0.spec.cut {
+            Cut::Prefixes { depth } => depth,
+            _ => None,
+        }
     }
 
     /// The number of units: 1 to 2^48. They are numbered from 0.
@@ -279,7 +254,10 @@ impl Plan {
     /// The engines that can count the unit, the fastest first and [`Engine::Plain`] last.
     pub fn engines(&self, unit: u64) -> &'static [Engine] {
         match self.locate(unit) {
-            Some((_, Section::Tiles(_), _)) => &[Engine::Join, Engine::Plain],
+            Some((_, Section::Tiles(tiling), _)) => match tiling.scheme() {
+                Scheme::First => &[Engine::Join, Engine::Plain],
+                Scheme::Second => &[Engine::Cores, Engine::Join, Engine::Plain],
+            },
             _ => &[Engine::Prefix, Engine::Plain],
         }
     }

@@ -8,9 +8,8 @@
 use std::{collections::BTreeMap, fmt, sync::atomic::AtomicBool};
 
 use super::{
-    layout::{HalfSet, Layout, moment_bounds},
-    tiling::Tile,
-    walk::{Tables, Walk},
+    board::{HalfSet, Layout, Tile, moment_bounds},
+    join::{Model, Tables, Walk},
 };
 use crate::{
     CountError, Kernel, Problem, ProblemError,
@@ -65,6 +64,8 @@ impl Orbit {
 /// ColorSplit's chunks of one empty board.
 pub struct Chunks {
     layout: Layout,
+    /// By class.
+    models: Vec<Model>,
 }
 
 /// Some of a chunk's sets of rows, which agree on their even or on their odd half. A thread counts one at a time.
@@ -107,7 +108,9 @@ impl Chunks {
     /// Lays out the board with `n` rows.
     pub fn new(n: u32) -> Result<Self, ProblemError> {
         let identity = Symmetry { transposes: false, flips_rows: false, flips_columns: false };
-        Ok(Self { layout: Layout::with_symmetries(&Problem::new(n)?.position(), vec![identity]) })
+        let layout = Layout::with_symmetries(&Problem::new(n)?.position(), vec![identity]);
+        let models = layout.classes.iter().map(|class| Model::sample(&layout.board, class)).collect();
+        Ok(Self { layout, models })
     }
 
     /// The batches whose sums add up to a chunk's.
@@ -149,7 +152,8 @@ impl Chunks {
                 let floor = invariant(joined(&even_rows[0], &odd_rows[0]), n).0;
                 let mut batch = Batch { class: index, even_rows, odd_rows, floor, cost: 0 };
                 let [lanes, slots] = self.columns(&batch).map(|sets| sets.len());
-                let seconds = class.model.seconds(lanes, slots) + class.model.listing_seconds(lanes, slots) / 2.0;
+                let seconds =
+                    self.models[index].seconds(lanes, slots) + self.models[index].listing_seconds(lanes, slots) / 2.0;
                 batch.cost = (row_sets.len() as f64 * seconds * 1e6) as u64 + 1;
                 batches.extend((lanes > 0 && slots > 0).then_some(batch));
             }
@@ -187,17 +191,17 @@ impl Chunks {
             odd_rows: &batch.odd_rows,
             even_columns,
             odd_columns,
-            shelves: None,
         };
         let backend = Backend::detect(kernel).unwrap_or(Backend::Plain);
-        dispatch!(backend, simd => sum(simd, tile, stop), sum(Portable, tile, stop))
+        let model = &self.models[batch.class];
+        dispatch!(backend, simd => sum(simd, tile, model, stop), sum(Portable, tile, model, stop))
             .map_err(|Stopped| CountError::Stopped)
     }
 }
 
-fn sum<S: Simd>(simd: S, tile: Tile, stop: &AtomicBool) -> Result<u128, Stopped> {
+fn sum<S: Simd>(simd: S, tile: Tile, model: &Model, stop: &AtomicBool) -> Result<u128, Stopped> {
     let mut sum = 0;
-    Walk::new(simd, tile, stop).for_each_row_set(&mut |tables| sum += weighted(tables, tile.layout.board.n))?;
+    Walk::new(simd, tile, model, stop).for_each_row_set(&mut |tables| sum += weighted(tables, tile.layout.board.n))?;
     Ok(sum)
 }
 

@@ -4,10 +4,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::{
-    layout::{HalfSet, up_to},
-    tiling::Tile,
-};
+use super::board::{HalfSet, Tile, up_to};
 use crate::{
     bits::{EVEN, even_bits, low_bits, ones, to_even_bits},
     position::Position,

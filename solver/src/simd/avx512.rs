@@ -2,10 +2,10 @@
 
 use std::arch::x86_64::*;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
+use super::{DE_BRUIJN, Selection, Simd, Vector, avx2::Avx2, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
 
 #[derive(Clone, Copy)]
-pub struct Avx512(());
+pub struct Avx512(Avx2);
 
 #[derive(Clone, Copy)]
 pub struct Lanes(__m512i);
@@ -15,13 +15,12 @@ pub struct Mask(__mmask32);
 
 impl Avx512 {
     pub fn detect() -> Option<Self> {
-        let supported = super::avx2::Avx2::detect().is_some()
-            && is_x86_feature_detected!("avx512f")
+        let supported = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi2")
             && is_x86_feature_detected!("avx512bitalg");
-        supported.then_some(Self(()))
+        Avx2::detect().filter(|_| supported).map(Self)
     }
 }
 
@@ -30,6 +29,11 @@ impl Simd for Avx512 {
     type Vector = Lanes;
     type Distance = Lanes;
     type Table = [u16; 16];
+    type Bytewise = Avx2;
+
+    fn bytewise(self) -> Avx2 {
+        self.0
+    }
 
     #[inline(always)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {

@@ -8,14 +8,20 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
+mod avx2_bytes;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
 mod avx512;
+mod bytewise;
 mod portable;
+mod portable_bytes;
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
+pub use bytewise::{Bytewise, MARKED};
 pub use portable::Portable;
-
-use crate::Kernel;
+#[cfg(target_arch = "x86_64")]
+pub use {avx2::Avx2, avx512::Avx512};
 
 pub const MAX_LANES: usize = 32;
 
@@ -27,7 +33,10 @@ pub trait Simd: Copy {
     type Table: Copy;
     /// A number of bits to shift by.
     type Distance: Copy;
+    type Bytewise: Bytewise;
 
+    /// The instructions that shared cores use on this CPU.
+    fn bytewise(self) -> Self::Bytewise;
     /// Runs `body` with the instruction set enabled. Mark it, and all that it calls, `#[inline(always)]`.
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R;
     fn splat(self, value: u16) -> Self::Vector;
@@ -99,32 +108,11 @@ pub trait Selection<V>: Copy {
 #[derive(Clone, Copy)]
 pub enum Backend {
     #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512),
+    Avx512(Avx512),
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
+    Avx2(Avx2),
     Portable(Portable),
     Plain,
-}
-
-impl Backend {
-    pub fn detect(kernel: Kernel) -> Option<Self> {
-        match kernel {
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512 => avx512::Avx512::detect().map(Self::Avx512),
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2 => avx2::Avx2::detect().map(Self::Avx2),
-            #[cfg(not(target_arch = "x86_64"))]
-            Kernel::Avx512 | Kernel::Avx2 => None,
-            Kernel::Portable => Some(Self::Portable(Portable)),
-            Kernel::Plain => Some(Self::Plain),
-        }
-    }
-
-    /// Those of `kernels` that this CPU can run.
-    #[cfg(test)]
-    pub fn supported(kernels: &[Kernel]) -> impl Iterator<Item = (Kernel, Self)> {
-        kernels.iter().filter_map(|&kernel| Some((kernel, Self::detect(kernel)?)))
-    }
 }
 
 /// Evaluates `$tuned` with `$simd` bound to the backend's instruction set, or else `$plain`.

@@ -3,14 +3,28 @@
 mod boards;
 mod empty;
 mod plans;
+mod second_scheme;
 
-use std::sync::atomic::AtomicBool;
+use std::{
+    cell::Cell,
+    io::{Write, stderr},
+    sync::atomic::AtomicBool,
+    thread::current,
+};
 
 use nqueens_solver::{Counter, Kernel, Method, Plan, PlanOptions, Problem, Sums};
 
 const METHODS: [Method; 2] = [Method::Prefix, Method::Checkerboard];
 
+/// Those that this CPU can run. Each test names the others once, past the capture of its output.
 fn kernels() -> impl Iterator<Item = Kernel> {
+    thread_local!(static HAS_SAID: Cell<bool> = const { Cell::new(false) });
+    if !HAS_SAID.replace(true) {
+        let lacking: Vec<_> = Kernel::ALL.iter().filter(|kernel| !kernel.is_supported()).collect();
+        if !lacking.is_empty() {
+            writeln!(stderr(), "{} skips {lacking:?}: not on this CPU", current().name().unwrap_or("a test")).ok();
+        }
+    }
     Kernel::ALL.iter().copied().filter(|kernel| kernel.is_supported())
 }
 

@@ -1,6 +1,9 @@
 //! Bounds on a walk's memory, and on its work when it is only being timed.
 
-use super::table::SPILL_AT;
+/// The most vectors in one sweep. Each has its own pair table, and they share the reading of the tail.
+pub const MAX_DEPTH: usize = 4;
+/// A narrow cell that reaches this moves into a wide one.
+pub const SPILL_AT: u16 = 1 << 14;
 
 /// The sizes at which a walk starts to work piece by piece. Tests lower them to reach those paths on small boards.
 #[derive(Clone, Copy)]

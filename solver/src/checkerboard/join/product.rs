@@ -1,6 +1,7 @@
 //! Multiplying the two colours' tables, with each cell's weight for symmetry.
 
-use super::{ranking::Ranking, walk::Tables};
+use super::walk::Tables;
+use crate::checkerboard::board::Ranking;
 use crate::simd::{MAX_LANES, Simd};
 
 /// The weighted solutions of one set of rows.

@@ -5,10 +5,13 @@
 
 use std::ops::Range;
 
-use super::{join::MAX_DEPTH, overhang::MOST_REPLACED, slices::PLACEMENTS_PER_LANE};
+use super::{
+    limits::{MAX_DEPTH, SPILL_AT},
+    overhang::MOST_REPLACED,
+    slices::PLACEMENTS_PER_LANE,
+};
 use crate::simd::{MAX_LANES, Selection, Simd, Vector};
 
-pub const SPILL_AT: u16 = 1 << 14;
 /// In a sweep, a group has at most 6! placements, and each meets a lane of every vector.
 const MAX_ADDED: usize = 720 * PLACEMENTS_PER_LANE * MAX_DEPTH;
 /// An overhang stands for several vectors, but its groups have at most 5! placements.

@@ -1,9 +1,15 @@
-//! Tests that need the inside of the method: its tables, and tiles that no plan makes.
+//! Tests that need the inside of the join: its strategies, and tiles that no plan makes.
 
-use rand::{Rng, SeedableRng, rngs::StdRng};
+use std::sync::atomic::AtomicBool;
+
+use rand::{SeedableRng, rngs::StdRng};
 
 use super::{limits::Limits, model::Strategy, scalar_side::MAX_TAIL, *};
-use crate::{Kernel, Problem};
+use crate::{
+    Kernel, Problem,
+    checkerboard::{board::Layout, plain},
+    simd::{Backend, dispatch},
+};
 
 static GO_ON: AtomicBool = AtomicBool::new(false);
 
@@ -14,6 +20,7 @@ const TINY: Limits =
 fn assert_all_agree(tile: Tile, limits: Limits, most_fixed: usize) -> u128 {
     let expected = plain::count(&tile, &GO_ON).unwrap();
     let (n, white) = (tile.layout.board.n, tile.class.odd_queens);
+    let model = Model::sample(&tile.layout.board, tile.class);
     let choices = |queens: u32| {
         let queens = queens as usize;
         let joins = queens.saturating_sub(MAX_TAIL)
@@ -24,31 +31,11 @@ fn assert_all_agree(tile: Tile, limits: Limits, most_fixed: usize) -> u128 {
     for turn in 0..white.len().max(black.len()) {
         let strategies = [white[turn % white.len()], black[turn % black.len()]];
         for (kernel, backend) in Backend::supported(Kernel::ALL) {
-            let counted = dispatch!(backend, simd => subtotal(&Walk { strategies, limits, ..Walk::new(simd, tile, &GO_ON) }), continue);
+            let counted = dispatch!(backend, simd => subtotal(&Walk { strategies, limits, ..Walk::new(simd, tile, &model, &GO_ON) }), continue);
             assert_eq!(counted.unwrap(), expected, "{kernel} with {strategies:?} on N={n}");
         }
     }
     expected
-}
-
-/// A few neighbouring sets of each half, among those that count together.
-fn random_tile<'a>(layout: &'a Layout, class: usize, sizes: [usize; 4], random: &mut StdRng) -> Tile<'a> {
-    let mut some = |sets: &'a [layout::HalfSet], size: usize| {
-        let size = size.min(sets.len());
-        &sets[random.random_range(0..=sets.len() - size)..][..size]
-    };
-    let class = &layout.classes[class];
-    let even_rows = some(&class.even_rows, sizes[0]);
-    let [odd_rows, even_columns, odd_columns] = class.partners(&even_rows[even_rows.len() - 1]);
-    Tile {
-        layout,
-        class,
-        even_rows,
-        odd_rows: some(odd_rows, sizes[1]),
-        even_columns: some(even_columns, sizes[2]),
-        odd_columns: some(odd_columns, sizes[3]),
-        shelves: None,
-    }
 }
 
 #[test]
@@ -59,7 +46,7 @@ fn every_strategy_agrees_with_plain_while_spilling_and_streaming() {
         let layout = Layout::new(&Problem::new(n).unwrap().position());
         for class in 0..layout.classes.len() {
             nonempty +=
-                usize::from(assert_all_agree(random_tile(&layout, class, [2, 3, 70, 70], &mut random), TINY, 3) > 0);
+                usize::from(assert_all_agree(Tile::random(&layout, class, [2, 3, 70, 70], &mut random), TINY, 3) > 0);
         }
     }
     assert!(nonempty >= 25, "only {nonempty} tiles had solutions");
@@ -72,7 +59,7 @@ fn every_strategy_agrees_with_plain_on_slivers_of_wide_empty_boards() {
         let layout = Layout::new(&Problem::new(n).unwrap().position());
         let balanced = layout.classes.iter().position(|class| class.odd_queens >= n / 4).unwrap();
         let mut subtotals = (0..5)
-            .map(|_| assert_all_agree(random_tile(&layout, balanced, [1, 1, 2, 2], &mut random), Limits::USUAL, 4));
+            .map(|_| assert_all_agree(Tile::random(&layout, balanced, [1, 1, 2, 2], &mut random), Limits::USUAL, 4));
         assert!(subtotals.any(|subtotal| subtotal > 0), "no tile of N={n} had solutions");
     }
 }

@@ -1,11 +1,10 @@
 //! What a class of cells costs. It steers choices and progress bars, and has no bearing on any subtotal.
 
 use super::{
-    lattice::{Colour, Lattice, Placement, Row},
-    layout::{Class, HalfSet},
-    ranking::Half,
+    lattice::{Lattice, Placement, Row},
     scalar_side::MAX_TAIL,
 };
+use crate::checkerboard::board::{Class, Colour, Half, HalfSet};
 use crate::{bits::ones, position::Position, shuffle::mix};
 
 /// Nanoseconds of the AVX-512 kernel on a 2.6 GHz Ice Lake core.
@@ -42,7 +41,6 @@ pub enum Strategy {
     Search,
 }
 
-#[derive(Clone, Default)]
 pub struct Model {
     colours: [ColourModel; 2],
     /// The share of the cells whose moments allow a solution.
@@ -50,7 +48,6 @@ pub struct Model {
 }
 
 /// Averages for one set of rows. The lists are by the number of queens on the scalar side.
-#[derive(Clone, Default)]
 struct ColourModel {
     /// The scalar side's placements.
     scalar: Vec<f64>,
@@ -114,6 +111,12 @@ impl Model {
             * (block + nanoseconds::BLOCK + LANES * slots as f64 * nanoseconds::CELL)
             * self.viable.sqrt()
             * 1e-9
+    }
+
+    /// The time for all cells of the class with these even rows.
+    pub fn seconds_with(&self, class: &Class, even_rows: &HalfSet) -> f64 {
+        let [odd_rows, even_columns, odd_columns] = class.partners(even_rows).map(<[_]>::len);
+        odd_rows as f64 * self.seconds(even_columns, odd_columns)
     }
 
     /// The time to list the lattices of one set of rows. The sets of a tile share it.

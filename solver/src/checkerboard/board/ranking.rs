@@ -29,6 +29,19 @@ impl Half {
         (n + 1 - self.parity) / 2
     }
 
+    /// For each set of these lines, a number with the most central line as its highest bit.
+    pub fn centre_first(self, n: u32) -> Vec<u16> {
+        let mut lines: Vec<u32> = (0..self.lines(n)).collect();
+        lines.sort_by_key(|&line| off_centre(2 * line + self.parity, n));
+        let mut numbers = vec![0];
+        for line in 0..lines.len() as u32 {
+            let bit = 1 << lines.iter().rev().take_while(|&&other| other != line).count();
+            numbers.extend_from_within(..);
+            numbers[1 << line..].iter_mut().for_each(|number| *number |= bit);
+        }
+        numbers
+    }
+
     pub fn complement(self, set: u16, n: u32) -> u16 {
         set ^ low_bits(self.lines(n)) as u16
     }
@@ -59,15 +72,7 @@ pub struct Ranking {
 
 impl Ranking {
     pub fn new(n: u32, symmetries: Vec<Symmetry>) -> Self {
-        let mut lines: Vec<u32> = (0..Half::EVEN_ROWS.lines(n)).collect();
-        lines.sort_by_key(|&line| off_centre(2 * line, n));
-        let mut centre_first = vec![0];
-        for line in 0..lines.len() as u32 {
-            let bit = 1 << lines.iter().rev().take_while(|&&other| other != line).count();
-            centre_first.extend_from_within(..);
-            centre_first[1 << line..].iter_mut().for_each(|number| *number |= bit);
-        }
-        Self { n, symmetries, centre_first }
+        Self { n, symmetries, centre_first: Half::EVEN_ROWS.centre_first(n) }
     }
 
     /// A number that is close for sets that agree on the central lines.

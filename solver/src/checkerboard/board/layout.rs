@@ -1,10 +1,6 @@
 //! The cells of a board that count, in order.
 
-use super::{
-    lattice::Colour,
-    model::Model,
-    ranking::{Half, Ranking, Standing},
-};
+use super::ranking::{Half, Ranking, Standing};
 use crate::{
     Square,
     bits::{low_bits, off_centre, ones},
@@ -12,12 +8,30 @@ use crate::{
     symmetry::Symmetry,
 };
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Colour {
+    White = 0,
+    Black = 1,
+}
+
+impl Colour {
+    /// In the order of arrays that are indexed by colour.
+    pub const BOTH: [Self; 2] = [Self::White, Self::Black];
+
+    /// The lines of this colour's queens, given those of the white ones.
+    pub fn lines(self, half: Half, white: u16, n: u32) -> u16 {
+        if self == Self::White { white } else { half.complement(white, n) }
+    }
+}
+
 /// A set of even or odd rows or columns that may hold the white queens.
 #[derive(Clone, Copy)]
 pub struct HalfSet {
     /// Bit i stands for line 2i or 2i + 1.
     pub lines: u16,
     pub standing: Standing,
+    /// The same lines, with the most central one as the highest bit.
+    pub centre_first: u16,
     /// The sum of its lines' squared distances from the centre; see [`Class::moments`].
     pub moment: u32,
     /// For even columns, [`Ranking::mirror_factor`]. Otherwise 1.
@@ -38,7 +52,6 @@ pub struct Class {
     /// Measured from the centre, (r + c)² + (r - c)² = 2r² + 2c². So the rows and columns of one colour's queens fix
     /// the moment of their diagonals, and many different diagonals cannot all be close to the centre.
     pub moments: std::ops::RangeInclusive<u32>,
-    pub model: Model,
 }
 
 pub struct Layout {
@@ -63,6 +76,13 @@ impl Class {
         greatest >= *self.moments.start() && least <= *self.moments.end()
     }
 
+    /// The best proportion of even to odd columns for shared cores. A crowded colour costs the most, so the columns that
+    /// its families cover should be many: the odd ones for White. This is part of `checkerboard/2`.
+    pub fn aspect(&self, n: u32) -> [u64; 2] {
+        let white = 2 * self.odd_queens + n % 2;
+        [(n - white).saturating_sub(white), white.saturating_sub(n - white)].map(|excess| 1 << (excess / 2))
+    }
+
     fn lists(&self) -> [&[HalfSet]; 4] {
         [&self.even_rows, &self.odd_rows, &self.even_columns, &self.odd_columns]
     }
@@ -76,12 +96,6 @@ impl Class {
     /// The odd rows, even columns and odd columns that count with these even rows.
     pub fn partners(&self, even_rows: &HalfSet) -> [&[HalfSet]; 3] {
         [&self.odd_rows, &self.even_columns, &self.odd_columns].map(|list| up_to(even_rows.standing.top, list))
-    }
-
-    /// Roughly how long the fastest kernel takes over all cells with these even rows.
-    pub fn seconds(&self, even_rows: &HalfSet) -> f64 {
-        let [odd_rows, even_columns, odd_columns] = self.partners(even_rows).map(<[_]>::len);
-        odd_rows as f64 * self.model.seconds(even_columns, odd_columns)
     }
 }
 
@@ -111,21 +125,14 @@ impl Layout {
                 even_columns: std::mem::take(&mut even_columns[even]),
                 odd_columns: std::mem::take(&mut odd_columns[odd]),
                 moments: least_moment(white_queens)..=most_moment,
-                model: Model::default(),
             };
             class.even_rows.retain(|set| set.standing.top == ranking.rank(set.lines));
             class.even_columns.retain(|set| set.mirror_factor > 0);
             if class.has_solutions_in_reach() {
-                class.model = Model::sample(board, &class);
                 classes.push(class);
             }
         }
         Self { board: *board, ranking, classes }
-    }
-
-    /// Roughly how long the fastest kernel takes over the whole board, on one core.
-    pub fn seconds(&self) -> f64 {
-        self.classes.iter().flat_map(|class| class.even_rows.iter().map(|set| class.seconds(set))).sum()
     }
 }
 
@@ -146,6 +153,7 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
     let (white, black, all): (u32, u32, u32) =
         (lines_with(Colour::White), lines_with(Colour::Black), low_bits(half.lines(n)));
 
+    let centre_first = half.centre_first(n);
     let mut by_size = vec![Vec::new(); half.lines(n) as usize + 1];
     for set in (0..=all).filter(|set| set & !white == 0 && all & !set & !black == 0) {
         let moment = ones(set).map(|line| off_centre(2 * line + half.parity, n).pow(2)).sum();
@@ -154,6 +162,7 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
         by_size[set.count_ones() as usize].push(HalfSet {
             lines,
             standing: ranking.standing(half, lines),
+            centre_first: centre_first[usize::from(lines)],
             moment,
             mirror_factor,
         });
@@ -162,4 +171,11 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
         sets.sort_unstable_by_key(|set| (set.standing.top, ranking.centre_first(set.lines)));
     }
     by_size
+}
+
+/// Of the `places` in a list in centre-first order, the one whose neighbours differ in the most central line.
+pub fn seam(sets: &[HalfSet], places: std::ops::RangeInclusive<usize>) -> usize {
+    let around = &sets[places.start() - 1..=*places.end()];
+    let line = 1 << (around[0].centre_first ^ around[around.len() - 1].centre_first).ilog2();
+    places.start() - 1 + around.partition_point(|set| set.centre_first & line == 0)
 }

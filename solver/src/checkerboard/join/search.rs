@@ -20,7 +20,7 @@ use crate::{
     stop::{self, Stopped},
 };
 
-/// The moments of [`super::layout::Class`] rule out lattices with more queens.
+/// The moments of a [`Class`](crate::checkerboard::board::Class) rule out lattices with more queens.
 pub const MAX_ROWS: usize = 13;
 const BATCH: usize = 256;
 /// A pile grows by a batch only while it holds less than one, and vector stores overshoot.

@@ -6,17 +6,16 @@
 use std::sync::atomic::AtomicBool;
 
 use super::{
-    join::{self, Joiner},
-    lattice::{Colour, Lattice, Row, Wanted},
-    layout::{HalfSet, moment_bounds, up_to},
+    lattice::{Lattice, Row, Wanted},
     limits::{Limits, Sample},
-    model::Strategy,
-    scalar_side::{Recipe, ScalarSide},
+    model::{Model, Strategy},
+    pairs::{self, Joiner},
+    scalar_side::{Recipe, ScalarSide, Shelf},
     search::Searcher,
     table::Table,
-    tiling::Tile,
     vector_side::VectorSide,
 };
+use crate::checkerboard::board::{Colour, HalfSet, Tile, moment_bounds, up_to};
 use crate::{simd::Simd, stop::Stopped};
 
 /// The finished tables of one set of rows.
@@ -36,6 +35,9 @@ pub struct Tables<'a, S: Simd> {
 pub struct Walk<'a, S: Simd> {
     pub simd: S,
     pub tile: Tile<'a>,
+    pub model: &'a Model,
+    /// By colour, if the board has just one set of rows. All its units then have the same scalar sides.
+    pub shelves: Option<&'a [Shelf; 2]>,
     /// By colour.
     pub strategies: [Strategy; 2],
     pub limits: Limits,
@@ -66,9 +68,9 @@ struct Workspace<S: Simd> {
 }
 
 impl<'a, S: Simd> Walk<'a, S> {
-    pub fn new(simd: S, tile: Tile<'a>, stop: &'a AtomicBool) -> Self {
-        let strategies = Colour::BOTH.map(|colour| tile.class.model.strategy(colour, tile.odd_columns.len()));
-        Self { simd, tile, strategies, limits: Limits::USUAL, sample: Sample::ALL, stop }
+    pub fn new(simd: S, tile: Tile<'a>, model: &'a Model, stop: &'a AtomicBool) -> Self {
+        let strategies = Colour::BOTH.map(|colour| model.strategy(colour, tile.odd_columns.len()));
+        Self { simd, tile, model, shelves: None, strategies, limits: Limits::USUAL, sample: Sample::ALL, stop }
     }
 
     /// Calls `visit` with tables that cover each of the tile's cells once, but for cells known to be empty.
@@ -91,8 +93,8 @@ impl<'a, S: Simd> Walk<'a, S> {
 
     /// How many even columns are counted in one go.
     pub fn chunk_len(&self) -> usize {
-        let Tile { class, even_columns, odd_columns, .. } = self.tile;
-        let by_placements = self.limits.chunk_placements as f64 / class.model.lane_placements();
+        let Tile { even_columns, odd_columns, .. } = self.tile;
+        let by_placements = self.limits.chunk_placements as f64 / self.model.lane_placements();
         let most = (self.limits.chunk_cells / odd_columns.len()).min(by_placements as usize).max(1);
         let even_share = even_columns.len().div_ceil(even_columns.len().div_ceil(most));
         if even_share > S::LANES { even_share.next_multiple_of(S::LANES) } else { even_share }
@@ -155,12 +157,12 @@ impl<'a, S: Simd> Walk<'a, S> {
                     wanted,
                     fixed,
                     always_wanted: up_to(tile.even_rows[0].standing.top, tile.odd_columns).len(),
-                    entry_stride: join::entry_stride::<S>(),
-                    is_stored: tile.class.model.scalar_placements(scalar, wanted.sets().len())
+                    entry_stride: pairs::entry_stride::<S>(),
+                    is_stored: self.model.scalar_placements(scalar, wanted.sets().len())
                         <= limits.batch_placements as f64,
                     batch_placements: limits.batch_placements,
                     sample,
-                    shelf: tile.shelves.map(|shelves| &shelves[scalar as usize]),
+                    shelf: self.shelves.map(|shelves| &shelves[scalar as usize]),
                 };
                 Scalar::Joined(ScalarSide::compile(scalar_rows, recipe, stop)?)
             }

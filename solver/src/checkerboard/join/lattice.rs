@@ -6,28 +6,12 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::{layout::HalfSet, ranking::Half};
+use crate::checkerboard::board::{Colour, Half, HalfSet};
 use crate::{
     bits::{even_bits, off_centre, ones},
     position::Position,
     stop::{self, Stopped},
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Colour {
-    White = 0,
-    Black = 1,
-}
-
-impl Colour {
-    /// In the order of arrays that are indexed by colour.
-    pub const BOTH: [Self; 2] = [Self::White, Self::Black];
-
-    /// The lines of this colour's queens, given those of the white ones.
-    fn lines(self, half: Half, white: u16, n: u32) -> u16 {
-        if self == Self::White { white } else { half.complement(white, n) }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Lattice {

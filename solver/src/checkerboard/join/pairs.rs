@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::{
     lattice::Row,
+    limits::MAX_DEPTH,
     overhang::{Homes, MOST_REPLACED, Overhang},
     scalar_side::{Batch, Group, MAX_ENTRIES, MAX_TAIL, NO_SQUARE, ScalarSide, Tail},
     slices::{PLACEMENTS_PER_LANE, Slices},
@@ -24,8 +25,6 @@ use crate::{
     stop::{self, Stopped},
 };
 
-/// The most vectors in one sweep. Each has its own pair table, and they share the reading of the tail.
-pub const MAX_DEPTH: usize = 4;
 /// The pair tables of a sweep should fit in L1.
 const PAIR_TABLE_BYTES: usize = 40 << 10;
 /// A look-up counts in steps of four lanes, which x86 addressing scales for free.

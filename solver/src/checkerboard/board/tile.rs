@@ -1,0 +1,55 @@
+//! The cells of one unit.
+
+use std::borrow::Cow;
+
+use super::layout::{Class, HalfSet, Layout};
+
+/// Those of these cells that count. Each list ascends by standing.
+#[derive(Clone, Copy)]
+pub struct Tile<'a> {
+    pub layout: &'a Layout,
+    pub class: &'a Class,
+    pub even_rows: &'a [HalfSet],
+    pub odd_rows: &'a [HalfSet],
+    pub even_columns: &'a [HalfSet],
+    pub odd_columns: &'a [HalfSet],
+}
+
+/// A tile that may own its columns, as they need not be neighbours in the layout.
+pub struct Selection<'a> {
+    /// Its place in [`Layout::classes`].
+    pub class: usize,
+    pub even_rows: &'a [HalfSet],
+    pub odd_rows: &'a [HalfSet],
+    pub even_columns: Cow<'a, [HalfSet]>,
+    pub odd_columns: Cow<'a, [HalfSet]>,
+}
+
+impl Selection<'_> {
+    pub fn tile<'a>(&'a self, layout: &'a Layout) -> Tile<'a> {
+        let Self { class, even_rows, odd_rows, even_columns, odd_columns } = self;
+        Tile { layout, class: &layout.classes[*class], even_rows, odd_rows, even_columns, odd_columns }
+    }
+}
+
+#[cfg(test)]
+impl<'a> Tile<'a> {
+    /// A few neighbouring sets of each half, among those that count together.
+    pub fn random(layout: &'a Layout, class: usize, sizes: [usize; 4], random: &mut impl rand::Rng) -> Self {
+        let mut some = |sets: &'a [HalfSet], size: usize| {
+            let size = size.min(sets.len());
+            &sets[random.random_range(0..=sets.len() - size)..][..size]
+        };
+        let class = &layout.classes[class];
+        let even_rows = some(&class.even_rows, sizes[0]);
+        let [odd_rows, even_columns, odd_columns] = class.partners(&even_rows[even_rows.len() - 1]);
+        Self {
+            layout,
+            class,
+            even_rows,
+            odd_rows: some(odd_rows, sizes[1]),
+            even_columns: some(even_columns, sizes[2]),
+            odd_columns: some(odd_columns, sizes[3]),
+        }
+    }
+}

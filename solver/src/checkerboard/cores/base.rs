@@ -1,0 +1,13 @@
+//! Listing a base: one colour's queens in the even rows.
+
+use super::lattice::{Column, FALLING};
+use crate::bits::ones;
+
+/// Appends every way to add a queen in each of `columns` to the placement `free`, in different ones of `rows`.
+pub fn list(free: u64, columns: &[Column], rows: u16, found: &mut Vec<u64>) {
+    let Some((column, rest)) = columns.split_first() else { return found.push(free) };
+    let choices = (free >> column.rising & free >> (FALLING + column.falling)) as u16 & rows;
+    for row in ones(choices.into()) {
+        list(free ^ column.diagonals(row), rest, rows ^ 1 << row, found);
+    }
+}

@@ -1,0 +1,63 @@
+//! The squares of one colour, and a placement as one word.
+//!
+//! A colour has at most N rising and N falling diagonals. A placement is the set of those that it leaves *free*: rising
+//! ones from bit 0, falling ones from bit 32. So 0 is padding that fits nothing. Its lane is in the top bits.
+
+use crate::bits::{low_bits, off_centre, ones};
+
+pub const FALLING: u32 = 32;
+
+/// The most lanes that the bits above a board's diagonals can tell apart, and that a vector has counters for.
+pub fn most_lanes(n: u32) -> usize {
+    1 << (32 - n).min(4)
+}
+
+/// The placement of no queens.
+pub fn all_free(n: u32, lane: usize, lanes: usize) -> u64 {
+    u64::from(low_bits(n)) << FALLING | u64::from(low_bits(n)) | (lane as u64).rotate_right(lanes.ilog2())
+}
+
+#[inline(always)]
+pub fn lane_of(placement: u64, lanes: usize) -> usize {
+    (placement >> 1 >> (63 - lanes.ilog2())) as usize
+}
+
+/// The even or the odd columns, within the even or the odd rows. Its lines are numbered from 0.
+#[derive(Clone, Copy)]
+pub struct Lattice {
+    pub n: u32,
+    pub row_parity: u32,
+    pub column_parity: u32,
+}
+
+/// A column, as the diagonals of its square in row 0. Those of row r are r higher.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Column {
+    pub rising: u32,
+    pub falling: u32,
+}
+
+impl Column {
+    #[inline(always)]
+    pub fn diagonals(self, row: u32) -> u64 {
+        (1 << self.rising | 1 << (FALLING + self.falling)) << row
+    }
+}
+
+impl Lattice {
+    pub fn column(self, index: u32) -> Column {
+        let column = 2 * index + self.column_parity;
+        Column { rising: (self.row_parity + column) / 2, falling: (self.row_parity + self.n - 1 - column) / 2 }
+    }
+
+    /// The columns of a set, the most central first.
+    pub fn centre_first(self, set: u16) -> Vec<u32> {
+        let mut indices: Vec<u32> = ones(set.into()).collect();
+        indices.sort_by_key(|&index| off_centre(2 * index + self.column_parity, self.n));
+        indices
+    }
+
+    pub fn all_columns(self) -> u16 {
+        low_bits((self.n + 1 - self.column_parity) / 2) as u16
+    }
+}

@@ -1,0 +1,133 @@
+//! Bit-slicing a list: from a word for each placement to a vector for each square.
+//!
+//! A byte of a vector stands for four placements, one in each of its low bits, so that a table look-up counts them:
+//!
+//! ```text
+//!     placement   free diagonals           diagonal   byte
+//!         a          1 0 1 ...                 0      0000 dcba = 0000 1011
+//!         b          1 1 0 ...       ->        1      0000 0110
+//!         c          0 1 0 ...                 2      0000 1001
+//!         d          1 0 1 ...
+//! ```
+//!
+//! A *layer* is the 128 placements of one vector. Each lane has an equal run of its bytes.
+
+use super::{grow::LIST_ROOM, lattice::lane_of};
+use crate::simd::Bytewise;
+
+pub const LAYER: usize = 128;
+/// From one lane's placements to the next's. The excess spreads them over the cache's sets.
+const LANE_STRIDE: usize = LIST_ROOM + 40;
+
+/// A list, dealt out to its lanes.
+pub struct Lanes {
+    /// The list as it was collected. With one lane, it is sliced from here.
+    pub list: Box<[u64; LIST_ROOM]>,
+    /// Zero but for the placements that are still to be sliced.
+    dealt: Box<[u64; 16 * LANE_STRIDE]>,
+}
+
+/// Zeros that take no memory until they are touched.
+pub fn zeroed<const LEN: usize>() -> Box<[u64; LEN]> {
+    vec![0; LEN].try_into().expect("the lengths agree")
+}
+
+impl Default for Lanes {
+    fn default() -> Self {
+        Self { list: zeroed(), dealt: zeroed() }
+    }
+}
+
+impl Lanes {
+    /// Deals out the first `len` placements of the list. Returns the number of layers, all of which must be sliced.
+    #[inline(always)]
+    pub fn deal<const LANES: usize>(&mut self, len: usize) -> usize {
+        if LANES == 1 {
+            self.list[len..][..LAYER].fill(0);
+            return len.div_ceil(LAYER);
+        }
+        let (mut lengths, dealt) = ([0u32; 16], &mut *self.dealt);
+        for &placement in &self.list[..len] {
+            let lane = lane_of(placement, LANES);
+            dealt[lane * LANE_STRIDE + usize::from(lengths[lane] as u16)] = placement;
+            lengths[lane] += 1;
+        }
+        (lengths[..LANES].iter().copied().fold(0, u32::max) as usize).div_ceil(LAYER / LANES)
+    }
+
+    /// For each of the first `n` rising and falling diagonals, the layer's placements that leave it free.
+    /// The falling ones have garbage in the high bits of each byte.
+    #[inline(always)]
+    pub fn slice<B: Bytewise, const LANES: usize>(
+        &mut self,
+        simd: B,
+        layer: usize,
+        n: u32,
+        by_diagonal: &mut [B::Vector; 64],
+    ) {
+        // First make eight vectors of each quarter of the placements, one for each byte of their words...
+        let start = usize::from((layer * LAYER / LANES) as u16);
+        for quarter in 0..4 {
+            let mut vectors = [simd.splat_word(0); 8];
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                *vector = if LANES == 1 {
+                    simd.load(self.list[start + 32 * quarter + 4 * index..].first_chunk().expect("there is slack"))
+                } else {
+                    // Sixteen runs of eight placements end up in two bytes each.
+                    let two = |run: usize| {
+                        let (lane, run) = (run / (16 / LANES), run % (16 / LANES));
+                        self.dealt[lane * LANE_STRIDE + start + 8 * run + 2 * quarter..]
+                            .first_chunk()
+                            .expect("there is slack")
+                    };
+                    simd.load_halves(two(index), two(8 + index))
+                };
+            }
+            for (byte, vector) in zip(simd, zip(simd, zip(simd, zip(simd, vectors)))).into_iter().enumerate() {
+                by_diagonal[8 * byte + quarter] = vector;
+            }
+        }
+        if LANES > 1 {
+            for lane in 0..LANES {
+                self.dealt[lane * LANE_STRIDE + start..][..LAYER / LANES].fill(0);
+            }
+        }
+        // ...and then transpose the four quarters with the four bits of each nibble.
+        let (rising, falling) = by_diagonal.as_chunks_mut::<8>().0.split_at_mut(4);
+        let nibble = simd.splat_word(0x0f0f_0f0f_0f0f_0f0f);
+        for (rising, falling) in rising.iter_mut().zip(falling).take(n.div_ceil(8) as usize) {
+            for (bit, vector) in transpose_nibbles(simd, rising).into_iter().enumerate() {
+                (rising[bit], rising[4 + bit]) = (vector & nibble, simd.shift_right::<4>(vector) & nibble);
+            }
+            for (bit, vector) in transpose_nibbles(simd, falling).into_iter().enumerate() {
+                (falling[bit], falling[4 + bit]) = (vector, simd.shift_right::<4>(vector));
+            }
+        }
+    }
+}
+
+/// A perfect shuffle of bytes. Four of them turn words into bytes of those words.
+#[inline(always)]
+fn zip<B: Bytewise>(simd: B, vectors: [B::Vector; 8]) -> [B::Vector; 8] {
+    let mut zipped = vectors;
+    for index in 0..4 {
+        [zipped[2 * index], zipped[2 * index + 1]] = simd.zip(vectors[index], vectors[index + 4]);
+    }
+    zipped
+}
+
+/// In every nibble of the first four vectors, bit j of vector i becomes bit i of vector j.
+#[inline(always)]
+fn transpose_nibbles<B: Bytewise>(simd: B, vectors: &[B::Vector; 8]) -> [B::Vector; 4] {
+    let ([a, b], [c, d]) = (swap::<B, 1>(simd, vectors[0], vectors[1]), swap::<B, 1>(simd, vectors[2], vectors[3]));
+    let ([a, c], [b, d]) = (swap::<B, 2>(simd, a, c), swap::<B, 2>(simd, b, d));
+    [a, b, c, d]
+}
+
+/// Swaps the upper half of each run of `2 * BITS` bits of `low` with the lower half of that run of `high`.
+#[inline(always)]
+fn swap<B: Bytewise, const BITS: i32>(simd: B, low: B::Vector, high: B::Vector) -> [B::Vector; 2] {
+    let lower_halves = simd.splat_word(if BITS == 1 { 0x5555_5555_5555_5555 } else { 0x3333_3333_3333_3333 });
+    let difference = (simd.shift_right::<BITS>(low) ^ high) & lower_halves;
+    [low ^ simd.shift_left::<BITS>(difference), high ^ difference]
+}

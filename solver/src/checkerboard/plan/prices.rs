@@ -1,0 +1,84 @@
+//! What a cell of an empty board costs the shared-core engine. It has no bearing on any subtotal.
+//!
+//! The time goes with the length of a colour's lists. Queens on outer lines attack little, so that length grows about
+//! exponentially with the moment of the colour's lines. A cell's moment is the sum of its four half-sets', so its price
+//! is a product of four factors, and the price of a tile is a product of four sums.
+
+use std::ops::Range;
+
+use crate::{
+    bits::off_centre,
+    checkerboard::board::{Class, HalfSet},
+};
+
+/// A cell's price has a term for White's lists, one for Black's, and one for the tables.
+pub const TERMS: usize = 3;
+pub type Terms = [f64; TERMS];
+
+pub fn times(left: Terms, right: Terms) -> Terms {
+    std::array::from_fn(|term| left[term] * right[term])
+}
+
+/// The prices of one class.
+pub struct Prices {
+    /// For a cell of average moment.
+    microseconds: Terms,
+    /// The logarithm of a half-set's factor, for each unit of moment above the average.
+    slopes: Terms,
+    /// Of one line.
+    average_moment: f64,
+}
+
+/// Running sums of the factors of a list of half-sets.
+pub struct Sums(Vec<Terms>);
+
+impl Sums {
+    pub fn over(&self, sets: Range<usize>) -> Terms {
+        std::array::from_fn(|term| self.0[sets.end][term] - self.0[sets.start][term])
+    }
+}
+
+impl Prices {
+    pub fn new(n: u32, class: &Class) -> Self {
+        let white = 2 * class.odd_queens + n % 2;
+        let size = f64::from(n.max(1));
+        let lists = |queens: u32| {
+            let excess = f64::from(queens) - size / 2.0;
+            1e-3 * (0.55 * (size - 22.0) + 0.05 * excess - 0.01 * excess * excess).exp()
+        };
+        let slope = 1.0 / (size * size);
+        Self {
+            microseconds: [lists(white), lists(n - white), 2e-3],
+            slopes: [slope, -slope, 0.0],
+            average_moment: (0..n).map(|line| f64::from(off_centre(line, n).pow(2))).sum::<f64>() / size,
+        }
+    }
+
+    fn factors(&self, set: &HalfSet) -> Terms {
+        let excess = f64::from(set.moment) - self.average_moment * f64::from(set.lines.count_ones());
+        self.slopes.map(|slope| (slope * excess).exp())
+    }
+
+    pub fn sums(&self, sets: &[HalfSet]) -> Sums {
+        let mut sums = vec![[0.0; TERMS]];
+        for (index, factors) in sets.iter().map(|set| self.factors(set)).enumerate() {
+            sums.push(std::array::from_fn(|term| sums[index][term] + factors[term]));
+        }
+        Sums(sums)
+    }
+
+    /// The microseconds of the cells with these even rows, for each unit of the other three halves' factors.
+    pub fn of_even_rows(&self, sets: &[HalfSet]) -> Terms {
+        times(self.microseconds, self.sums(sets).over(0..sets.len()))
+    }
+
+    /// The time for the whole class.
+    pub fn seconds(&self, class: &Class) -> f64 {
+        let sums = [&class.odd_rows, &class.even_columns, &class.odd_columns].map(|sets| self.sums(sets));
+        let with = |even_rows: &HalfSet| {
+            let others = sums.iter().zip(class.partners(even_rows)).map(|(sums, sets)| sums.over(0..sets.len()));
+            others.fold(times(self.microseconds, self.factors(even_rows)), times)
+        };
+        class.even_rows.iter().flat_map(with).sum::<f64>() * 1e-6
+    }
+}
