@@ -14,8 +14,8 @@ cd "$checkout/python"
 step "lint"
 cargo fmt --check
 cargo clippy --quiet --release --locked -- -D warnings
-ruff check --quiet
-ruff format --quiet --check
+ruff check --quiet --config pyproject.toml . ../tests/python/test_terminal.py
+ruff format --quiet --check --config pyproject.toml . ../tests/python/test_terminal.py
 mypy --no-error-summary nqueens.pyi
 
 step "build the wheel"

@@ -1,7 +1,7 @@
 //! `nqueens count --batch`: many boards, and a line for each.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Stdout};
+use std::io::{self, BufReader, IsTerminal, Read, Stdout};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -138,6 +138,9 @@ impl Batch<'_> {
     /// Fails only if the output does.
     fn count_input(&mut self, path: &Path) -> anyhow::Result<()> {
         if text::is_stdin(path) {
+            if io::stdin().is_terminal() {
+                output::note("Enter boards, or one N a line, and end with Ctrl-D:");
+            }
             return self.count_stream("stdin", io::stdin());
         }
         let name = path.to_string_lossy();

@@ -58,7 +58,7 @@ fn board(value: &Value, symbols: &Symbols) -> Result<Board, BoardError> {
     let is_board = |row: &Value| row.as_array().is_some_and(|rows| rows.len() > 1 && rows.iter().all(is_row_string));
     match &rows[..] {
         [only] if is_board(only) => return board(only, symbols),
-        _ if rows.iter().all(is_board) => {
+        _ if rows.iter().all(|row| row.is_object() || is_board(row)) => {
             return Err(malformed(format!("it lists {} boards; for count --batch, put each on a line", rows.len())));
         }
         _ => {}

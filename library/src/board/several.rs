@@ -73,7 +73,7 @@ impl Kind {
             Role::Decoration if text.trim().is_empty() => Kind::Blank,
             Role::EmptyRow if is_bare && lists::numbers(text).is_some_and(|numbers| numbers.len() == 2) => Kind::Pair,
             Role::Text { .. } if text.trim_start().starts_with(['[', '{']) && depth(text) > 0 => Kind::Opening,
-            Role::Text { .. } if formats::is_filler(text) && text.contains(' ') => Kind::Drawn(Role::Decoration),
+            Role::Text { .. } if formats::is_filler(text) => Kind::Drawn(Role::Decoration),
             Role::Text { .. } | Role::EmptyRow if formats::is_whole_board(text, options) => Kind::WholeBoard,
             role => Kind::Drawn(role),
         }

@@ -170,6 +170,7 @@ fn a_mistake_is_named_in_the_terms_of_its_format() {
         ("[\".Q..\",\"...Q\",\"Q...\"]", "not square"),
         ("[\"a title\",\"Q.\",\"..\"]", "not square"),
         ("[\".Q\",\"..\"", "JSON"),
+        ("[{\"columns\":[0]},{\"columns\":[0]}]", "it lists 2 boards"),
         ("n = 4\nblocks = [[0, 1]]", "run from 1 to 4"),
         ("n = 4\ninit = [[4, 1]]", "run from 0 to 3"),
         ("n = 4\ndiags = [[7, 1]]", "from 0 to 6"),
