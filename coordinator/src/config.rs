@@ -4,7 +4,7 @@ use std::{io, net::SocketAddr, path::PathBuf, time::Duration};
 
 use nqueens_proto::{Identity, Token};
 
-use crate::StoreError;
+use crate::store::StoreError;
 
 const SHORTEST_LEASE: Duration = Duration::from_millis(100);
 const SHORTEST_PROGRESS_INTERVAL: Duration = Duration::from_millis(10);

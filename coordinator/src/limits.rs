@@ -1,6 +1,10 @@
 //! What a coordinator refuses to go beyond. The limits on a worker's messages are in `work.proto`.
 
 pub(crate) const MAX_OPEN_JOBS: usize = 1000;
+/// More units than this must cost at least `TINY_UNIT_COST` each, which is about a tenth of a millisecond.
+pub(crate) const MAX_TINY_UNITS: u64 = 1 << 24;
+pub(crate) const TINY_UNIT_COST: u128 = 100;
+pub(crate) const MAX_UNIT_RANGES: usize = 2048;
 pub(crate) const MAX_WATCHERS: usize = 4096;
 pub(crate) const MAX_EXPORTS: usize = 16;
 pub(crate) const MAX_WORKERS: usize = 20_000;

@@ -1,4 +1,4 @@
-//! A count on this machine that can be resumed: the coordinator's bookkeeping and store, with no network.
+//! A count on this machine that can be resumed: the coordinator's ledger and store, with no network.
 
 use std::{
     ops::Range,
@@ -7,19 +7,35 @@ use std::{
 };
 
 use nqueens_proto::work::{JobId, UnitId};
-use nqueens_solver::{Plan, Sums};
+use nqueens_solver::{Engine, Kernel, Method, Plan, PlanOptions, Problem, Sums};
 
 use crate::{
-    engine::since_1970,
-    records::{JobRecord, State, Vote, WorkerKey},
-    scheduler::{Scheduler, Submission},
-    store::{Fault, Store, StoreError},
+    driver::Restored,
+    records::{Asked, JobRecord, Outline, Vote, WorkerKey, WorkerRecord},
+    scheduler::{Scheduler, Timing},
+    store::{Fault, StoreError},
 };
+
+const WORKER_NAME: &str = "local";
+
+/// What is stored with a local count, beside its plan.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LocalOptions {
+    /// What the plan was made from, by which [`LocalJob::stored_plan`] finds it again.
+    pub asked: Option<PlanOptions>,
+    /// The units to count, rising. Empty for the whole plan.
+    pub unit_ranges: Vec<Range<u64>>,
+    /// What to call those units, such as `3/8`.
+    pub shard: String,
+    /// The name of this machine.
+    pub machine: String,
+    pub kernel: Option<Kernel>,
+}
 
 /// The stored progress of a local count. It holds the folder's lock.
 pub struct LocalJob {
-    store: Store,
-    scheduler: Scheduler,
+    state: Restored,
     id: JobId,
     worker: WorkerKey,
     origin: Instant,
@@ -27,29 +43,91 @@ pub struct LocalJob {
     failure: Option<StoreError>,
 }
 
+/// The jobs that a count may carry on from, or give the answer of.
+fn sound_jobs(scheduler: &Scheduler) -> impl Iterator<Item = &JobRecord> {
+    let is_trusted =
+        |job: &&JobRecord| job.state.is_open() || (job.state.has_succeeded() && job.doubt.machines.is_empty());
+    scheduler
+        .records()
+        .filter(is_trusted)
+        .filter(|job| !scheduler.ledger().disputes().any(|(id, ..)| id.job == job.id()))
+}
+
+/// Whether these options could have made the job's plan, in a release that did not record them.
+fn could_have_made(options: &PlanOptions, job: &JobRecord) -> bool {
+    let (stored, mut same_scheme) = (&job.plan, options.clone());
+    same_scheme.scheme.get_or_insert_with(|| stored.spec.scheme().to_owned());
+    let Ok(fresh) = Plan::new(stored.spec.problem(), &same_scheme) else { return false };
+    let units = stored.part_ends[0];
+    let has_units_asked = match (options.units, stored.method) {
+        (None, _) => true,
+        (Some(_), Method::Prefix) => units == Outline::of(&fresh).part_ends[0],
+        // That method meets the number only roughly, and differently in each release.
+        (Some(asked), Method::Checkerboard) => {
+            fresh.units() == stored.units() || (asked / 2..=asked.saturating_mul(2)).contains(&units)
+        }
+    };
+    // A method that was far slower than the other was not chosen by itself.
+    let has_method_asked = || {
+        let best = Plan::new(stored.spec.problem(), options);
+        best.is_ok_and(|best| best.method() == stored.method || stored.cost <= 2 * best.total_cost())
+    };
+    (fresh.spec().scheme(), fresh.method(), fresh.prefix_depth())
+        == (stored.spec.scheme(), stored.method, stored.prefix_depth)
+        && has_units_asked
+        && has_method_asked()
+}
+
 impl LocalJob {
+    /// The plan of the folder's latest sound job for this problem and these options, if it has one.
+    ///
+    /// Use it in place of a fresh plan, which another release may have made differently.
+    pub fn stored_plan(dir: &Path, problem: &Problem, options: &PlanOptions) -> Result<Option<Plan>, StoreError> {
+        let (state, asked) = (Restored::open(dir, Duration::MAX)?, Some(Asked::from(options)));
+        let matches = |job: &&JobRecord| job.asked == asked || (job.asked.is_none() && could_have_made(options, job));
+        let jobs = sound_jobs(&state.scheduler).filter(|job| job.plan.spec.problem() == problem && job.is_whole());
+        let job = jobs.filter(matches).max_by_key(|job| (job.asked == asked, job.number));
+        job.map(|job| Plan::from_spec(&job.plan.spec))
+            .transpose()
+            .map_err(|error| Fault::Unusable(error.to_string()).at(dir))
+    }
+
     /// Carries on with the folder's latest sound job of this plan, or starts one.
     pub fn open(dir: &Path, plan: &Plan) -> Result<Self, StoreError> {
-        let (store, contents) = Store::open(dir)?;
-        let mut scheduler = Scheduler::new(Duration::MAX, since_1970(), contents.workers, contents.jobs);
-        let is_sound = |record: &&JobRecord| match record.state {
-            State::Succeeded { .. } => record.warnings.is_empty() || record.trusted.is_empty(),
-            _ => scheduler.book(record.id()).is_some_and(|book| !book.has_disputes()),
-        };
-        let same_plan = scheduler.records().filter(|record| record.plan == *plan.spec());
-        let id = match same_plan.filter(is_sound).max_by_key(|record| record.number) {
-            Some(record) => record.id(),
+        Self::open_with(dir, plan, &LocalOptions::default())
+    }
+
+    /// As [`Self::open`], for the units that `options` name.
+    pub fn open_with(dir: &Path, plan: &Plan, options: &LocalOptions) -> Result<Self, StoreError> {
+        let unusable = |cause: String| Fault::Unusable(cause).at(dir);
+        let mut new = JobRecord::new(JobId(rand::random()), Outline::of(plan));
+        (new.asked, new.shard) = (options.asked.as_ref().map(Asked::from), options.shard.clone());
+        if !options.unit_ranges.is_empty() {
+            new.restrict(&options.unit_ranges, plan).map_err(unusable)?;
+        }
+
+        let mut state = Restored::open(dir, Duration::MAX)?;
+        let scheduler = &mut state.scheduler;
+        let same_units = sound_jobs(scheduler).filter(|job| job.plan.spec == new.plan.spec && job.scope == new.scope);
+        let id = match same_units.max_by_key(|job| job.number) {
+            Some(job) => job.id(),
             None => {
-                let (id, plan) = (JobId(rand::random()), plan.clone());
-                let submission = Submission { id, plan, priority: 0, request_id: String::new(), recheck_percent: 0.0 };
-                let submitted = scheduler.submit(submission, Duration::ZERO);
-                submitted.map_err(|refusal| Fault::Unusable(refusal.to_string()).at(dir))?
+                scheduler.submit(new, plan.clone(), Duration::ZERO).map_err(|refusal| unusable(refusal.to_string()))?
             }
         };
         // Only a job that has succeeded refuses, and that one needs nothing.
         let _ = scheduler.resume(id, Duration::ZERO);
-        let worker = scheduler.enrol_local(rand::random(), "local");
-        let mut job = Self { store, scheduler, id, worker, origin: Instant::now(), failure: None };
+        scheduler.on_plan_built(id, Some(plan.clone()));
+        let worker = scheduler.enrol_local(WorkerRecord {
+            key: WorkerKey::COORDINATOR,
+            id: rand::random_range(1..=u64::MAX),
+            name: WORKER_NAME.to_owned(),
+            machine: if options.machine.is_empty() { WORKER_NAME } else { &options.machine }.to_owned(),
+            kernel: options.kernel.map(|kernel| kernel.to_string()).unwrap_or_default(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            barred_as: None,
+        });
+        let mut job = Self { state, id, worker, origin: Instant::now(), failure: None };
         job.commit()?;
         Ok(job)
     }
@@ -59,8 +137,18 @@ impl LocalJob {
         self.id.to_string()
     }
 
+    /// How many units the job has to count in all.
+    pub fn units_total(&self) -> u64 {
+        self.stored().units_total
+    }
+
     pub fn units_done(&self) -> u64 {
         self.stored().tally.units
+    }
+
+    /// The sum of the costs of all the job's units.
+    pub fn cost_total(&self) -> u128 {
+        self.stored().cost_total
     }
 
     /// The sum of the finished units' costs.
@@ -75,15 +163,27 @@ impl LocalJob {
 
     /// The units that are not done now.
     pub fn remaining(&self) -> impl Iterator<Item = u64> + Send + use<> {
-        let book = self.scheduler.book(self.id);
-        let ranges: Vec<Range<u64>> = book.iter().flat_map(|book| book.todo().ranges()).collect();
-        ranges.into_iter().flatten()
+        let job = Some(self.stored()).filter(|job| job.state.is_open());
+        let done = job.map(|_| self.state.scheduler.ledger().account(self.id).done().clone()).unwrap_or_default();
+        job.map(|job| job.scope.clone()).into_iter().flatten().flatten().filter(move |&unit| !done.contains(unit))
     }
 
     /// Adds a subtotal, in memory. A unit that is already done is ignored.
     pub fn record(&mut self, unit: u64, subtotal: u128, elapsed: Duration) {
-        let (id, vote) = (UnitId { job: self.id, unit }, Vote { worker: self.worker, subtotal });
-        self.scheduler.on_vote(id, vote, elapsed.as_secs_f64(), self.origin.elapsed());
+        self.vote(unit, Vote { worker: self.worker, subtotal, engine: None }, elapsed);
+    }
+
+    /// As [`Self::record`], with the engine that counted the unit.
+    pub fn record_with(&mut self, unit: u64, subtotal: u128, elapsed: Duration, engine: Engine) {
+        self.vote(unit, Vote { worker: self.worker, subtotal, engine: Some(engine) }, elapsed);
+    }
+
+    fn vote(&mut self, unit: u64, vote: Vote, elapsed: Duration) {
+        let job = self.stored();
+        if job.state.is_open() && job.has_unit(unit) && !self.state.scheduler.ledger().account(self.id).is_done(unit) {
+            let timing = Timing { seconds: elapsed.as_secs_f64(), machine_threads: None };
+            self.state.scheduler.enter_vote(UnitId { job: self.id, unit }, vote, timing, self.origin.elapsed());
+        }
     }
 
     /// Makes what has been recorded durable, and ends the job if that is all of it.
@@ -92,15 +192,14 @@ impl LocalJob {
             return Err(failure.clone());
         }
         let now = self.origin.elapsed();
-        self.scheduler.checkpoint(now);
-        if self.units_done() == self.stored().units_total {
-            self.scheduler.finish(self.id, now);
+        self.state.scheduler.checkpoint(now);
+        if self.stored().units_left() == 0 {
+            self.state.scheduler.finish(self.id, now);
         }
-        let changes = self.scheduler.take_outbox().changes;
-        self.store.commit(&changes).inspect_err(|error| self.failure = Some(error.clone()))
+        self.state.commit().map(drop).inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     fn stored(&self) -> &JobRecord {
-        self.scheduler.record(self.id).expect("a local job is never deleted")
+        self.state.scheduler.record(self.id).expect("a local job is never deleted")
     }
 }

@@ -102,7 +102,9 @@ pub enum AnswerError {
 }
 
 impl Answer {
-    pub(crate) fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {
+    /// As [`Plan::answer`](crate::Plan::answer), for a coordinator that does not hold the plan.
+    #[doc(hidden)]
+    pub fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {
         let n = problem.n();
         if !problem.is_empty_board() {
             return Ok(Self { solutions: sums.total, sums, check: Check::Unknown });

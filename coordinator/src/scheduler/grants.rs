@@ -8,9 +8,10 @@ use std::{mem, time::Duration};
 use nqueens_proto::work::{self, JobId, MAX_BATCH, Orders, Report, UnitId};
 
 use super::{
-    Job, Scheduler,
-    book::{Flight, Lease, is_overdue},
-    workers::Presence,
+    fitness::Fitness,
+    fleet::Worker,
+    queue::{Claim, Lease, Search},
+    state::{Job, Scheduler},
 };
 use crate::records::WorkerKey;
 
@@ -35,13 +36,25 @@ impl Load {
 }
 
 /// How much a worker may hold.
-struct Appetite {
+struct Capacity {
     at_least: usize,
     at_most: usize,
     seconds: f64,
 }
 
-impl Appetite {
+impl Capacity {
+    /// Nobody takes more in advance than half its share of what is left, so that all workers run out together.
+    fn new(threads: usize, lookahead: f64, backlog: u64, total_threads: usize) -> Self {
+        let share =
+            backlog.min((2 * MOST_IN_ADVANCE).max(total_threads as u64)) * threads as u64 / total_threads as u64;
+        let share = share as usize;
+        Self {
+            at_least: threads + share.min(threads),
+            at_most: threads + share / 2,
+            seconds: lookahead * threads as f64,
+        }
+    }
+
     fn has_room(&self, load: Load) -> bool {
         load.units < self.at_least || (load.units < self.at_most && load.seconds < self.seconds)
     }
@@ -50,6 +63,7 @@ impl Appetite {
 /// A job that the worker could count.
 struct Candidate<'a> {
     job: &'a mut Job,
+    search: Search,
     unit_seconds: f64,
     own: Load,
     may_be_urgent: bool,
@@ -57,94 +71,99 @@ struct Candidate<'a> {
 }
 
 impl Scheduler {
-    pub(super) fn grant(&mut self, worker: WorkerKey, report: &Report, orders: &mut Orders, now: Duration) {
-        let Some(presence) = self.present.get_mut(&worker) else { return };
-        let flight = |id: &UnitId| self.jobs.get(&id.job)?.book.flights.get(&id.unit);
-        if presence.held.iter().filter_map(flight).any(Flight::is_isolated) {
-            return;
+    pub(super) fn grant(&mut self, key: WorkerKey, report: &Report, orders: &mut Orders, now: Duration) {
+        self.choose_leases(key, report, orders, now);
+        if let Some(worker) = self.fleet.get_mut(key) {
+            worker.held.extend(orders.leases.iter().map(|lease| lease.id));
         }
-        let running = || self.jobs.values().filter(|job| job.is_running());
-        let has_rivals = running().nth(1).is_some();
-        let top_priority = running().map(|job| job.record.priority).max();
+    }
+
+    fn choose_leases(&mut self, key: WorkerKey, report: &Report, orders: &mut Orders, now: Duration) {
+        let Some(worker) = self.fleet.get(key).filter(|worker| !self.holds_isolated_unit(worker)) else { return };
+        let (fleet, ledger, threads) = (&self.fleet, &self.ledger, worker.hello.threads);
+        let has_rivals = self.running().nth(1).is_some();
+        let top_priority = self.running().map(|job| job.record.priority).max();
         let lookahead = (LOOKAHEAD + 4 * report.round_trip.min(LONGEST_ROUND_TRIP)).as_secs_f64();
-        let appetite = appetite(presence, lookahead, running().map(|job| job.book.backlog()).sum(), self.total_threads);
+        let capacity = Capacity::new(threads, lookahead, self.running().map(Job::backlog).sum(), fleet.threads());
 
         let mut load = Load::default();
         let mut candidates = Vec::new();
         for (&id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_running()) {
-            let unit_seconds = presence.paces.get(&id).copied().unwrap_or_default().unit_seconds();
+            let unit_seconds = worker.pace(id).unit_seconds();
             let mut own = Load::default();
             // A long unit keeps only its own thread busy.
-            own.add(presence.held_of(id).count(), unit_seconds.min(lookahead));
+            own.add(worker.held_of(id).count(), unit_seconds.min(lookahead));
             load.add(own.units, unit_seconds.min(lookahead));
-            if presence.can_count(&job.record) {
+            if worker.can_count(&job.record) {
                 let may_be_urgent = has_rivals && Some(job.record.priority) == top_priority;
-                candidates.push(Candidate { job, unit_seconds, own, may_be_urgent, is_spent: false });
+                candidates.push(Candidate {
+                    job,
+                    search: Search::default(),
+                    unit_seconds,
+                    own,
+                    may_be_urgent,
+                    is_spent: false,
+                });
             }
         }
 
         // The second round is for threads that would stand idle: they copy units that are still on time.
         for is_idle_round in [false, true] {
             candidates.iter_mut().for_each(|candidate| candidate.is_spent = false);
-            while load.units < if is_idle_round { presence.hello.threads } else { MAX_BATCH } {
+            while load.units < if is_idle_round { threads } else { MAX_BATCH } {
                 let Some(candidate) = next_in_line(&mut candidates) else { break };
-                let job = &mut *candidate.job;
-                let urgent = candidate.may_be_urgent && job.service < job.head_start_ends;
-                let has_room = appetite.has_room(if urgent { candidate.own } else { load });
-                let Some(unit) = has_room.then(|| job.next_unit(worker, is_idle_round, now)).flatten() else {
+                let Job { record, queue, service, head_start_ends, .. } = &mut *candidate.job;
+                let fitness = Fitness { job: record, fleet, roster: ledger.roster(), now };
+                let urgent = candidate.may_be_urgent && *service < *head_start_ends;
+                let next = capacity.has_room(if urgent { candidate.own } else { load }).then(|| {
+                    let open = (record.scope.as_slice(), ledger.account(record.id()));
+                    let unleased = queue
+                        .next_unleased(open, &mut candidate.search, |need, losses| fitness.suits(worker, need, losses));
+                    let suits = |claim: &Claim| {
+                        claim.lease_of(key).is_none() && fitness.suits(worker, &claim.need, &claim.losses)
+                    };
+                    unleased.or_else(|| queue.next_copy(is_idle_round, (record.mean_unit_seconds(), now), suits))
+                });
+                let Some((unit, need)) = next.flatten() else {
                     candidate.is_spent = true;
                     continue;
                 };
-
-                let id = UnitId { job: job.record.id(), unit };
-                let started = (load.units < presence.hello.threads).then_some(now);
-                job.book.lease(unit, Lease { worker, granted: now, started, charged: candidate.unit_seconds });
-                job.service += candidate.unit_seconds;
-                candidate.own.add(1, candidate.unit_seconds.min(lookahead));
-                load.add(1, candidate.unit_seconds.min(lookahead));
-                presence.held.insert(id);
-                orders.leases.push(work::Lease { id, urgent, engine: None });
-                if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
-                    orders.plans.push((id.job, job.record.plan_json()));
+                let is_isolated = queue.claim(unit).is_some_and(|claim| claim.losses.isolates());
+                if is_isolated && load.units >= threads {
+                    // It must start at once, so the worker first finishes some of what it has.
+                    return;
                 }
 
-                let flight = &job.book.flights[&unit];
+                let (id, engine) = (UnitId { job: record.id(), unit }, fitness.engine(worker, &need));
+                let started = (load.units < threads).then_some(now);
+                let lease = Lease { worker: key, granted: now, started, charged: candidate.unit_seconds, engine };
+                self.counters.units_duplicated += u64::from(queue.lease(unit, need, lease).leases.len() > 1);
                 self.counters.leases_granted += 1;
-                self.counters.units_duplicated += u64::from(flight.leases.len() > 1);
-                if flight.is_isolated() {
+                *service += candidate.unit_seconds;
+                candidate.own.add(1, candidate.unit_seconds.min(lookahead));
+                load.add(1, candidate.unit_seconds.min(lookahead));
+                orders.leases.push(work::Lease { id, urgent, engine });
+                if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
+                    orders.plans.push((id.job, record.plan.json()));
+                }
+                self.dirty.extend(record.fallback.take().map(|_| id.job));
+                if is_isolated {
                     return;
                 }
             }
         }
     }
 
+    fn holds_isolated_unit(&self, worker: &Worker) -> bool {
+        let claim = |id: &UnitId| self.jobs.get(&id.job)?.queue.claim(id.unit);
+        worker.held.iter().filter_map(claim).any(|claim| claim.losses.isolates())
+    }
+
     /// Nudges about as many idle workers as there are new units for.
     pub(super) fn rouse_idle_workers(&mut self, id: JobId) {
-        let Some(job) = self.jobs.get_mut(&id) else { return };
-        let mut wanted = mem::take(&mut job.new_work);
-        for _ in 0..self.hungry.len() {
-            let Some(key) = self.hungry.pop_front_if(|_| wanted > 0) else { break };
-            let Some(presence) = self.present.get_mut(&key) else { continue };
-            if presence.can_count(&job.record) {
-                presence.is_hungry = false;
-                self.outbox.nudges.insert(presence.hello.id);
-                wanted -= 1;
-            } else {
-                self.hungry.push_back(key);
-            }
+        if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.is_running()) {
+            self.outbox.nudges.extend(self.fleet.take_hungry(&job.record, mem::take(&mut job.new_work)));
         }
-    }
-}
-
-/// Nobody takes more in advance than half its share of what is left, so that all workers run out together.
-fn appetite(presence: &Presence, lookahead: f64, backlog: u64, total_threads: usize) -> Appetite {
-    let threads = presence.hello.threads;
-    let share = backlog.min((2 * MOST_IN_ADVANCE).max(total_threads as u64)) * threads as u64 / total_threads as u64;
-    let share = share as usize;
-    Appetite {
-        at_least: threads + share.min(threads),
-        at_most: threads + share / 2,
-        seconds: lookahead * threads as f64,
     }
 }
 
@@ -152,38 +171,4 @@ fn next_in_line<'a, 'b>(candidates: &'a mut [Candidate<'b>]) -> Option<&'a mut C
     let unspent = candidates.iter_mut().filter(|candidate| !candidate.is_spent);
     unspent
         .min_by(|a, b| b.job.record.priority.cmp(&a.job.record.priority).then(a.job.service.total_cmp(&b.job.service)))
-}
-
-impl Job {
-    /// Units that have waited once go first, then rechecks, then new units, and last copies of leased ones.
-    fn next_unit(&mut self, worker: WorkerKey, is_idle: bool, now: Duration) -> Option<u64> {
-        let book = &mut self.book;
-        let retry = book.retry.iter().copied().find(|unit| book.flights[unit].wants(worker));
-        let unit = retry.or_else(|| book.next_due(worker)).or_else(|| book.todo.first());
-        unit.or_else(|| self.next_copy(worker, is_idle, now))
-    }
-
-    fn next_copy(&mut self, worker: WorkerKey, is_idle: bool, now: Duration) -> Option<u64> {
-        let stragglers = self.book.stragglers(&self.record, now);
-        let mut units = mem::take(if is_idle { &mut stragglers.on_time } else { &mut stragglers.overdue });
-        let mut found = None;
-        for index in (0..units.len()).rev() {
-            let flight = self.book.flights.get(&units[index]).filter(|flight| {
-                let is_worth_a_copy =
-                    if is_idle { flight.leases.len() == 1 } else { is_overdue(flight, &self.record, now) };
-                is_worth_a_copy && !flight.is_isolated()
-            });
-            match flight {
-                Some(flight) if flight.wants(worker) && !flight.is_held_by(worker) => {
-                    found = Some(units.remove(index));
-                    break;
-                }
-                Some(_) => {}
-                None => drop(units.remove(index)),
-            }
-        }
-        let stragglers = self.book.stragglers(&self.record, now);
-        *if is_idle { &mut stragglers.on_time } else { &mut stragglers.overdue } = units;
-        found
-    }
 }

@@ -1,167 +1,126 @@
-//! Who counts which unit, and what the total is: a state machine with no socket, thread, store or clock.
+//! Who counts which unit: a state machine with no socket, thread or clock.
 //!
 //! Events and `now` go in. Answers come back, and everything else gathers in the [`Outbox`]. The caller must make the
-//! outbox's changes durable before it passes on any answer.
+//! outbox's changes durable before it passes on any answer, and before the next event.
 //!
-//! - `jobs` takes a job from its submission to its end, and `book` holds the state of its units.
-//! - `workers` follows workers and their leases, and `grants` chooses their next units.
-//! - `votes` adds subtotals up, compares them, and bars workers.
-//! - `progress` keeps time, and `views` describes it all.
+//! Each line builds on those below it:
+//!
+//! ```text
+//! reports  imports                    what workers and files say
+//! disputes  bars  jobs  progress      what follows from it, and what users ask for
+//! votes  leases  grants  ending       one vote, one worker's leases, one job's end
+//! state                               the parts, and the steps that keep them in agreement
+//! queue  fleet  hearings  costs ...   the parts, each the owner of its own state
+//! ```
 
-mod book;
+mod bars;
+mod costs;
+mod disputes;
+mod ending;
+mod events;
+mod fitness;
+mod fleet;
+mod forecast;
 mod grants;
+mod hearings;
+mod imports;
 #[cfg(test)]
 mod invariants;
 mod jobs;
+mod leases;
+mod losses;
 mod progress;
+mod queue;
+mod reports;
+mod state;
 #[cfg(test)]
 mod tests;
 mod views;
 mod votes;
-mod workers;
+mod wording;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet},
     mem,
-    sync::{Arc, atomic::AtomicBool},
+    sync::Arc,
     time::Duration,
 };
 
-use nqueens_proto::work::{JobId, UnitId};
-use nqueens_solver::Plan;
+use nqueens_proto::work::{JobId, Orders, Report};
+use nqueens_solver::PlanSpec;
 
-pub(crate) use self::{
-    book::Book,
-    jobs::{JobError, Submission},
-    views::describe,
-    workers::Refusal,
-};
 use self::{
-    progress::Forecast,
-    workers::{Presence, Roster},
+    events::Events,
+    fleet::{Fleet, RETURN_GRACE},
+    hearings::Hearings,
+    progress::CHECKPOINT,
+};
+pub(crate) use self::{
+    events::{Counters, Event, EventKind},
+    hearings::{Arbitration, Recount},
+    imports::{Imported, ImportedUnit, Witness},
+    jobs::JobError,
+    reports::Refusal,
+    state::{Outbox, Scheduler},
+    views::{DepartureView, JobView, MapCell, WorkerView},
+    votes::Timing,
 };
 use crate::{
-    monitor::Counters,
-    records::{Change, JobRecord, State, WorkerKey, WorkerRecord},
+    ledger::{Archive, Ledger, Roster, Unreadable},
+    records::{Change, Contents},
 };
 
 /// How often the caller should [`tick`](Scheduler::tick).
 pub(crate) const TICK: Duration = Duration::from_millis(250);
-/// After a restart, workers get this long to return before anything is decided by their absence.
-const RETURN_GRACE: Duration = Duration::from_secs(5);
 
-/// What the caller must do.
-#[derive(Default)]
-pub(crate) struct Outbox {
-    pub changes: Vec<Change>,
-    /// Jobs whose views have changed.
-    pub refreshed: BTreeSet<JobId>,
-    /// The ids of workers that should report now.
-    pub nudges: BTreeSet<u64>,
-    /// The ids of workers that are given up. Their connections should close.
-    pub lost: Vec<u64>,
-    pub arbitrations: Vec<Arbitration>,
-}
-
-/// A unit for the coordinator to count, and to pass to [`Scheduler::on_arbitrated`].
-pub(crate) struct Arbitration {
-    pub id: UnitId,
-    pub plan: Plan,
-    pub stop: Arc<AtomicBool>,
-}
-
-/// A job whose units may yet be counted.
-struct Job {
-    record: JobRecord,
-    book: Book,
-    /// Core seconds had or promised. The job with the least goes next.
-    service: f64,
-    /// Units are urgent until `service` reaches this.
-    head_start_ends: f64,
-    all_done_at: Option<Duration>,
-    /// Why a worker last failed to count a unit.
-    last_failure: Option<String>,
-    /// Units that came up for grabs since idle workers were last nudged.
-    new_work: u64,
-    forecast: Forecast,
-}
-
-impl Job {
-    fn is_running(&self) -> bool {
-        self.record.state == State::Running
-    }
-}
-
-pub(crate) struct Scheduler {
-    lease_timeout: Duration,
-    /// The time since 1970 at which `now` was zero.
-    epoch: Duration,
-    /// The moment up to which the jobs' times are accounted for.
-    clock: Duration,
-    last_tick: Duration,
-    last_checkpoint: Duration,
-    expect_returns_until: Duration,
-
-    jobs: BTreeMap<JobId, Job>,
-    closed: BTreeMap<JobId, JobRecord>,
-    next_number: u64,
-
-    roster: Roster,
-    present: BTreeMap<WorkerKey, Presence>,
-    total_threads: usize,
-    /// Workers that had a thread to spare when they last reported, longest waiting first.
-    hungry: VecDeque<WorkerKey>,
-    /// The units that each lost worker held, by its id, so that its return can clear them.
-    blamed: BTreeMap<u64, Vec<UnitId>>,
-
-    counters: Counters,
-    /// Jobs whose records have changed.
-    dirty: BTreeSet<JobId>,
-    outbox: Outbox,
-    /// A bug that the simulation must be able to find.
-    #[cfg(test)]
-    pub(crate) plant_double_count: bool,
+/// What a scheduler needs beside its store.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub lease_timeout: Duration,
+    /// The time since 1970 at which `now` is zero.
+    pub epoch: Duration,
+    /// For the choice of rechecks, which workers must not be able to foresee.
+    pub seed: u64,
 }
 
 impl Scheduler {
-    /// Carries on from what was stored. Every open job comes with its book. `now` starts at zero.
-    pub fn new(
-        lease_timeout: Duration,
-        epoch: Duration,
-        workers: Vec<WorkerRecord>,
-        jobs: Vec<(JobRecord, Option<Book>)>,
-    ) -> Self {
+    /// Carries on from what was stored, and checks the subtotals of every open job. `now` starts at zero.
+    pub fn new(settings: Settings, contents: Contents, archive: Arc<dyn Archive>) -> Result<Self, Unreadable> {
+        let Contents { workers, bars, disputes, jobs } = contents;
         let mut scheduler = Self {
-            lease_timeout,
-            epoch,
+            epoch: settings.epoch,
             clock: Duration::ZERO,
             last_tick: Duration::ZERO,
             last_checkpoint: Duration::ZERO,
-            expect_returns_until: Duration::ZERO,
+            ledger: Ledger::new(Roster::new(workers, bars), disputes, archive, settings.seed),
+            fleet: Fleet::new(settings.lease_timeout),
+            hearings: Hearings::default(),
             jobs: BTreeMap::new(),
             closed: BTreeMap::new(),
             next_number: jobs.iter().map(|(record, _)| record.number + 1).max().unwrap_or(1),
-            roster: Roster::new(workers),
-            present: BTreeMap::new(),
-            total_threads: 0,
-            hungry: VecDeque::new(),
-            blamed: BTreeMap::new(),
+            held_by_lost: BTreeMap::new(),
             counters: Counters::default(),
+            events: Events::new(settings.epoch),
             dirty: BTreeSet::new(),
+            dirty_efforts: BTreeSet::new(),
             outbox: Outbox::default(),
-            #[cfg(test)]
-            plant_double_count: false,
         };
-        for (record, book) in jobs {
+        for (record, efforts) in jobs {
             scheduler.outbox.refreshed.insert(record.id());
-            if let Some(book) = book {
-                scheduler.expect_returns_until = RETURN_GRACE;
-                scheduler.open(record, book);
+            if record.state.is_open() {
+                let queue = scheduler.ledger.open(&record)?;
+                scheduler.open(record, efforts, queue, false, Duration::ZERO);
             } else {
-                scheduler.closed.insert(record.id(), record);
+                scheduler.closed.insert(record.id(), (record, efforts));
             }
         }
-        scheduler
+        for (&id, job) in &mut scheduler.jobs {
+            // Workers get this long to return before anything is decided by their absence.
+            job.expects_workers_until = RETURN_GRACE;
+            scheduler.ledger.account(id).credit(&mut job.efforts);
+        }
+        scheduler.forecast(scheduler.running_ids(), Duration::ZERO);
+        scheduler.outbox.damage.take().map_or(Ok(scheduler), Err)
     }
 
     /// Expires leases, and does whatever else depends on time alone.
@@ -170,50 +129,74 @@ impl Scheduler {
         let stall = (now - mem::replace(&mut self.last_tick, now)).saturating_sub(8 * TICK);
         self.advance(now);
         self.expire_leases(stall, now);
+        self.fall_back_where_needed(now);
         for job in self.jobs.values_mut().filter(|job| job.is_running()) {
-            job.book.forget_stragglers();
-            job.new_work = job.book.backlog();
-            if job.book.todo.is_empty() {
-                job.new_work += job.book.stragglers(&job.record, now).len() as u64;
+            job.last_progress = now.min(job.last_progress + stall);
+            job.queue.forget_stragglers();
+            job.new_work = job.backlog();
+            if job.queue.fresh(job.record.units_left()) == 0 {
+                job.new_work += job.queue.stragglers(job.record.mean_unit_seconds(), now);
             }
         }
+        self.hearings.note_change();
         self.follow_up(now);
-        self.forecast(now);
+        self.tend_plans(now);
+        if now - self.last_checkpoint >= CHECKPOINT {
+            self.checkpoint(now);
+        }
+        self.forecast(self.running_ids(), now);
     }
 
-    /// Ends the jobs that an event has completed, and tells idle workers of the work that it has brought.
+    /// A report that a later one has overtaken gets no answer.
+    pub fn on_report(&mut self, process: u64, report: &Report, now: Duration) -> Result<Option<Orders>, Refusal> {
+        let Some((key, orders)) = self.take_report(process, report, now)? else { return Ok(None) };
+        self.follow_up(now);
+        self.fleet.note_hunger(key);
+        Ok(Some(orders))
+    }
+
+    pub fn on_arbitrated(&mut self, arbitration: &Arbitration, outcome: Result<Recount, String>, now: Duration) {
+        self.take_recount(arbitration, outcome, now);
+        self.follow_up(now);
+    }
+
+    /// Returns what became of each unit. After an error, none is entered.
+    pub fn import(
+        &mut self,
+        id: JobId,
+        plan: &PlanSpec,
+        units: Vec<ImportedUnit>,
+        now: Duration,
+    ) -> Result<Vec<Imported>, JobError> {
+        let outcomes = self.enter_imports(id, plan, units, now)?;
+        self.follow_up(now);
+        Ok(outcomes)
+    }
+
+    /// Settles what an event has decided, ends the jobs that it has completed, and tells idle workers of new work.
     fn follow_up(&mut self, now: Duration) {
-        let running: Vec<JobId> = self.jobs.iter().filter(|(_, job)| job.is_running()).map(|(&id, _)| id).collect();
-        for id in running {
-            self.arbitrate_stuck_disputes(id, now);
+        self.settle_disputes(now);
+        for id in self.running_ids() {
             self.conclude(id, now);
             self.rouse_idle_workers(id);
         }
     }
 
+    fn running_ids(&self) -> Vec<JobId> {
+        self.running().map(|job| job.record.id()).collect()
+    }
+
     pub fn take_outbox(&mut self) -> Outbox {
+        let mut changes = self.ledger.take_changes();
         for id in mem::take(&mut self.dirty) {
-            if let Some(record) = self.record(id).cloned() {
-                self.outbox.changes.push(Change::Job(Box::new(record)));
-            }
+            changes.extend(self.record(id).map(|record| Change::Job(Box::new(record.clone()))));
             self.outbox.refreshed.insert(id);
         }
-        mem::take(&mut self.outbox)
-    }
-
-    pub fn record(&self, id: JobId) -> Option<&JobRecord> {
-        self.jobs.get(&id).map(|job| &job.record).or_else(|| self.closed.get(&id))
-    }
-
-    pub fn records(&self) -> impl Iterator<Item = &JobRecord> {
-        self.jobs.values().map(|job| &job.record).chain(self.closed.values())
-    }
-
-    pub fn book(&self, id: JobId) -> Option<&Book> {
-        self.jobs.get(&id).map(|job| &job.book)
-    }
-
-    pub fn counters(&self) -> Counters {
-        self.counters
+        for id in mem::take(&mut self.dirty_efforts) {
+            let efforts =
+                self.jobs.get(&id).map(|job| &job.efforts).or(self.closed.get(&id).map(|(_, efforts)| efforts));
+            changes.extend(efforts.map(|efforts| Change::Efforts(id, efforts.clone())));
+        }
+        Outbox { changes, ..mem::take(&mut self.outbox) }
     }
 }

@@ -1,59 +1,69 @@
 //! The scheduler alone, with workers that need not follow the protocol. Whole clusters are in `simulation`.
 
-use nqueens_proto::{
-    v1,
-    work::{FailedUnit, HeldUnit, Hello, Orders, Report, Subtotal},
-};
-use nqueens_solver::{Problem, SCHEMES};
+use nqueens_proto::work::{FailedUnit, HeldUnit, Hello, Subtotal, UnitId};
+use nqueens_solver::{Engine, Plan, PlanOptions, Problem, SCHEMES};
 use rand::prelude::*;
 
 use super::*;
 use crate::{
     limits::MAX_OPEN_JOBS,
-    simulation::{Workload, ms, plan_of, secs},
+    records::{JobRecord, Outline, State, Verdict},
+    simulation::{Disk, Workload, ms, plan_of, secs},
 };
 
 const NOW: Duration = Duration::ZERO;
 const JOB: JobId = JobId(1);
 
-fn submission(id: u64, plan: &Plan) -> Submission {
-    Submission { id: JobId(id), plan: plan.clone(), priority: 0, request_id: String::new(), recheck_percent: 0.0 }
+fn empty(disk: &Disk, lease_timeout: Duration) -> Scheduler {
+    Scheduler::new(Settings { lease_timeout, epoch: NOW, seed: 1 }, Contents::default(), Arc::new(disk.clone()))
+        .unwrap()
+}
+
+fn submit(scheduler: &mut Scheduler, id: u64, plan: &Plan, recheck_percent: f64) -> Result<JobId, JobError> {
+    let record = JobRecord { recheck_percent, ..JobRecord::new(JobId(id), Outline::of(plan)) };
+    scheduler.submit(record, plan.clone(), scheduler.clock)
 }
 
 fn hello(id: u64) -> Hello {
-    let schemes = SCHEMES.iter().map(ToString::to_string).collect();
-    Hello {
-        id,
-        name: format!("w{id}"),
-        threads: 2,
-        kernel: "plain".into(),
-        version: "0".into(),
-        schemes,
-        machine: format!("w{id}"),
-        engines: Vec::new(),
-    }
+    let (schemes, engines) = (SCHEMES.iter().map(ToString::to_string).collect(), Engine::ALL.to_vec());
+    let (name, machine) = (format!("w{id}"), format!("m{}", id % 3));
+    Hello { id, name, machine, threads: 2, kernel: "fake".into(), version: "0".into(), schemes, engines }
 }
 
-/// One job of `units` units on the empty board of size `n`, and worker 1.
+/// One job of `units` units on the empty board of size `n`, and worker 1. Nothing is ever committed.
 fn scheduler(n: u32, units: u64) -> Scheduler {
-    let mut scheduler = Scheduler::new(secs(5), NOW, Vec::new(), Vec::new());
-    scheduler.submit(submission(JOB.0, &plan_of(&Problem::new(n).unwrap(), units)), NOW).unwrap();
+    let mut scheduler = empty(&Disk::default(), secs(5));
+    submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(n).unwrap(), units), 0.0).unwrap();
     scheduler.on_hello(hello(1), NOW).unwrap();
     scheduler
 }
 
-fn deliver(scheduler: &mut Scheduler, worker: u64, sequence: u64, unit: u64, solutions: u128) -> Orders {
+fn report(scheduler: &mut Scheduler, worker: u64, report: Report) -> Orders {
+    let last = scheduler.fleet.workers().find(|other| other.hello.id == worker).unwrap().last_sequence;
+    scheduler.on_report(worker, &Report { sequence: last + 1, ..report }, NOW).unwrap().unwrap()
+}
+
+fn deliver(scheduler: &mut Scheduler, worker: u64, unit: u64, solutions: u128) -> Orders {
     let subtotals = vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), engine: None }];
-    scheduler.on_report(worker, Report { sequence, subtotals, ..Report::default() }, NOW).unwrap().unwrap()
+    report(scheduler, worker, Report { subtotals, ..Report::default() })
+}
+
+fn state(scheduler: &Scheduler) -> &State {
+    &scheduler.record(JOB).unwrap().state
+}
+
+fn imported(unit: u64, subtotal: u128, machines: &[&str]) -> ImportedUnit {
+    let witness =
+        |&machine: &&str| Witness { name: format!("on {machine}"), machine: machine.to_owned(), engine: None };
+    ImportedUnit { unit, subtotal, witnesses: machines.iter().map(witness).collect() }
 }
 
 #[test]
 fn invariants_hold_under_arbitrary_events() {
-    let workload = Workload::unpublished(12, ms(1));
+    let workload = Workload::unpublished(12, ms(1)).with_two_engines();
     for seed in 0..100 {
-        let mut rng = SmallRng::seed_from_u64(seed);
-        let mut scheduler = Scheduler::new(secs(2), NOW, Vec::new(), Vec::new());
-        let mut now = NOW;
+        let (mut rng, disk) = (SmallRng::seed_from_u64(seed), Disk::default());
+        let (mut scheduler, mut now, mut arbitrations) = (empty(&disk, secs(2)), NOW, Vec::new());
         for step in 1..300 {
             now += ms(rng.random_range(0..150));
             let (job, worker) = (JobId(rng.random_range(0..2)), rng.random_range(1..5) + step / 60);
@@ -63,47 +73,52 @@ fn invariants_hold_under_arbitrary_events() {
             let (counted, held, failed) = (units(2), units(4), units(1));
             let mut subtotal = |id: UnitId| {
                 let lie = if rng.random_bool(0.08) { rng.random_range(1..3) } else { 0 };
-                Subtotal { id, solutions: (workload.subtotal)(id.unit % 12) + lie, elapsed: ms(50), engine: None }
+                let engine =
+                    *[None, Some(Engine::Cores), Some(Engine::Join), Some(Engine::Prefix)].choose(&mut rng).unwrap();
+                Subtotal { id, solutions: (workload.subtotal)(id.unit % 12) + lie, elapsed: ms(50), engine }
             };
             let subtotals: Vec<Subtotal> = counted.into_iter().map(&mut subtotal).collect();
-            match rng.random_range(0..40) {
+            let (percent, machine) = (rng.random_range(0..3) as f64 * 50.0, hello(worker).machine);
+            match rng.random_range(0..48) {
                 0..2 if scheduler.record(job).is_none() => {
-                    let recheck_percent = rng.random_range(0..3) as f64 * 50.0;
-                    scheduler.submit(Submission { recheck_percent, ..submission(job.0, &workload.plan) }, now).unwrap();
+                    let mut record = JobRecord { recheck_percent: percent, ..workload.job(job) };
+                    record.restrict(&[0..5, rng.random_range(5..8)..12], &workload.plan).unwrap();
+                    scheduler.submit(record, workload.plan.clone(), now).unwrap();
                 }
                 2 => drop(scheduler.pause(job, now)),
                 3..6 => drop(scheduler.resume(job, now)),
                 6 if rng.random_bool(0.2) => drop(scheduler.cancel(job, now)),
-                7 => drop(scheduler.delete(job)),
+                7 => drop(scheduler.delete(job, now)),
                 8 => scheduler.on_disconnected(worker, now),
                 9..13 => scheduler.tick(now),
                 13..19 => drop(scheduler.on_hello(hello(worker), now)),
-                19 | 20 => {
-                    for Arbitration { id, .. } in scheduler.take_outbox().arbitrations {
-                        scheduler.on_arbitrated(id, Ok(((workload.subtotal)(id.unit), ms(1))), now);
+                19..22 => {
+                    let outbox = scheduler.take_outbox();
+                    assert_eq!(outbox.damage, None);
+                    disk.lock().commit(&outbox.changes);
+                    for request in mem::replace(&mut arbitrations, outbox.arbitrations) {
+                        let counts = vec![(Engine::Cores, (workload.subtotal)(request.id.unit))];
+                        scheduler.on_arbitrated(&request, Ok((counts, ms(1))), now);
                     }
+                }
+                22 => drop(scheduler.recheck(job, percent, now)),
+                23 if rng.random_bool(0.3) => drop(scheduler.bar(&machine, now)),
+                24..27 => drop(scheduler.unbar(&machine, now)),
+                27 => {
+                    let units = subtotals.iter().map(|it| imported(it.id.unit, it.solutions, &[&machine])).collect();
+                    drop(scheduler.import(job, workload.plan.spec(), units, now));
                 }
                 _ => {
                     let failed = failed.into_iter().filter(|_| rng.random_bool(0.03));
-                    let report = Report {
-                        sequence: step,
-                        subtotals,
-                        failed: failed.map(|id| FailedUnit { id, reason: String::new() }).collect(),
-                        held: held
-                            .into_iter()
-                            .map(|id| HeldUnit { id, running_for: rng.random::<bool>().then(|| ms(9)) })
-                            .collect(),
-                        leaving: rng.random_bool(0.03),
-                        ..Report::default()
-                    };
-                    drop(scheduler.on_report(worker, report, now));
+                    let failed = failed.map(|id| FailedUnit { id, reason: String::new() }).collect();
+                    let held =
+                        held.into_iter().map(|id| HeldUnit { id, running_for: rng.random::<bool>().then(|| ms(9)) });
+                    let (held, leaving) = (held.collect(), rng.random_bool(0.03));
+                    let report = Report { sequence: step, subtotals, failed, held, leaving, ..Report::default() };
+                    drop(scheduler.on_report(worker, &report, now));
                 }
             }
             scheduler.check_invariants();
-            if let Some(job) = scheduler.jobs.get(&job) {
-                let mapped: u64 = scheduler.unit_map(job.record.id()).iter().map(|cell| cell.done).sum();
-                assert_eq!(mapped, job.record.tally.units);
-            }
         }
     }
 }
@@ -111,73 +126,160 @@ fn invariants_hold_under_arbitrary_events() {
 #[test]
 fn a_total_that_contradicts_oeis_fails_the_job() {
     let mut scheduler = scheduler(8, 1);
-    deliver(&mut scheduler, 1, 1, 0, 91);
-    let job = scheduler.job_view(JOB).unwrap();
-    assert_eq!((job.state(), job.solutions.as_str()), (v1::JobState::Failed, ""));
-    assert!(job.error.contains("91") && job.error.contains("92"), "{}", job.error);
+    deliver(&mut scheduler, 1, 0, 100);
+    assert!(matches!(state(&scheduler), State::Failed { reason } if reason.contains("100") && reason.contains("92")));
 }
 
 #[test]
 fn a_total_that_differs_from_a_claim_succeeds_with_a_warning() {
-    let mut scheduler = scheduler(29, 1);
-    deliver(&mut scheduler, 1, 1, 0, 1 << 70);
-    let job = scheduler.job_view(JOB).unwrap();
-    assert_eq!((job.check(), job.solutions), (v1::Check::DiffersFromClaim, (1u128 << 70).to_string()));
-    assert!(job.warnings[0].contains("DIFFERS"));
+    let (mut scheduler, total) = (scheduler(29, 1), 28_898_919_943_828_158_328 + 8);
+    deliver(&mut scheduler, 1, 0, total);
+    assert_eq!(*state(&scheduler), State::Succeeded { solutions: total, verdict: Verdict::DiffersFromClaim });
+    assert!(scheduler.job_view(JOB).unwrap().warnings()[0].contains("DIFFERS"));
+}
+
+#[test]
+fn a_sum_that_overflows_fails_the_job() {
+    let mut scheduler = scheduler(32, 1400);
+    let limit = scheduler.record(JOB).unwrap().plan.subtotal_limit();
+    (0..1400).for_each(|unit| drop(deliver(&mut scheduler, 1, unit, limit)));
+    assert!(matches!(state(&scheduler), State::Failed { reason } if reason.contains("out of range")));
 }
 
 #[test]
 fn impossible_subtotals_are_refused() {
     let mut scheduler = scheduler(8, 4);
-    assert!(deliver(&mut scheduler, 1, 1, 4, 1).refused[0].reason.contains("only 4 units"));
-    assert!(deliver(&mut scheduler, 1, 2, 0, 182 << 32).refused[0].reason.contains("no unit has"));
+    assert!(deliver(&mut scheduler, 1, 4, 1).refused[0].reason.contains("only 4 units"));
+    assert!(deliver(&mut scheduler, 1, 0, 182 << 32).refused[0].reason.contains("no unit has"));
     assert_eq!(scheduler.record(JOB).unwrap().tally.units, 0);
-    assert!(matches!(scheduler.on_hello(hello(1), NOW), Err(Refusal::Barred(_))));
+    assert!(matches!(scheduler.on_hello(hello(4), NOW), Err(Refusal::Barred { .. })));
 }
 
 #[test]
-fn a_late_copy_is_compared() {
-    let mut scheduler = scheduler(8, 2);
-    scheduler.on_hello(hello(2), NOW).unwrap();
-    for worker in [1, 2] {
-        let orders = scheduler.on_report(worker, Report { sequence: 1, ..Report::default() }, NOW).unwrap().unwrap();
-        assert_eq!(orders.leases.len(), 2);
+fn a_late_copy_is_compared_even_after_the_job_has_ended() {
+    for units in [1, 2] {
+        let mut scheduler = scheduler(8, units);
+        scheduler.on_hello(hello(2), NOW).unwrap();
+        deliver(&mut scheduler, 1, 0, 92);
+        deliver(&mut scheduler, 2, 0, 48);
+        assert_eq!((scheduler.record(JOB).unwrap().disagreements, state(&scheduler).has_ended()), (1, units == 1));
+        assert_eq!(scheduler.take_outbox().arbitrations.len(), 1);
     }
-    deliver(&mut scheduler, 1, 2, 0, 40);
-    deliver(&mut scheduler, 2, 2, 0, 48);
-    assert_eq!(scheduler.record(JOB).unwrap().disagreements, 1);
-    assert_eq!(scheduler.take_outbox().arbitrations.len(), 1);
 }
 
 #[test]
 fn a_worker_that_answers_in_no_time_does_not_outrun_its_recheck() {
-    let mut scheduler = Scheduler::new(secs(600), NOW, Vec::new(), Vec::new());
-    let plan = plan_of(&Problem::new(28).unwrap(), 2);
-    scheduler.submit(Submission { recheck_percent: 50.0, ..submission(JOB.0, &plan) }, NOW).unwrap();
+    let mut scheduler = empty(&Disk::default(), secs(600));
+    submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(28).unwrap(), 2), 50.0).unwrap();
     [1, 2].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
-    (0..2).for_each(|unit| drop(deliver(&mut scheduler, 1, unit + 1, unit, 0)));
+    (0..2).for_each(|unit| drop(deliver(&mut scheduler, 1, unit, 0)));
     (1..100).for_each(|second| scheduler.tick(secs(second)));
-    assert_eq!(scheduler.record(JOB).unwrap().state, State::Running);
+    assert_eq!(*state(&scheduler), State::Running);
+}
+
+#[test]
+fn the_share_is_met_exactly_by_other_units_each_time() {
+    let plan = plan_of(&Problem::new(30).unwrap(), 1000);
+    let chosen = [1, 2].map(|seed| {
+        let settings = Settings { lease_timeout: secs(5), epoch: NOW, seed };
+        let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(Disk::default())).unwrap();
+        submit(&mut scheduler, JOB.0, &plan, 10.0).unwrap();
+        scheduler.pause(JOB, NOW).unwrap();
+        scheduler.import(JOB, plan.spec(), (0..1000).map(|unit| imported(unit, 8, &["far"])).collect(), NOW).unwrap();
+        let needs = scheduler.ledger.check_account(JOB).into_iter();
+        let chosen: Vec<u64> =
+            needs.filter(|(_, need)| *need != crate::ledger::Need::Nothing).map(|(unit, _)| unit).collect();
+        assert_eq!((chosen.len(), chosen[0]), (101, 0));
+        assert!((30..70).contains(&chosen.partition_point(|&unit| unit < 500)));
+        scheduler.recheck(JOB, 50.0, NOW).unwrap();
+        assert_eq!(scheduler.record(JOB).unwrap().tally.unconfirmed, 500);
+        chosen
+    });
+    assert_ne!(chosen[0], chosen[1]);
+}
+
+#[test]
+fn imported_votes_are_compared_barred_and_not_brought_back() {
+    use Imported::{Added, Barred, Confirmed, Disputed, Ignored};
+    let (mut scheduler, plan) = (scheduler(8, 4), plan_of(&Problem::new(8).unwrap(), 4));
+    let import = |scheduler: &mut Scheduler, units| scheduler.import(JOB, plan.spec(), units, NOW);
+    let file = || vec![imported(0, 8, &["a"]), imported(1, 8, &["a", "b"])];
+    assert_eq!(import(&mut scheduler, file()), Ok(vec![Added, Added]));
+    assert_eq!(import(&mut scheduler, file()), Ok(vec![Ignored, Ignored]));
+    assert_eq!(
+        import(&mut scheduler, vec![imported(0, 8, &["c"]), imported(1, 9, &["d"])]),
+        Ok(vec![Confirmed, Disputed])
+    );
+    assert!(matches!(
+        import(&mut scheduler, vec![imported(2, 8, &["a"]), imported(4, 8, &["a"])]),
+        Err(JobError::Invalid(_))
+    ));
+    assert!(matches!(scheduler.import(JOB, plan_of(plan.problem(), 5).spec(), file(), NOW), Err(JobError::Invalid(_))));
+
+    assert_eq!(["a", "c"].map(|machine| scheduler.bar(machine, NOW).units_redone), [0, 1]);
+    assert_eq!(import(&mut scheduler, file()), Ok(vec![Barred, Ignored]));
+    assert!(scheduler.unbar("a", NOW));
+    assert_eq!(import(&mut scheduler, vec![imported(0, 8, &["a"]), imported(2, 8, &["a"])]), Ok(vec![Barred, Added]));
+    scheduler.check_invariants();
 }
 
 #[test]
 fn a_worker_gets_only_schemes_that_it_knows() {
     let mut scheduler = scheduler(8, 4);
     scheduler.on_hello(Hello { schemes: vec!["other/9".into()], ..hello(2) }, NOW).unwrap();
-    let orders = scheduler.on_report(2, Report { sequence: 1, ..Report::default() }, NOW).unwrap().unwrap();
-    assert_eq!(orders.leases, []);
+    assert_eq!(report(&mut scheduler, 2, Report::default()).leases, []);
 }
 
 #[test]
-fn a_job_fails_only_when_no_worker_can_count_it() {
+fn a_job_takes_the_older_scheme_for_older_workers_until_a_unit_is_leased() {
+    let (problem, mut options) = (Problem::new(12).unwrap(), PlanOptions::default());
+    options.scheme = Some("checkerboard/1".into());
+    let (newer, older) = (Plan::new(&problem, &options).unwrap(), plan_of(&problem, 7));
+    let old_worker = || Hello { schemes: vec!["prefix/1".into()], ..hello(2) };
+    for (before, after, is_planned_again) in [
+        (vec![hello(1)], vec![old_worker()], false),
+        (vec![hello(1), old_worker()], vec![], true),
+        (vec![], vec![old_worker(), hello(1)], true),
+        (vec![], vec![hello(1), old_worker()], false),
+    ] {
+        let mut scheduler = empty(&Disk::default(), secs(5));
+        before.into_iter().for_each(|worker| scheduler.on_hello(worker, NOW).unwrap());
+        let record =
+            JobRecord { fallback: Some(Box::new(Outline::of(&older))), ..JobRecord::new(JOB, Outline::of(&newer)) };
+        scheduler.submit(record, newer.clone(), NOW).unwrap();
+        after.into_iter().for_each(|worker| scheduler.on_hello(worker, NOW).unwrap());
+        let plan = if is_planned_again { &older } else { &newer };
+        assert_eq!(report(&mut scheduler, 1, Report::default()).plans, [(JOB, Outline::of(plan).json())]);
+
+        report(&mut scheduler, 1, Report { leaving: true, ..Report::default() });
+        scheduler.tick(secs(1));
+        assert_eq!(scheduler.record(JOB).unwrap().units_total, plan.units());
+        scheduler.check_invariants();
+    }
+}
+
+#[test]
+fn a_job_fails_only_when_no_worker_can_count_it_and_can_then_be_cancelled() {
     let mut scheduler = scheduler(8, 4);
     scheduler.on_hello(hello(2), NOW).unwrap();
-    for (worker, state) in [(1, v1::JobState::Running), (2, v1::JobState::Failed)] {
+    for worker in [1, 2] {
+        assert_eq!(*state(&scheduler), State::Running);
         let failed = vec![FailedUnit { id: UnitId { job: JOB, unit: 0 }, reason: "out of memory".into() }];
-        scheduler.on_report(worker, Report { sequence: 1, failed, ..Report::default() }, NOW).unwrap();
-        assert_eq!(scheduler.job_view(JOB).unwrap().state(), state);
+        report(&mut scheduler, worker, Report { failed, ..Report::default() });
     }
-    assert!(scheduler.job_view(JOB).unwrap().error.contains("out of memory"));
+    assert!(matches!(state(&scheduler), State::Halted { reason } if reason.contains("out of memory")));
+    scheduler.cancel(JOB, NOW).unwrap();
+    assert_eq!(*state(&scheduler), State::Cancelled);
+}
+
+#[test]
+fn cancelling_further_rechecks_keeps_the_count() {
+    let mut scheduler = scheduler(8, 1);
+    deliver(&mut scheduler, 1, 0, 92);
+    scheduler.recheck(JOB, 100.0, NOW).unwrap();
+    assert_eq!(*state(&scheduler), State::Running);
+    scheduler.cancel(JOB, NOW).unwrap();
+    assert!(matches!(state(&scheduler), State::Succeeded { solutions: 92, .. }));
 }
 
 #[test]
@@ -190,10 +292,20 @@ fn a_coordinator_that_stood_still_loses_no_workers() {
 }
 
 #[test]
-fn unfinished_jobs_are_limited() {
+fn unfinished_jobs_are_limited_and_few_of_them_hold_a_plan() {
     let (mut scheduler, plan) = (scheduler(8, 1), plan_of(&Problem::new(8).unwrap(), 1));
-    (2..=MAX_OPEN_JOBS as u64).for_each(|id| assert!(scheduler.submit(submission(id, &plan), NOW).is_ok()));
-    assert_eq!(scheduler.submit(submission(0, &plan), NOW), Err(JobError::TooMany));
+    (2..=MAX_OPEN_JOBS as u64).for_each(|id| assert!(submit(&mut scheduler, id, &plan, 0.0).is_ok()));
+    assert_eq!(scheduler.jobs.values().filter(|job| job.costs.holds_a_plan()).count(), costs::MOST_PLANS);
+    assert_eq!(submit(&mut scheduler, 0, &plan, 0.0), Err(JobError::TooMany));
     scheduler.cancel(JOB, NOW).unwrap();
-    assert!(scheduler.submit(submission(0, &plan), NOW).is_ok());
+    assert!(submit(&mut scheduler, 0, &plan, 0.0).is_ok());
+}
+
+#[test]
+fn progress_keeps_its_share_when_a_release_changes_the_costs() {
+    let plan = plan_of(&Problem::new(20).unwrap(), 100);
+    let mut job = JobRecord::new(JOB, Outline { cost: plan.total_cost() * 7, ..Outline::of(&plan) });
+    job.cost_done = job.cost_total / 4;
+    costs::Costs::of(plan.clone(), &mut job);
+    assert_eq!((job.cost_done, job.cost_total), (plan.total_cost() / 4, plan.total_cost()));
 }

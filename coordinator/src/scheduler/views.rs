@@ -1,167 +1,223 @@
-//! The scheduler's state, as the messages that users see.
+//! The scheduler's state, as plain snapshots.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use nqueens_proto::{v1, work::JobId};
-use nqueens_solver::Square;
+use nqueens_proto::work::JobId;
 
-use super::Scheduler;
+use super::{
+    events::{Counters, Event},
+    fleet::{Departure, Worker},
+    forecast::Waiting,
+    state::Scheduler,
+};
 use crate::{
-    monitor::MapCell,
-    records::{JobRecord, State, Verdict, WorkerKey},
+    ledger::{Need, Roster},
+    records::{Efforts, JobRecord, WorkerKey},
 };
 
 const MAP_CELLS: u64 = 512;
+const MOST_MACHINES: usize = 1000;
 
-/// All that can be told of a job from its record alone.
-pub(crate) fn describe(record: &JobRecord) -> v1::Job {
-    let (problem, tally, times) = (record.plan.problem(), record.tally, record.times);
-    let names = |squares: Vec<Square>| squares.iter().map(|square| square.name(problem.n())).collect();
-    let timestamp = |at: Duration| humantime::format_rfc3339_millis(UNIX_EPOCH + at).to_string();
-    let state = state(record);
-    let mut job = v1::Job {
-        id: record.id().to_string(),
-        n: problem.n(),
-        method: v1::Method::from(record.method).into(),
-        state: state.into(),
-        units_done: tally.units,
-        units_total: record.units_total,
-        partial_solutions: tally.sums.total.to_string(),
-        warnings: record.warnings.clone(),
-        queens: names(problem.queens()),
-        blocked: names(problem.blocked()),
-        distinct: problem.is_distinct(),
-        scheme: record.plan.scheme().to_owned(),
-        prefix_depth: record.prefix_depth.unwrap_or(0),
-        priority: record.priority,
-        request_id: record.request_id.clone(),
-        submitted_at: timestamp(record.submitted_at),
-        finished_at: record.finished_at.map(timestamp).unwrap_or_default(),
-        percent: 100.0 * (record.cost_done as f64 / record.cost_total.max(1) as f64),
-        units_per_second: if state.has_ended() && times.wall > 0.0 { tally.units as f64 / times.wall } else { 0.0 },
-        estimate: estimate(record).filter(|_| !state.has_ended()),
-        rechecks: Some(v1::Rechecks {
-            percent_wanted: record.recheck_percent,
-            units_confirmed: tally.confirmed,
-            units_unconfirmed: tally.unconfirmed,
-            disagreements: record.disagreements,
-            ..v1::Rechecks::default()
-        }),
-        times: Some(v1::Times {
-            wall_seconds: times.wall,
-            core_seconds: times.core(),
-            duplicate_seconds: times.duplicate,
-            recheck_seconds: times.recheck,
-            idle_seconds: if state.has_ended() { (times.offered - times.core()).max(0.0) } else { 0.0 },
-        }),
-        ..v1::Job::default()
-    };
-    match &record.state {
-        State::Halted { reason } | State::Failed { reason } => job.error = reason.clone(),
-        State::Succeeded { solutions, verdict } => {
-            job.solutions = solutions.to_string();
-            job.set_check(match verdict {
-                Verdict::Unknown => v1::Check::Unknown,
-                Verdict::MatchesOeis => v1::Check::MatchesOeis,
-                Verdict::MatchesClaim => v1::Check::MatchesClaim,
-                Verdict::DiffersFromClaim => v1::Check::DiffersFromClaim,
-            });
-            job.symmetry = problem.is_distinct().then(|| v1::SymmetryCounts {
-                total: tally.sums.total.to_string(),
-                half_turn: tally.sums.half_turn.to_string(),
-                quarter_turn: tally.sums.quarter_turn.to_string(),
-            });
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct JobView {
+    pub record: JobRecord,
+    /// Only a running job has any.
+    pub activity: Option<Activity>,
+    /// The busiest first. Left out while the job runs.
+    pub machines: Vec<MachineWork>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Activity {
+    pub units_per_second: f64,
+    pub eta_seconds: Option<f64>,
+    pub workers: u32,
+    pub units_leased: u64,
+    pub waiting: Option<Waiting>,
+}
+
+/// `jobs.proto` defines the figures.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct MachineWork {
+    pub machine: String,
+    pub units: u64,
+    pub share_percent: f64,
+    pub rechecks: u64,
+    pub core_seconds: f64,
+    pub units_per_second: f64,
+    pub kernels: BTreeSet<String>,
+    pub versions: BTreeSet<String>,
+}
+
+impl JobView {
+    /// All that can be told of a job from what is stored.
+    pub fn at_rest(record: JobRecord, efforts: &Efforts, roster: &Roster) -> Self {
+        let mut by_machine: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (&key, effort) in efforts {
+            by_machine.entry(roster.machine(key)).or_default().push((roster.worker(key), effort));
         }
-        State::Running | State::Paused | State::Cancelled => {}
+        let all_units = efforts.values().map(|effort| effort.units).sum::<u64>().max(1);
+        let mut machines = Vec::new();
+        for (machine, workers) in by_machine {
+            let mut work = MachineWork { machine: machine.to_owned(), ..MachineWork::default() };
+            let (mut timed_units, mut timed_seconds, mut threads) = (0, 0.0, 0);
+            for (worker, effort) in workers {
+                (work.units, work.rechecks) = (work.units + effort.units, work.rechecks + effort.rechecks);
+                work.core_seconds += effort.seconds;
+                (timed_units, timed_seconds) = (timed_units + effort.timed_units, timed_seconds + effort.timed_seconds);
+                threads = effort.machine_threads.max(threads);
+                work.kernels.extend(worker.map(|worker| worker.kernel.clone()).filter(|kernel| !kernel.is_empty()));
+                work.versions.extend(worker.map(|worker| worker.version.clone()).filter(|version| !version.is_empty()));
+            }
+            work.share_percent = 100.0 * work.units as f64 / all_units as f64;
+            if timed_seconds > 0.0 {
+                work.units_per_second = threads as f64 * timed_units as f64 / timed_seconds;
+            }
+            machines.push(work);
+        }
+        machines.sort_by_key(|work| Reverse(work.units));
+        machines.truncate(MOST_MACHINES);
+        Self { record, activity: None, machines }
     }
-    job
 }
 
-fn state(record: &JobRecord) -> v1::JobState {
-    match record.state {
-        State::Running => v1::JobState::Running,
-        State::Paused => v1::JobState::Paused,
-        State::Succeeded { .. } => v1::JobState::Succeeded,
-        State::Halted { .. } | State::Failed { .. } => v1::JobState::Failed,
-        State::Cancelled => v1::JobState::Cancelled,
-    }
+/// A connected worker, or a bar. `jobs.proto` defines the figures.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WorkerView {
+    pub id: Option<u64>,
+    pub name: String,
+    pub machine: String,
+    pub is_barred: bool,
+    pub threads: usize,
+    pub kernel: String,
+    pub version: String,
+    pub units_leased: u64,
+    pub units_done: u64,
+    pub units_per_second: f64,
+    pub share_percent: f64,
+    pub silent_for: Duration,
+    pub cpu_percent: Option<u32>,
 }
 
-fn estimate(record: &JobRecord) -> Option<v1::Estimate> {
-    let rest = record.sample.extrapolate(record.units_total - record.tally.units, record.cost_left())?;
-    // Nearly every solution has eight images. The symmetric ones are too few to matter to an estimate.
-    let images = if record.plan.problem().is_distinct() { 8 } else { 1 };
-    let with_rest = |rest: f64| (record.tally.sums.total.saturating_add(rest as u128) / images).to_string();
-    Some(v1::Estimate {
-        solutions: with_rest(rest.value),
-        low: with_rest(rest.value - rest.margin),
-        high: with_rest(rest.value + rest.margin),
-    })
+pub(crate) struct DepartureView {
+    pub worker: WorkerView,
+    /// Since 1970.
+    pub at: Duration,
+    pub reason: &'static str,
+}
+
+/// A run of consecutive units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct MapCell {
+    pub units: u64,
+    pub done: u64,
+    pub leased: u64,
+}
+
+fn worker_view(worker: &Worker, now: Duration) -> WorkerView {
+    let hello = worker.hello.clone();
+    WorkerView {
+        id: Some(hello.id),
+        name: hello.name,
+        machine: hello.machine,
+        threads: hello.threads,
+        kernel: hello.kernel,
+        version: hello.version,
+        units_leased: worker.held.len() as u64,
+        units_done: worker.units_done,
+        units_per_second: worker.units_per_second,
+        silent_for: now - worker.last_contact,
+        cpu_percent: worker.cpu_percent,
+        ..WorkerView::default()
+    }
 }
 
 impl Scheduler {
-    pub fn job_view(&self, id: JobId) -> Option<v1::Job> {
-        let mut view = describe(self.record(id)?);
-        if let Some(job) = self.jobs.get(&id).filter(|job| job.is_running()) {
-            let cost_left = job.record.cost_left() as f64;
-            let speed = job.forecast.cost_per_second;
-            view.eta_seconds = (speed > 0.0).then(|| cost_left / speed);
-            view.units_per_second = job.forecast.units_per_second;
-            view.units_leased = job.book.leased();
-            view.workers = job.forecast.workers.max(u32::from(view.units_leased > 0));
+    pub fn job_view(&self, id: JobId) -> Option<JobView> {
+        let Some(job) = self.jobs.get(&id) else {
+            let (record, efforts) = self.closed.get(&id)?;
+            return Some(JobView::at_rest(record.clone(), efforts, self.ledger.roster()));
+        };
+        if !job.is_running() {
+            return Some(JobView::at_rest(job.record.clone(), &job.efforts, self.ledger.roster()));
         }
-        Some(view)
+        let (outlook, units_leased) = (job.forecast.outlook, job.queue.leased());
+        let activity = Activity {
+            units_per_second: outlook.units_per_second,
+            eta_seconds: outlook.eta_seconds(&job.record),
+            workers: outlook.workers.max(u32::from(units_leased > 0)),
+            units_leased,
+            // The outlook may be a moment old.
+            waiting: outlook.waiting.filter(|&waiting| units_leased == 0 || waiting == Waiting::WorkersAreSilent),
+        };
+        Some(JobView { record: job.record.clone(), activity: Some(activity), machines: Vec::new() })
     }
 
-    /// Up to `limit` workers whose keys follow `after`, each with its key.
-    pub fn worker_views(&self, after: u64, limit: usize, now: Duration) -> Vec<(u64, v1::Worker)> {
-        let all_units = self.present.values().map(|presence| presence.units_done).sum::<u64>().max(1);
-        let mut keys: Vec<WorkerKey> = self.present.keys().chain(&self.roster.barred).copied().collect();
-        keys.retain(|key| u64::from(key.0) > after);
-        keys.sort();
-        let view = |key: WorkerKey| {
-            let record = &self.roster.records[&key];
-            let (id, name) = (format!("{:016x}", record.id), record.name.clone());
-            let Some(presence) = self.present.get(&key) else {
-                return v1::Worker { id, name, state: v1::WorkerState::Barred.into(), ..v1::Worker::default() };
-            };
-            v1::Worker {
-                id,
-                name,
-                state: if presence.held.is_empty() { v1::WorkerState::Idle } else { v1::WorkerState::Busy }.into(),
-                threads: presence.hello.threads as u32,
-                kernel: presence.hello.kernel.clone(),
-                version: presence.hello.version.clone(),
-                units_leased: presence.held.len() as u64,
-                units_done: presence.units_done,
-                units_per_second: presence.units_per_second,
-                share_percent: 100.0 * presence.units_done as f64 / all_units as f64,
-                last_contact_seconds: (now - presence.last_contact).as_secs_f64(),
-                ..v1::Worker::default()
-            }
+    /// Up to `limit` connected workers and bars whose keys follow `after`, each with its key.
+    pub fn worker_views(&self, after: u64, limit: usize, now: Duration) -> Vec<(u64, WorkerView)> {
+        let (roster, follows) = (self.ledger.roster(), |key: WorkerKey| u64::from(key.0) > after);
+        let all_units = self.fleet.workers().map(|worker| worker.units_done).sum::<u64>().max(1);
+        let connected = self.fleet.workers().filter(|worker| follows(worker.key)).map(|worker| {
+            let share_percent = 100.0 * worker.units_done as f64 / all_units as f64;
+            (worker.key, WorkerView { share_percent, ..worker_view(worker, now) })
+        });
+        let barred = roster.bars().filter(|bar| follows(bar.key)).map(|bar| {
+            let (id, name, machine) =
+                (roster.worker(bar.key).map(|worker| worker.id), bar.worker.clone(), bar.machine.clone());
+            (bar.key, WorkerView { id, name, machine, is_barred: true, ..WorkerView::default() })
+        });
+        let mut views: Vec<_> =
+            connected.take(limit).chain(barred.take(limit)).map(|(key, view)| (key.0.into(), view)).collect();
+        views.sort_by_key(|&(key, _)| key);
+        views.truncate(limit);
+        views
+    }
+
+    /// Latest first.
+    pub fn departures(&self, now: Duration) -> Vec<DepartureView> {
+        let view = |gone: &Departure| DepartureView {
+            worker: worker_view(&gone.worker, now),
+            at: self.epoch + gone.at,
+            reason: gone.exit.reason(),
         };
-        keys.into_iter().take(limit).map(|key| (key.0.into(), view(key))).collect()
+        self.fleet.departures().map(view).collect()
+    }
+
+    /// Latest first.
+    pub fn events(&self) -> Vec<Event> {
+        self.events.latest()
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.counters
     }
 
     /// The job's units in equal runs. Empty once it has closed.
     pub fn unit_map(&self, id: JobId) -> Vec<MapCell> {
         let Some(job) = self.jobs.get(&id) else { return Vec::new() };
-        let total = job.record.units_total;
+        let (account, scope, total) = (self.ledger.account(id), &job.record.scope, job.record.units_total);
         let width = total.div_ceil(MAP_CELLS);
-        let cell = |index| {
-            let units = width.min(total - index * width);
-            MapCell { units, done: units, leased: 0 }
-        };
-        let mut map: Vec<MapCell> = (0..total.div_ceil(width)).map(cell).collect();
-        for range in job.book.todo.ranges() {
-            for index in range.start / width..range.end.div_ceil(width) {
-                map[index as usize].done -= range.end.min((index + 1) * width) - range.start.max(index * width);
-            }
+        // The first unit of each cell, and then one that is beyond them all.
+        let (mut starts, mut passed) = (Vec::new(), 0u64);
+        for range in scope {
+            let first = range.start + passed.next_multiple_of(width) - passed;
+            starts.extend((first..range.end).step_by(width as usize));
+            passed += range.end - range.start;
         }
-        for (unit, flight) in job.book.flights.iter().filter(|(_, flight)| flight.entry.is_none()) {
-            let cell = &mut map[(unit / width) as usize];
-            cell.done -= 1;
-            cell.leased += u64::from(!flight.leases.is_empty());
+        starts.push(job.record.plan.units());
+        let done_below: Vec<u64> = starts.iter().map(|&unit| account.done_below(unit)).collect();
+        let cell = |(index, done): (usize, &[u64])| MapCell {
+            units: width.min(total - index as u64 * width),
+            done: done[1] - done[0],
+            leased: 0,
+        };
+        let mut map: Vec<MapCell> = done_below.windows(2).enumerate().map(cell).collect();
+        for (unit, _) in job.queue.claims().filter(|(_, claim)| claim.need == Need::Count && !claim.leases.is_empty()) {
+            map[starts.partition_point(|&start| start <= unit) - 1].leased += 1;
         }
         map
     }

@@ -19,7 +19,12 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub fn admit(&self, role: Role, offered: Option<&[u8]>) -> Result<(), Status> {
+    /// `authorization` is that header's value: the token, with or without `Bearer` before it.
+    pub fn admit(&self, role: Role, authorization: Option<&[u8]>) -> Result<(), Status> {
+        let offered = authorization.map(|header| match header.split_at_checked("bearer ".len()) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"bearer ") => token.trim_ascii(),
+            _ => header,
+        });
         let (own, other, own_name, other_name) = match role {
             Role::Client => (&self.client, &self.worker, "client", "worker"),
             Role::Worker => (&self.worker, &self.client, "worker", "client"),
@@ -42,11 +47,7 @@ impl Gate {
         let gate = Arc::clone(self);
         move |request: Request<()>| {
             let header = request.metadata().get("authorization").map(|value| value.as_bytes());
-            let token = header.map(|header| match header.split_at_checked("bearer ".len()) {
-                Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"bearer ") => token.trim_ascii(),
-                _ => header,
-            });
-            gate.admit(role, token).map(|()| request)
+            gate.admit(role, header).map(|()| request)
         }
     }
 }

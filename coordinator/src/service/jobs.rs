@@ -17,13 +17,18 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 use tracing::error;
 
-use super::{Seats, submit};
+use super::{
+    export::StoreReader,
+    limits::Seats,
+    submit,
+    wire::{self, Answer, job_id},
+};
 use crate::{
-    Config, StoreError, StoreReader,
-    engine::{Engine, Stopping},
+    config::Config,
+    driver::{Driver, Stopping},
     limits::{DEFAULT_PAGE_SIZE, MAX_EXPORTS, MAX_PAGE_BYTES, MAX_PAGE_SIZE, MAX_WATCHERS},
-    scheduler::{JobError, Scheduler},
-    store::Fault,
+    scheduler::{JobError, JobView, Scheduler},
+    store::{Fault, StoreError},
 };
 
 /// A watcher hears of progress at most this often, and of a new state at once.
@@ -34,28 +39,16 @@ const EXPORT_PATIENCE: Duration = Duration::from_secs(60);
 const PLANNERS: usize = 2;
 const LONGEST_REFUSAL: usize = 400;
 
-type Answer<T> = Result<Response<T>, Status>;
 type Stream<T> = ReceiverStream<Result<T, Status>>;
 
 pub(super) struct Jobs {
-    engine: Engine,
+    driver: Driver,
     stopping: CancellationToken,
     state: PathBuf,
     recheck_percent: f64,
-    planners: Semaphore,
+    planners: Arc<Semaphore>,
     watchers: Seats,
     exports: Seats,
-}
-
-impl From<JobError> for Status {
-    fn from(error: JobError) -> Self {
-        match error {
-            JobError::NotFound(_) => Self::not_found(error.to_string()),
-            JobError::WrongState { .. } => Self::failed_precondition(error.to_string()),
-            JobError::TooMany => Self::resource_exhausted(error.to_string()),
-            JobError::RequestIdTaken(_) => Self::invalid_argument(error.to_string()),
-        }
-    }
 }
 
 fn store_failure(error: StoreError) -> Status {
@@ -66,30 +59,22 @@ fn store_failure(error: StoreError) -> Status {
     Status::data_loss(error.to_string())
 }
 
-fn job_id(text: &str) -> Result<JobId, Status> {
-    if text.is_empty() {
-        return Err(Status::invalid_argument("the job's id is missing"));
-    }
-    let shown = || text.chars().take(40).collect::<String>();
-    text.parse().map_err(|rule| Status::not_found(format!("there is no job {:?}: {rule}", shown())))
-}
-
 impl Jobs {
-    pub fn new(config: &Config, engine: Engine, stopping: CancellationToken) -> Self {
+    pub fn new(config: &Config, driver: Driver, stopping: CancellationToken) -> Self {
         Self {
-            engine,
+            driver,
             stopping,
             state: config.state.clone(),
             recheck_percent: config.recheck_percent,
-            planners: Semaphore::new(PLANNERS),
+            planners: Arc::new(Semaphore::new(PLANNERS)),
             watchers: Seats::new(MAX_WATCHERS, "watchers"),
             exports: Seats::new(MAX_EXPORTS, "exports"),
         }
     }
 
-    fn watch(&self, id: &str) -> Result<watch::Receiver<Arc<v1::Job>>, Status> {
+    fn watch(&self, id: &str) -> Result<watch::Receiver<Arc<JobView>>, Status> {
         let id = job_id(id)?;
-        Ok(self.engine.board.watch(id).ok_or(JobError::NotFound(id))?)
+        Ok(self.driver.jobs.watch(id).ok_or(JobError::NotFound(id))?)
     }
 
     /// Runs a command on a job, and answers with the job as the command left it.
@@ -99,11 +84,11 @@ impl Jobs {
         command: fn(&mut Scheduler, JobId, Duration) -> Result<(), JobError>,
     ) -> Answer<v1::Job> {
         let id = job_id(id)?;
-        let job = self.engine.call(move |scheduler, now| {
+        let job = self.driver.call(move |scheduler, now| {
             command(scheduler, id, now)?;
             scheduler.job_view(id).ok_or(JobError::NotFound(id))
         });
-        Ok(Response::new(job.await??))
+        Ok(Response::new(wire::job(&job.await??)))
     }
 }
 
@@ -111,22 +96,22 @@ impl Jobs {
 impl JobService for Jobs {
     async fn submit_job(&self, request: Request<v1::SubmitJobRequest>) -> Answer<v1::Job> {
         let (request, recheck_percent) = (request.into_inner(), self.recheck_percent);
-        let planner = self.planners.acquire().await;
-        let submission = spawn_blocking(move || submit::submission(request, recheck_percent)).await;
-        drop(planner);
-        let submission = submission
+        // The planner keeps its permit, because a caller that gives up does not stop it.
+        let permit = Arc::clone(&self.planners).acquire_owned().await;
+        let submission = spawn_blocking(move || (submit::submission(request, recheck_percent), drop(permit)).0).await;
+        let (record, plan) = submission
             .map_err(|_| Status::internal("planning the job failed"))?
             .map_err(|cause| Status::invalid_argument(cause.chars().take(LONGEST_REFUSAL).collect::<String>()))?;
-        let job = self.engine.call(|scheduler, now| {
-            let id = scheduler.submit(submission, now)?;
+        let job = self.driver.call(|scheduler, now| {
+            let id = scheduler.submit(record, plan, now)?;
             scheduler.job_view(id).ok_or(JobError::NotFound(id))
         });
-        Ok(Response::new(job.await??))
+        Ok(Response::new(wire::job(&job.await??)))
     }
 
     async fn get_job(&self, request: Request<v1::GetJobRequest>) -> Answer<v1::Job> {
         let job = self.watch(&request.get_ref().id)?.borrow().clone();
-        Ok(Response::new((*job).clone()))
+        Ok(Response::new(wire::job(&job)))
     }
 
     type WatchJobStream = Stream<v1::Job>;
@@ -149,8 +134,8 @@ impl JobService for Jobs {
 
     async fn list_jobs(&self, request: Request<v1::ListJobsRequest>) -> Answer<v1::ListJobsResponse> {
         let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
-        let jobs = self.engine.board.list(page.after, page.size + 1);
-        let (jobs, next_page_token) = page.fill(jobs.into_iter().map(|(number, job)| (number, (*job).clone())));
+        let jobs = self.driver.jobs.list(page.after, page.size + 1);
+        let (jobs, next_page_token) = page.fill(jobs.into_iter().map(|(number, job)| (number, wire::job(&job))));
         Ok(Response::new(v1::ListJobsResponse { jobs, next_page_token }))
     }
 
@@ -168,7 +153,7 @@ impl JobService for Jobs {
 
     async fn delete_job(&self, request: Request<v1::DeleteJobRequest>) -> Answer<v1::DeleteJobResponse> {
         let id = job_id(&request.get_ref().id)?;
-        self.engine.call(move |scheduler, _| scheduler.delete(id)).await??;
+        self.driver.call(move |scheduler, now| scheduler.delete(id, now)).await??;
         Ok(Response::new(v1::DeleteJobResponse {}))
     }
 
@@ -182,7 +167,7 @@ impl JobService for Jobs {
         let messages = opened.map_err(|_| Status::internal("opening the store failed"))?.map_err(store_failure)?;
         let (sender, stream) = mpsc::channel(2);
         tokio::spawn(async move {
-            let ending = stopping.run_until_cancelled(pour(messages, &sender)).await;
+            let ending = stopping.run_until_cancelled(send_export(messages, &sender)).await;
             drop(seat);
             // An export that is cut short must not end as a complete one does.
             if let Err(status) = ending.unwrap_or_else(|| Err(Stopping.into())) {
@@ -194,22 +179,23 @@ impl JobService for Jobs {
 
     async fn list_workers(&self, request: Request<v1::ListWorkersRequest>) -> Answer<v1::ListWorkersResponse> {
         let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
-        let workers = self.engine.call(move |scheduler, now| scheduler.worker_views(page.after, page.size + 1, now));
-        let (workers, next_page_token) = page.fill(workers.await?);
+        let workers = self.driver.call(move |scheduler, now| scheduler.worker_views(page.after, page.size + 1, now));
+        let (workers, next_page_token) =
+            page.fill(workers.await?.into_iter().map(|(key, view)| (key, wire::worker(view))));
         Ok(Response::new(v1::ListWorkersResponse { workers, next_page_token }))
     }
 }
 
 /// Sends a job's views until it has ended. Each is read only when there is room for it, so a slow reader skips some.
-async fn relay(mut views: watch::Receiver<Arc<v1::Job>>, sender: &mpsc::Sender<Result<v1::Job, Status>>) -> Option<()> {
+async fn relay(mut views: watch::Receiver<Arc<JobView>>, sender: &mpsc::Sender<Result<v1::Job, Status>>) -> Option<()> {
     loop {
         let room = sender.reserve().await.ok()?;
         let sent = views.borrow_and_update().clone();
-        room.send(Ok((*sent).clone()));
-        if sent.state().has_ended() {
+        room.send(Ok(wire::job(&sent)));
+        if sent.record.state.has_ended() {
             return None;
         }
-        let _ = timeout(WATCH_INTERVAL, views.wait_for(|job| job.state != sent.state)).await;
+        let _ = timeout(WATCH_INTERVAL, views.wait_for(|job| job.record.state != sent.record.state)).await;
         let is_deleted = views.wait_for(|job| **job != *sent).await.is_err();
         if is_deleted {
             return sender.send(Err(Status::not_found("the job has been deleted"))).await.ok();
@@ -217,7 +203,7 @@ async fn relay(mut views: watch::Receiver<Arc<v1::Job>>, sender: &mpsc::Sender<R
     }
 }
 
-async fn pour(
+async fn send_export(
     mut messages: impl Iterator<Item = Result<v1::ExportJobResponse, StoreError>> + Send + 'static,
     sender: &mpsc::Sender<Result<v1::ExportJobResponse, Status>>,
 ) -> Result<(), Status> {

@@ -1,4 +1,4 @@
-//! Accepts connections, up to a limit, and drops those that never say anything.
+//! Accepts connections, up to a limit, and drops those that fall silent.
 
 use std::{
     io,
@@ -18,20 +18,18 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::server::Connected;
 use tracing::warn;
 
-use super::{HANDSHAKE_TIMEOUT, Seats};
-use crate::limits::MAX_CONNECTIONS;
+use super::limits::{HANDSHAKE_TIMEOUT, LONGEST_SILENCE, Seats};
 
-/// Kept back for the store, the exports and the status page.
-const RESERVED_FILES: u64 = 384;
-/// HTTP/2's keepalive takes over once this much has arrived.
+/// A caller must send this much within the time for a handshake.
 const PREFACE_BYTES: usize = 24;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
-pub(super) fn connections(listener: TcpListener, stopping: CancellationToken) -> ReceiverStream<io::Result<Socket>> {
-    let wanted = MAX_CONNECTIONS as u64 + RESERVED_FILES;
-    let files = rlimit::increase_nofile_limit(wanted).unwrap_or(wanted).min(wanted);
-    let seats = Seats::new(files.saturating_sub(RESERVED_FILES).max(files / 2) as usize, "connections");
+pub(super) fn connections(
+    listener: TcpListener,
+    seats: Seats,
+    stopping: CancellationToken,
+) -> ReceiverStream<io::Result<Socket>> {
     let (sender, receiver) = mpsc::channel(64);
     tokio::spawn(stopping.run_until_cancelled_owned(async move {
         let mut next_warning = Instant::now();
@@ -61,7 +59,9 @@ pub(super) fn connections(listener: TcpListener, stopping: CancellationToken) ->
 pub(super) struct Socket {
     stream: TcpStream,
     received: usize,
-    preface_deadline: Pin<Box<Sleep>>,
+    /// It is moved on only when it comes, which spares a timer for each read.
+    deadline: Pin<Box<Sleep>>,
+    last_heard: Instant,
     _seat: OwnedSemaphorePermit,
 }
 
@@ -69,7 +69,13 @@ impl Socket {
     fn new(stream: TcpStream, seat: OwnedSemaphorePermit) -> Self {
         // This fails only on a connection that is already dead.
         let _ = stream.set_nodelay(true);
-        Self { stream, received: 0, preface_deadline: Box::pin(sleep(HANDSHAKE_TIMEOUT)), _seat: seat }
+        Self {
+            stream,
+            received: 0,
+            deadline: Box::pin(sleep(HANDSHAKE_TIMEOUT)),
+            last_heard: Instant::now(),
+            _seat: seat,
+        }
     }
 }
 
@@ -84,8 +90,15 @@ impl AsyncRead for Socket {
         let before = buf.filled().len();
         let read = Pin::new(&mut self.stream).poll_read(cx, buf);
         self.received = self.received.saturating_add(buf.filled().len() - before);
-        if read.is_pending() && self.received < PREFACE_BYTES && self.preface_deadline.as_mut().poll(cx).is_ready() {
-            return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
+        if read.is_ready() {
+            self.last_heard = Instant::now();
+        }
+        while read.is_pending() && self.deadline.as_mut().poll(cx).is_ready() {
+            let deadline = self.last_heard + LONGEST_SILENCE;
+            if self.received < PREFACE_BYTES || deadline <= Instant::now() {
+                return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
+            }
+            self.deadline.as_mut().reset(deadline);
         }
         read
     }

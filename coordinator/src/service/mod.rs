@@ -1,41 +1,41 @@
-//! The gRPC server. Here wire messages are checked and turned into calls on the engine.
+//! The gRPC server. Here wire messages are checked and turned into calls on the driver.
 
+mod export;
 mod gate;
+mod info;
 mod jobs;
+mod limits;
 mod listener;
 mod submit;
+mod trust;
+pub(crate) mod wire;
 mod work;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use nqueens_proto::v1::{
     FILE_DESCRIPTOR_SET,
+    info_service_server::{self, InfoServiceServer},
     job_service_server::{self, JobServiceServer},
+    trust_service_server::{self, TrustServiceServer},
     work_service_server::{self, WorkServiceServer},
 };
-use tokio::{
-    net::TcpListener,
-    sync::{OwnedSemaphorePermit, Semaphore},
-};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tonic::{
-    Status,
     service::interceptor::InterceptedService,
     transport::{self, Certificate, Server, ServerTlsConfig},
 };
 use tonic_health::ServingStatus;
 
+pub use self::export::StoreReader;
 pub(crate) use self::gate::{Gate, Role};
+use self::limits::{ConnectionLimit, HANDSHAKE_TIMEOUT, KEEPALIVE_INTERVAL, KEEPALIVE_TIMEOUT};
 use crate::{
-    Config, CoordinatorError, ServerTls,
-    engine::Engine,
+    config::{Config, CoordinatorError, ServerTls},
+    driver::Driver,
     limits::{MAX_CALLS_PER_CONNECTION, MAX_CLIENT_MESSAGE_BYTES, MAX_WORKER_MESSAGE_BYTES},
 };
-
-/// A connection that goes silent is closed after this interval and the timeout.
-const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(20);
-const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(40);
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Checks the TLS settings, before anything else is set up.
 pub(crate) fn server(tls: Option<&ServerTls>) -> Result<Server, CoordinatorError> {
@@ -59,16 +59,25 @@ pub(crate) async fn serve(
     mut server: Server,
     listener: TcpListener,
     config: &Config,
-    engine: &Engine,
+    driver: &Driver,
     gate: &Arc<Gate>,
     stopping: &CancellationToken,
 ) -> Result<(), transport::Error> {
-    let jobs = JobServiceServer::new(jobs::Jobs::new(config, engine.clone(), stopping.clone()))
+    let jobs = JobServiceServer::new(jobs::Jobs::new(config, driver.clone(), stopping.clone()))
         .max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES);
-    let work = WorkServiceServer::new(work::Work::new(engine.clone(), stopping.clone()))
+    let trust =
+        TrustServiceServer::new(trust::Trust::new(driver.clone())).max_decoding_message_size(MAX_WORKER_MESSAGE_BYTES);
+    let info = InfoServiceServer::new(info::Info).max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES);
+    let limit = ConnectionLimit::raise();
+    let work = WorkServiceServer::new(work::Work::new(driver.clone(), stopping.clone(), limit.workers()))
         .max_decoding_message_size(MAX_WORKER_MESSAGE_BYTES);
     let (reporter, health) = tonic_health::server::health_reporter();
-    for service in [job_service_server::SERVICE_NAME, work_service_server::SERVICE_NAME] {
+    for service in [
+        job_service_server::SERVICE_NAME,
+        trust_service_server::SERVICE_NAME,
+        info_service_server::SERVICE_NAME,
+        work_service_server::SERVICE_NAME,
+    ] {
         reporter.set_service_status(service, ServingStatus::Serving).await;
     }
     let reflection = || {
@@ -78,28 +87,16 @@ pub(crate) async fn serve(
     };
     let router = server
         .add_service(InterceptedService::new(jobs, gate.interceptor(Role::Client)))
+        .add_service(InterceptedService::new(trust, gate.interceptor(Role::Client)))
+        .add_service(InterceptedService::new(info, gate.interceptor(Role::Client)))
         .add_service(InterceptedService::new(work, gate.interceptor(Role::Worker)))
         .add_service(health.max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES))
         .add_service(reflection().build_v1().expect("the descriptors are built in"))
         .add_service(reflection().build_v1alpha().expect("the descriptors are built in"));
-    router.serve_with_incoming_shutdown(listener::connections(listener, stopping.clone()), stopping.cancelled()).await
-}
-
-/// A limit on how many of something there are at once.
-struct Seats {
-    free: Arc<Semaphore>,
-    limit: usize,
-    what: &'static str,
-}
-
-impl Seats {
-    fn new(limit: usize, what: &'static str) -> Self {
-        Self { free: Arc::new(Semaphore::new(limit)), limit, what }
-    }
-
-    fn take(&self) -> Result<OwnedSemaphorePermit, Status> {
-        let Self { free, limit, what } = self;
-        let full = |_| Status::resource_exhausted(format!("there are already {limit} {what}, which is the limit"));
-        Arc::clone(free).try_acquire_owned().map_err(full)
-    }
+    router
+        .serve_with_incoming_shutdown(
+            listener::connections(listener, limit.connections(), stopping.clone()),
+            stopping.cancelled(),
+        )
+        .await
 }

@@ -1,31 +1,97 @@
-//! From a `SubmitJobRequest` to a plan.
+//! From a `SubmitJobRequest` to a job and its plan.
 
 use nqueens_proto::{
     v1,
-    work::{JobId, check_name},
+    work::{self, JobId},
 };
 use nqueens_solver::{MAX_N, Plan, PlanOptions, Problem, ProblemError, Square};
 
-use crate::{config::check_recheck_percent, scheduler::Submission};
+use crate::{
+    config::check_recheck_percent,
+    limits::{MAX_TINY_UNITS, MAX_UNIT_RANGES, TINY_UNIT_COST},
+    records::{JobRecord, Outline},
+};
+
+/// The fields that a coordinator of the first release ignores.
+pub(super) const NEWER_FIELDS: [&str; 8] =
+    ["require_rechecks", "label", "scheme", "white_rows", "plan", "unit_ranges", "shard", "engine"];
+/// Every worker ever released knows these.
+const FIRST_SCHEMES: [&str; 2] = ["prefix/1", "checkerboard/1"];
 
 /// Building a plan takes a while, so call this off the runtime. An error is ready to show.
-pub(super) fn submission(request: v1::SubmitJobRequest, default_recheck_percent: f64) -> Result<Submission, String> {
-    let n = request.n.ok_or_else(|| format!("n is missing: give the board's size, 0 to {MAX_N}"))?;
-    if !request.request_id.is_empty() {
-        check_name("the request_id", &request.request_id).map_err(|violation| violation.to_string())?;
+pub(super) fn submission(
+    request: v1::SubmitJobRequest,
+    default_recheck_percent: f64,
+) -> Result<(JobRecord, Plan), String> {
+    for (what, text) in
+        [("the request_id", &request.request_id), ("the label", &request.label), ("the shard", &request.shard)]
+    {
+        if !text.is_empty() {
+            work::check_name(what, text).map_err(|violation| violation.to_string())?;
+        }
     }
     let recheck_percent = request.recheck_percent.unwrap_or(default_recheck_percent);
     check_recheck_percent(recheck_percent)?;
+    let engine = work::engine(&request.engine);
+    if engine.is_none() && !request.engine.is_empty() {
+        return Err(format!("there is no engine {:?}: use join, cores or plain", request.engine));
+    }
+
+    let (record, plan) = if request.plan.is_empty() { from_problem(&request) } else { from_plan(&request) }?;
+    if record.units_total > MAX_TINY_UNITS && record.cost_total / u128::from(record.units_total) < TINY_UNIT_COST {
+        return Err(format!(
+            "{} units are too many for this problem: handing them out would take far longer than counting them. \
+             Ask for at most {MAX_TINY_UNITS} units, or leave the choice to the coordinator",
+            record.units_total
+        ));
+    }
+    let v1::SubmitJobRequest { priority, request_id, label, shard, require_rechecks: requires_rechecks, .. } = request;
+    Ok((JobRecord { priority, request_id, label, shard, engine, recheck_percent, requires_rechecks, ..record }, plan))
+}
+
+fn from_problem(request: &v1::SubmitJobRequest) -> Result<(JobRecord, Plan), String> {
+    let n = request.n.ok_or_else(|| format!("n is missing: give the board's size, 0 to {MAX_N}"))?;
+    if !request.unit_ranges.is_empty() || !request.shard.is_empty() {
+        return Err("unit_ranges and shard need the plan whose units they are".to_owned());
+    }
     let unknown = |_| format!("there is no method {}: use METHOD_PREFIX or METHOD_CHECKERBOARD", request.method);
     let mut options = PlanOptions::default();
     options.method = v1::Method::try_from(request.method).map_err(unknown)?.to_solver();
+    options.scheme = Some(request.scheme.clone()).filter(|scheme| !scheme.is_empty());
     options.prefix_depth = request.prefix_depth;
     options.units = request.units;
 
-    let problem = problem(n, &request).map_err(|error| error.to_string())?;
+    let problem = problem(n, request).map_err(|error| error.to_string())?;
     let plan = Plan::new(&problem, &options).map_err(|error| error.to_string())?;
-    let v1::SubmitJobRequest { priority, request_id, .. } = request;
-    Ok(Submission { id: JobId(rand::random()), plan, priority, request_id, recheck_percent })
+    let mut record = JobRecord::new(JobId(rand::random()), Outline::of(&plan));
+    record.asked = Some((&options).into());
+    if options.scheme.is_none() && !FIRST_SCHEMES.contains(&plan.spec().scheme()) {
+        options.scheme = Some(FIRST_SCHEMES[1].to_owned());
+        record.fallback = Plan::new(&problem, &options).ok().map(|older| Box::new(Outline::of(&older)));
+    }
+    Ok((record, plan))
+}
+
+fn from_plan(request: &v1::SubmitJobRequest) -> Result<(JobRecord, Plan), String> {
+    let v1::SubmitJobRequest { n, method, prefix_depth, units, queens, blocked, distinct, scheme, white_rows, .. } =
+        request;
+    let splits = *method != 0 || prefix_depth.is_some() || units.is_some() || !scheme.is_empty();
+    if splits || !queens.is_empty() || !blocked.is_empty() || *distinct || white_rows.is_some() {
+        return Err("a plan says what to count and how to split it: leave out the fields that say so too".to_owned());
+    }
+    if request.unit_ranges.len() > MAX_UNIT_RANGES {
+        return Err(format!("a job may have at most {MAX_UNIT_RANGES} unit_ranges, not {}", request.unit_ranges.len()));
+    }
+    let spec = serde_json::from_str(&request.plan).map_err(|error| format!("the plan is not valid: {error}"))?;
+    let plan = Plan::from_spec(&spec).map_err(|error| error.to_string())?;
+    if let Some(n) = n.filter(|&n| n != plan.problem().n()) {
+        return Err(format!("n is {n}, and the plan is for N={}", plan.problem().n()));
+    }
+    let mut record = JobRecord::new(JobId(rand::random()), Outline::of(&plan));
+    if !request.unit_ranges.is_empty() {
+        record.restrict(&Vec::from_iter(request.unit_ranges.iter().map(|range| range.start..range.end)), &plan)?;
+    }
+    Ok((record, plan))
 }
 
 fn problem(n: u32, request: &v1::SubmitJobRequest) -> Result<Problem, ProblemError> {
@@ -35,6 +101,9 @@ fn problem(n: u32, request: &v1::SubmitJobRequest) -> Result<Problem, ProblemErr
     }
     for name in &request.blocked {
         problem = problem.with_blocked(Square::parse(name, n)?)?;
+    }
+    if let Some(rows) = request.white_rows {
+        problem = problem.with_white_rows(rows)?;
     }
     if request.distinct { problem.with_distinct() } else { Ok(problem) }
 }

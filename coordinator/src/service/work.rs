@@ -9,34 +9,23 @@ use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{HANDSHAKE_TIMEOUT, Seats};
+use super::limits::{HANDSHAKE_TIMEOUT, Seats};
 use crate::{
-    engine::{Engine, Stopping},
-    limits::MAX_WORKERS,
-    links::Link,
+    driver::{Driver, Link, Stopping},
     scheduler::Refusal,
 };
 
 type Responses = mpsc::Sender<Result<v1::WorkResponse, Status>>;
 
 pub(super) struct Work {
-    engine: Engine,
+    driver: Driver,
     stopping: CancellationToken,
     seats: Seats,
 }
 
 impl Work {
-    pub fn new(engine: Engine, stopping: CancellationToken) -> Self {
-        Self { engine, stopping, seats: Seats::new(MAX_WORKERS, "workers") }
-    }
-}
-
-impl From<Refusal> for Status {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Barred(_) => Self::failed_precondition(refusal.to_string()),
-            Refusal::Expired => Self::unavailable(refusal.to_string()),
-        }
+    pub fn new(driver: Driver, stopping: CancellationToken, seats: Seats) -> Self {
+        Self { driver, stopping, seats }
     }
 }
 
@@ -56,17 +45,17 @@ impl WorkService for Work {
         let first = first.ok_or_else(|| Status::cancelled("the stream ended before its Hello"))?;
         let hello = Hello::try_from(first).map_err(invalid)?;
 
-        let (engine, stopping, worker) = (self.engine.clone(), self.stopping.clone(), hello.id);
+        let (driver, stopping, worker) = (self.driver.clone(), self.stopping.clone(), hello.id);
         let (responses, stream) = mpsc::channel(4);
         tokio::spawn(async move {
-            let link = engine.links.open(worker);
+            let link = driver.links.open(worker);
             let ending = tokio::select! {
-                ending = converse(&engine, hello, &link, requests, &responses) => ending,
+                ending = converse(&driver, hello, &link, requests, &responses) => ending,
                 () = link.closed.cancelled() => Err(Refusal::Expired.into()),
                 () = stopping.cancelled() => Err(Stopping.into()),
             };
-            let on_last = || engine.tell(move |scheduler, now| scheduler.on_disconnected(worker, now));
-            engine.links.remove(worker, &link, on_last);
+            let on_last = || driver.tell(move |scheduler, now| scheduler.on_disconnected(worker, now));
+            driver.links.remove(worker, &link, on_last);
             if let Err(status) = ending {
                 // A worker that does not read is not waited for.
                 let _ = responses.try_send(Err(status));
@@ -78,21 +67,21 @@ impl WorkService for Work {
 }
 
 async fn converse(
-    engine: &Engine,
+    driver: &Driver,
     hello: Hello,
     link: &Link,
     mut requests: Streaming<v1::WorkRequest>,
     responses: &Responses,
 ) -> Result<(), Status> {
     let worker = hello.id;
-    engine.call(|scheduler, now| scheduler.on_hello(hello, now)).await??;
+    driver.call(|scheduler, now| scheduler.on_hello(hello, now)).await??;
     loop {
         let message = tokio::select! {
             biased;
             request = requests.message() => {
                 let Some(request) = request? else { return Ok(()) };
                 let report = Report::try_from(request).map_err(invalid)?;
-                let orders = engine.call(move |scheduler, now| scheduler.on_report(worker, report, now)).await??;
+                let orders = driver.call(move |scheduler, now| scheduler.on_report(worker, &report, now)).await??;
                 let Some(orders) = orders else { continue };
                 Message::Orders(orders.into())
             }

@@ -2,58 +2,16 @@
 //! make-believe network, disk and solver. A seed fixes a whole run.
 
 mod disk;
-mod faults;
 mod fleet;
-mod machine;
+mod oracle;
+mod process;
 mod scenarios;
+mod storm;
+mod trust;
+mod workload;
 mod world;
 
-use std::{sync::Arc, time::Duration};
-
-use nqueens_solver::{Counter, Kernel, Plan, PlanOptions, Problem, Square};
-
-/// A plan, and what it is like to count.
-pub(crate) struct Workload {
-    pub plan: Plan,
-    pub subtotal: Box<dyn Fn(u64) -> u128 + Send + Sync>,
-    /// On a machine of speed 1.
-    pub duration: Box<dyn Fn(u64) -> Duration + Send + Sync>,
-}
-
-impl Workload {
-    /// Real subtotals. Units take 0.2 to 1.8 times `mean`.
-    pub fn counted(problem: &Problem, units: u64, mean: Duration) -> Arc<Self> {
-        let plan = plan_of(problem, units);
-        let mut counter = Counter::new(Kernel::Portable).unwrap();
-        let count = |unit| counter.count(&plan, unit, &false.into()).unwrap();
-        let subtotals: Vec<u128> = (0..plan.units()).map(count).collect();
-        Arc::new(Self {
-            plan,
-            subtotal: Box::new(move |unit| subtotals[unit as usize]),
-            duration: Box::new(move |unit| mean.mul_f64(0.2 + (unit * 7 % 17) as f64 / 10.0)),
-        })
-    }
-
-    /// A board that OEIS does not know, so that nothing but the protocol stands between a fault and the answer.
-    pub fn unpublished(units: u64, mean: Duration) -> Arc<Self> {
-        Self::counted(&Problem::new(10).unwrap().with_blocked(Square { row: 1, column: 2 }).unwrap(), units, mean)
-    }
-
-    pub fn total(&self) -> u128 {
-        (0..self.plan.units()).map(&self.subtotal).sum()
-    }
-}
-
-pub(crate) fn plan_of(problem: &Problem, units: u64) -> Plan {
-    let mut options = PlanOptions::default();
-    (options.method, options.units) = (Some(nqueens_solver::Method::Prefix), Some(units));
-    Plan::new(problem, &options).unwrap()
-}
-
-pub(crate) const fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-pub(crate) const fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
+pub(crate) use self::{
+    disk::Disk,
+    workload::{Workload, ms, plan_of, secs},
+};

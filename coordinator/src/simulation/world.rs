@@ -1,4 +1,4 @@
-//! The clock, the network and the coordinator. The coordinator does what the engine does: it takes events, commits,
+//! The clock, the network and the coordinator. The coordinator does what the driver does: it takes events, commits,
 //! and then answers.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -7,17 +7,18 @@ use nqueens_proto::{
     v1,
     work::{Hello, JobId, Report, UnitId},
 };
+use nqueens_solver::Engine;
 use rand::prelude::*;
 
 use super::{
-    Workload,
     disk::Disk,
-    machine::{Happening, Machine, worker_id},
-    ms,
+    oracle::{Oracle, Statement},
+    process::{Happening, Process, Spec, worker_id},
+    workload::{Workload, ms},
 };
 use crate::{
-    records::JobRecord,
-    scheduler::{Refusal, Scheduler, Submission, TICK},
+    records::{JobRecord, State},
+    scheduler::{Arbitration, JobView, Refusal, Scheduler, Settings, TICK},
 };
 
 #[derive(Clone)]
@@ -35,13 +36,13 @@ pub(super) enum Downstream {
 }
 
 pub(super) enum Event {
-    Machine(usize, Happening),
-    /// From a machine, on one of its connections.
+    Process(usize, Happening),
+    /// From a process, on one of its connections.
     Receive(usize, u64, Upstream),
     Tick,
     Commit,
-    /// For the coordinator that started at this time.
-    Arbitrated(Duration, UnitId),
+    /// For the coordinator of this number.
+    Arbitrated(u64, Box<Arbitration>),
 }
 
 /// Worse than TCP: a single message can be lost, repeated or overtaken.
@@ -54,12 +55,13 @@ pub(super) struct Network {
 
 struct Coordinator {
     scheduler: Scheduler,
+    number: u64,
     started: Duration,
-    /// Each machine's present connection.
+    /// Each process's present connection.
     links: BTreeMap<usize, u64>,
     /// Held back until the next commit.
     answers: Vec<(usize, u64, Downstream)>,
-    acknowledged: Vec<UnitId>,
+    acknowledged: Vec<(UnitId, Statement)>,
     is_committing: bool,
 }
 
@@ -77,11 +79,16 @@ pub(super) struct World {
     pub network: Network,
     pub lease_timeout: Duration,
     pub disk: Disk,
-    pub machines: Vec<Machine>,
+    pub processes: Vec<Process>,
     pub workloads: BTreeMap<JobId, Arc<Workload>>,
     /// A unit that kills whoever starts it.
     pub poison: Option<UnitId>,
-    pub plant_double_count: bool,
+    /// An engine, in every build, that is one off on this unit of every job.
+    pub faulty_engine: Option<(Engine, u64)>,
+    /// How many more times the coordinator fails to count a disputed unit.
+    pub arbiter_failures: u32,
+    /// Left out where there are too many units to keep books of.
+    pub oracle: Option<Oracle>,
     pub checks_invariants: bool,
     pub traffic: Traffic,
     /// Connections so far.
@@ -89,6 +96,11 @@ pub(super) struct World {
     coordinator: Option<Coordinator>,
     events: BTreeMap<(Duration, u64), Event>,
     events_scheduled: u64,
+}
+
+#[track_caller]
+pub(super) fn assert_exact(job: &JobRecord, workload: &Workload) {
+    assert!(matches!(job.state, State::Succeeded { solutions, .. } if solutions == workload.total()), "{job:?}");
 }
 
 impl World {
@@ -100,10 +112,12 @@ impl World {
             network: Network { latency: ms(1), mishaps: 0.0 },
             lease_timeout,
             disk: Disk::default(),
-            machines: Vec::new(),
+            processes: Vec::new(),
             workloads: BTreeMap::new(),
             poison: None,
-            plant_double_count: false,
+            faulty_engine: None,
+            arbiter_failures: 0,
+            oracle: Some(Oracle::default()),
             checks_invariants: true,
             traffic: Traffic::default(),
             links: 0,
@@ -113,6 +127,16 @@ impl World {
         };
         world.start_coordinator();
         world.schedule(TICK, Event::Tick);
+        world
+    }
+
+    /// With honest workers, each on a machine of its own.
+    pub fn cluster(workers: usize, threads: usize) -> Self {
+        let mut world = Self::new(0, ms(30_000));
+        for index in 0..workers {
+            world.start_worker(Spec::honest(index, threads));
+        }
+        world.run_for(ms(100));
         world
     }
 
@@ -136,16 +160,15 @@ impl World {
             let ((at, _), event) = next.remove_entry();
             self.now = at;
             match event {
-                Event::Machine(index, happening) => self.at_machine(index, happening),
+                Event::Process(index, happening) => self.at_process(index, happening),
                 Event::Receive(index, link, message) => self.receive(index, link, message),
                 Event::Tick => {
                     self.call(Scheduler::tick);
                     self.schedule(TICK, Event::Tick);
                 }
                 Event::Commit => self.commit(),
-                Event::Arbitrated(started, id) if self.coordinator.as_ref().is_some_and(|c| c.started == started) => {
-                    let outcome = Ok(((self.workloads[&id.job].subtotal)(id.unit), ms(1)));
-                    self.call(|scheduler, now| scheduler.on_arbitrated(id, outcome, now));
+                Event::Arbitrated(number, request) if self.coordinator.as_ref().is_some_and(|c| c.number == number) => {
+                    self.arbitrate(&request);
                 }
                 Event::Arbitrated(..) => {}
             }
@@ -153,28 +176,69 @@ impl World {
         true
     }
 
+    fn arbitrate(&mut self, request: &Arbitration) {
+        let (workload, unit) = (&self.workloads[&request.id.job], request.id.unit);
+        let count =
+            |engine| (engine, (workload.subtotal)(unit) + u128::from(self.faulty_engine == Some((engine, unit))));
+        let counts = request.engines(&workload.engines(unit)).into_iter().map(count).collect();
+        let outcome =
+            if self.arbiter_failures > 0 { Err("the solver panicked".to_owned()) } else { Ok((counts, ms(1))) };
+        self.arbiter_failures = self.arbiter_failures.saturating_sub(1);
+        self.call(|scheduler, now| scheduler.on_arbitrated(request, outcome, now));
+    }
+
+    /// As it is on disk.
+    pub fn job(&self, id: JobId) -> JobRecord {
+        self.disk.lock().jobs[&id].clone()
+    }
+
+    pub fn is_open(&self, id: JobId) -> bool {
+        self.disk.lock().jobs.get(&id).is_some_and(|job| job.state.is_open())
+    }
+
+    pub fn view(&self, id: JobId) -> JobView {
+        self.coordinator.as_ref().and_then(|coordinator| coordinator.scheduler.job_view(id)).unwrap()
+    }
+
+    /// The labels of the bars on disk.
+    pub fn barred(&self) -> Vec<String> {
+        self.disk.lock().bars.values().map(|bar| bar.label().to_owned()).collect()
+    }
+
     /// Runs until the job is closed on disk, and returns it.
     pub fn finish(&mut self, id: JobId, limit: Duration) -> JobRecord {
-        let has_closed = self.run_until(limit, |world| !world.disk.jobs[&id].state.is_open());
-        assert!(has_closed, "the job is stuck: {:?}", self.disk.jobs[&id]);
-        self.disk.jobs[&id].clone()
+        assert!(self.run_until(limit, |world| !world.is_open(id)), "the job is stuck: {:?}", self.view(id));
+        self.job(id)
+    }
+
+    pub fn submit(&mut self, workload: &Arc<Workload>, priority: i32, recheck_percent: f64) -> JobId {
+        self.submit_with(workload, |job| JobRecord { priority, recheck_percent, ..job })
     }
 
     /// The job is on disk when this returns.
-    pub fn submit(&mut self, workload: &Arc<Workload>, priority: i32, recheck_percent: f64) -> JobId {
-        let (id, plan) = (JobId(self.rng.random()), workload.plan.clone());
+    pub fn submit_with(&mut self, workload: &Arc<Workload>, adjust: impl FnOnce(JobRecord) -> JobRecord) -> JobId {
+        let id = JobId(self.rng.random());
         self.workloads.insert(id, Arc::clone(workload));
-        let submission = Submission { id, plan, priority, request_id: String::new(), recheck_percent };
-        assert_eq!(self.call(|scheduler, now| scheduler.submit(submission, now)), Some(Ok(id)));
-        self.commit();
+        let record = adjust(workload.job(id));
+        assert_eq!(self.command(|scheduler, now| scheduler.submit(record, workload.plan.clone(), now)), Some(Ok(id)));
         id
+    }
+
+    /// A user's call, which is on disk when it returns.
+    pub fn command<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
+        self.commit();
+        let value = self.call(call);
+        self.commit();
+        value
     }
 
     pub fn start_coordinator(&mut self) {
         if self.coordinator.is_none() {
-            let contents = self.disk.contents(|id| self.workloads[&id].plan.clone());
+            let settings = Settings { lease_timeout: self.lease_timeout, epoch: self.now, seed: self.rng.random() };
+            let contents = self.disk.lock().contents();
             self.coordinator = Some(Coordinator {
-                scheduler: Scheduler::new(self.lease_timeout, self.now, contents.workers, contents.jobs),
+                scheduler: Scheduler::new(settings, contents, Arc::new(self.disk.clone())).unwrap(),
+                number: self.rng.random(),
                 started: self.now,
                 links: BTreeMap::new(),
                 answers: Vec::new(),
@@ -194,7 +258,6 @@ impl World {
     /// `None` while there is no coordinator.
     pub fn call<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
         let coordinator = self.coordinator.as_mut()?;
-        coordinator.scheduler.plant_double_count = self.plant_double_count;
         let value = call(&mut coordinator.scheduler, self.now - coordinator.started);
         if self.checks_invariants {
             coordinator.scheduler.check_invariants();
@@ -227,8 +290,12 @@ impl World {
         } else if is_current {
             self.traffic.reports += 1;
             let report = Report::try_from(request).unwrap();
-            acknowledged.extend(report.subtotals.iter().map(|subtotal| subtotal.id));
-            self.call(|scheduler, now| scheduler.on_report(worker_id(index), report, now))
+            let is_open = |job| coordinator.scheduler.record(job).is_some_and(|job| job.state.is_open());
+            let heard = report.subtotals.iter().filter(|subtotal| self.oracle.is_some() && is_open(subtotal.id.job));
+            acknowledged.extend(
+                heard.map(|subtotal| (subtotal.id, Statement::new(index, &self.processes[index].spec, subtotal))),
+            );
+            self.call(|scheduler, now| scheduler.on_report(worker_id(index), &report, now))
         } else {
             Some(Err(Refusal::Expired))
         };
@@ -243,7 +310,7 @@ impl World {
                 Downstream::Orders(orders)
             }
             Err(Refusal::Expired) => Downstream::Closed,
-            Err(Refusal::Barred(_)) => Downstream::Barred,
+            Err(Refusal::Barred { .. }) => Downstream::Barred,
         };
         coordinator.answers.push((index, link, answer));
     }
@@ -253,15 +320,13 @@ impl World {
         coordinator.is_committing = false;
         let outbox = coordinator.scheduler.take_outbox();
         self.traffic.commits += u64::from(!outbox.changes.is_empty());
-        self.disk.commit(outbox.changes);
-        for id in coordinator.acknowledged.drain(..) {
-            let is_stored = self.disk.entries.get(&id.job).is_some_and(|entries| entries.contains_key(&id.unit));
-            let is_unwanted =
-                || !self.disk.jobs[&id.job].state.is_open() || self.disk.workers.values().any(|w| w.barred);
-            assert!(is_stored || is_unwanted(), "{id:?} is acknowledged and not on disk");
+        assert_eq!(outbox.damage, None);
+        self.disk.lock().commit(&outbox.changes);
+        if let Some(oracle) = &mut self.oracle {
+            oracle.on_commit(coordinator.acknowledged.drain(..), &outbox.changes, &self.disk.lock(), &self.workloads);
         }
 
-        let started = coordinator.started;
+        let number = coordinator.number;
         let mut messages = std::mem::take(&mut coordinator.answers);
         for (workers, message) in
             [(outbox.lost, Downstream::Closed), (Vec::from_iter(outbox.nudges), Downstream::Nudge)]
@@ -273,7 +338,11 @@ impl World {
         messages.into_iter().for_each(|(index, link, message)| self.send_down(index, link, message));
         for arbitration in outbox.arbitrations {
             let duration = (self.workloads[&arbitration.id.job].duration)(arbitration.id.unit);
-            self.schedule(duration, Event::Arbitrated(started, arbitration.id));
+            self.schedule(duration, Event::Arbitrated(number, Box::new(arbitration)));
+        }
+        for (id, _) in outbox.plans {
+            let plan = self.workloads[&id].plan.clone();
+            self.call(|scheduler, _| scheduler.on_plan_built(id, Some(plan)));
         }
     }
 
@@ -282,12 +351,12 @@ impl World {
     }
 
     fn send_down(&mut self, index: usize, link: u64, message: Downstream) {
-        self.transmit(index, message, |message| Event::Machine(index, Happening::Receive(link, message)));
+        self.transmit(index, message, |message| Event::Process(index, Happening::Receive(link, message)));
     }
 
     fn transmit<M: Clone>(&mut self, index: usize, message: M, arrival: impl Fn(M) -> Event) {
         let Network { latency, mishaps } = self.network;
-        if self.now < self.machines[index].cut_until || self.rng.random_bool(mishaps) {
+        if self.now < self.processes[index].cut_until || self.rng.random_bool(mishaps) {
             return;
         }
         if self.rng.random_bool(mishaps) {

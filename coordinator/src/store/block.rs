@@ -1,70 +1,84 @@
 //! The entries of 128 consecutive units, which share a row.
 //!
-//! An entry is a run of varints: the unit's place in the block, the subtotal, the worker, and the recheck. That is
-//! 0 for not chosen, 1 for due, 2 and a worker for confirmed, or 3, a worker and its subtotal for disputed.
+//! An entry is a run of varints: the unit's place in the block, then 0 for a request. For a vote it is 1 more than the
+//! number of its engine, then the worker and the subtotal. New entries are appended.
 
 use std::iter;
 
-use super::Fault;
-use crate::{
-    records::{Entry, Recheck, Vote, WorkerKey},
-    units::{put_varint, take_varint},
-};
+use nqueens_solver::Engine;
 
-pub(super) const UNITS: u64 = 128;
+use super::error::Fault;
+use crate::records::{BLOCK_UNITS, Block, Entry, Vote, WorkerKey};
 
-/// In the order of their units.
-#[derive(Default)]
-pub(super) struct Block(Vec<(u64, Entry)>);
+/// In the order of their numbers.
+const ENGINES: [Option<Engine>; 5] =
+    [None, Some(Engine::Prefix), Some(Engine::Join), Some(Engine::Cores), Some(Engine::Plain)];
 
-impl Block {
-    pub fn entries(&self) -> &[(u64, Entry)] {
-        &self.0
-    }
-
-    pub fn set(&mut self, unit: u64, entry: Option<Entry>) {
-        match (self.0.binary_search_by_key(&unit, |&(unit, _)| unit), entry) {
-            (Ok(index), Some(entry)) => self.0[index].1 = entry,
-            (Err(index), Some(entry)) => self.0.insert(index, (unit, entry)),
-            (Ok(index), None) => drop(self.0.remove(index)),
-            (Err(_), None) => {}
-        }
-    }
-
-    pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(16 * self.0.len());
-        for &(unit, Entry { vote, recheck }) in &self.0 {
-            let recheck: &[u128] = match recheck {
-                Recheck::NotChosen => &[0],
-                Recheck::Due => &[1],
-                Recheck::Confirmed(worker) => &[2, worker.0.into()],
-                Recheck::Disputed(dissent) => &[3, dissent.worker.0.into(), dissent.subtotal],
-            };
-            for &number in [(unit % UNITS).into(), vote.subtotal, vote.worker.0.into()].iter().chain(recheck) {
-                put_varint(&mut bytes, number);
-            }
-        }
-        bytes
-    }
-
-    pub fn decode(index: u64, mut bytes: &[u8]) -> Result<Self, Fault> {
-        let entries = iter::from_fn(|| (!bytes.is_empty()).then(|| decode_entry(index, &mut bytes)));
-        let entries = entries.collect::<Option<Vec<_>>>().filter(|all| all.is_sorted_by(|a, b| a.0 < b.0));
-        entries.map(Self).ok_or_else(|| Fault::Damaged(format!("block {index} of subtotals is malformed")))
+pub(super) fn append(bytes: &mut Vec<u8>, entries: &[(u64, Entry)]) {
+    for (unit, entry) in entries {
+        put_varint(bytes, (unit % BLOCK_UNITS).into());
+        let Entry::Vote(Vote { worker, subtotal, engine }) = *entry else {
+            put_varint(bytes, 0);
+            continue;
+        };
+        let engine = ENGINES.iter().position(|&known| known == engine).unwrap_or(0);
+        [1 + engine as u128, worker.0.into(), subtotal].into_iter().for_each(|number| put_varint(bytes, number));
     }
 }
 
-fn decode_entry(index: u64, bytes: &mut &[u8]) -> Option<(u64, Entry)> {
-    let mut next = || take_varint(bytes);
-    let key = |number: u128| u32::try_from(number).ok().map(WorkerKey);
-    let place = next().filter(|&place| place < UNITS.into())? as u64;
-    let vote = Vote { subtotal: next()?, worker: key(next()?)? };
-    let recheck = match next()? {
-        0 => Recheck::NotChosen,
-        1 => Recheck::Due,
-        2 => Recheck::Confirmed(key(next()?)?),
-        3 => Recheck::Disputed(Vote { worker: key(next()?)?, subtotal: next()? }),
-        _ => return None,
+pub(super) fn decode_entry(unit: u64, numbers: &mut Numbers<'_>, block: &mut Block) -> Option<()> {
+    let entry = match numbers.next()?.checked_sub(1) {
+        None => Entry::Request,
+        Some(engine) => {
+            let engine = *ENGINES.get(usize::try_from(engine).ok()?)?;
+            Entry::Vote(Vote { worker: numbers.worker()?, subtotal: numbers.next()?, engine })
+        }
     };
-    Some((index.checked_mul(UNITS)? + place, Entry { vote, recheck }))
+    block.push((unit, entry));
+    Some(())
+}
+
+/// Reads what follows a unit's place, in one format.
+pub(super) type Decoder = fn(u64, &mut Numbers<'_>, &mut Block) -> Option<()>;
+
+pub(super) fn decode(index: u64, bytes: &[u8], decoder: Decoder) -> Result<Block, Fault> {
+    let (mut numbers, mut block) = (Numbers(bytes), Block::with_capacity(BLOCK_UNITS as usize + 8));
+    let step = || {
+        (!numbers.0.is_empty()).then(|| {
+            let place = numbers.next().filter(|&place| place < BLOCK_UNITS.into())? as u64;
+            decoder(index.checked_mul(BLOCK_UNITS)? + place, &mut numbers, &mut block)
+        })
+    };
+    let decoded: Option<()> = iter::from_fn(step).collect();
+    decoded.map(|()| block).ok_or_else(|| Fault::Damaged(format!("block {index} of subtotals is malformed")))
+}
+
+/// LEB128: seven bits a byte, lowest first.
+fn put_varint(bytes: &mut Vec<u8>, mut value: u128) {
+    while value >= 0x80 {
+        bytes.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    bytes.push(value as u8);
+}
+
+pub(super) struct Numbers<'a>(&'a [u8]);
+
+impl Numbers<'_> {
+    pub fn next(&mut self) -> Option<u128> {
+        let (mut value, mut shift) = (0, 0);
+        while let [byte, rest @ ..] = self.0 {
+            self.0 = rest;
+            value |= u128::from(byte & 0x7f).checked_shl(shift)?;
+            if *byte < 0x80 {
+                return Some(value);
+            }
+            shift += 7;
+        }
+        None
+    }
+
+    pub fn worker(&mut self) -> Option<WorkerKey> {
+        u32::try_from(self.next()?).ok().map(WorkerKey)
+    }
 }

@@ -5,7 +5,8 @@ use std::{
 
 use rusqlite::ErrorCode;
 
-use super::FORMAT;
+use super::files::FORMAT;
+use crate::ledger::Unreadable;
 
 /// Why a store cannot be used. The message names its folder.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -25,7 +26,7 @@ pub(crate) enum Fault {
     Exists,
     #[error("has no job {0:?}")]
     NoSuchJob(String),
-    #[error("has format {0}, and this release reads only format {FORMAT}: use a newer nqueens")]
+    #[error("has format {0}, and this release reads formats up to {FORMAT}: use a newer nqueens")]
     Newer(i64),
     #[error("is damaged: {0}. Restore a backup, or use another folder")]
     Damaged(String),
@@ -38,6 +39,21 @@ pub(crate) enum Fault {
 impl Fault {
     pub fn at(self, dir: &Path) -> StoreError {
         StoreError { dir: dir.to_owned(), fault: self }
+    }
+}
+
+impl From<Unreadable> for Fault {
+    fn from(Unreadable(cause): Unreadable) -> Self {
+        Self::Damaged(cause)
+    }
+}
+
+impl From<Fault> for Unreadable {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Damaged(cause) | Fault::Unusable(cause) => Self(cause),
+            other => Self(format!("it {other}")),
+        }
     }
 }
 

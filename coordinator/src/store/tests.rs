@@ -1,73 +1,123 @@
-use std::sync::Arc;
+use std::time::Duration;
 
-use nqueens_proto::{v1, work::UnitId};
-use nqueens_solver::Problem;
+use nqueens_proto::{
+    v1,
+    work::{JobId, UnitId},
+};
+use nqueens_solver::{Engine, Method, Plan, PlanOptions, Problem};
 use rand::prelude::*;
 use tempfile::{TempDir, tempdir};
 
 use super::*;
 use crate::{
-    LocalJob,
-    records::{Recheck, State, Vote},
-    scheduler::{Scheduler, Submission},
+    LocalJob, LocalOptions, StoreReader,
+    driver::Restored,
+    records::{BLOCK_UNITS, Entry, JobRecord, State, Vote, WorkerKey, WorkerRecord},
+    scheduler::Timing,
     simulation::{Workload, ms, secs},
 };
 
 const NOW: Duration = Duration::ZERO;
 const SUCCEEDED: JobId = JobId(0xa);
 const UNFINISHED: JobId = JobId(0xffff_0000_0000_000b);
-const FIXTURE: &[u8] = include_bytes!("../../fixtures/format-1.db");
+const FORMAT_1: &[u8] = include_bytes!("../../fixtures/format-1.db");
+const FORMAT_2: &[u8] = include_bytes!("../../fixtures/format-2.db");
+
+fn open(dir: &Path) -> Result<Restored, StoreError> {
+    Restored::open(dir, secs(30))
+}
+
+fn open_store(dir: &Path) -> Store {
+    Store::open(dir, |_, _| Ok(())).unwrap().1
+}
 
 /// A store with a job in every state, every kind of entry, and a barred worker.
-fn populate(dir: &Path) -> Arc<Workload> {
-    let (mut store, _) = Store::open(dir).unwrap();
-    let mut scheduler = Scheduler::new(secs(30), secs(1_700_000_000), Vec::new(), Vec::new());
-    let [ann, bo, liar] = [(1, "ann"), (2, "bo"), (3, "liar")].map(|(id, name)| scheduler.enrol_local(id, name));
+fn populate(dir: &Path) {
+    let mut state = open(dir).unwrap();
+    let scheduler = &mut state.scheduler;
+    let [ann, bo, liar] = [(1, "ann"), (2, "bo"), (3, "liar")].map(|(id, name)| {
+        let (name, machine, kernel, version) =
+            (name.to_owned(), name.to_owned(), "avx2".to_owned(), "0.1.0".to_owned());
+        scheduler.enrol_local(WorkerRecord {
+            key: WorkerKey::COORDINATOR,
+            id,
+            name,
+            machine,
+            kernel,
+            version,
+            barred_as: None,
+        })
+    });
     let workload = Workload::counted(&Problem::new(10).unwrap(), 300, ms(1));
     for id in [SUCCEEDED, UNFINISHED, JobId(0xc), JobId(0xd), JobId(0xe), JobId(0xf)] {
-        let (plan, request_id) = (workload.plan.clone(), format!("request {id}"));
-        scheduler.submit(Submission { id, plan, priority: -3, request_id, recheck_percent: 50.0 }, NOW).unwrap();
+        let record =
+            JobRecord { priority: -3, request_id: format!("request {id}"), recheck_percent: 50.0, ..workload.job(id) };
+        let state = if id == JobId(0xf) { State::Halted { reason: "no memory".into() } } else { State::Running };
+        scheduler.submit(JobRecord { state, ..record }, workload.plan.clone(), NOW).unwrap();
     }
-    let mut vote = |job, units: std::ops::Range<u64>, worker, lie| {
+    for (job, units, worker, lie) in [
+        (SUCCEEDED, 0..300, ann, 0),
+        (JobId(0xc), 0..300, ann, 1),
+        (JobId(0xd), 0..1, ann, 0),
+        (JobId(0xd), 0..1, bo, 1),
+        (UNFINISHED, 100..200, liar, 1),
+        (UNFINISHED, 0..150, ann, 0),
+        (UNFINISHED, 100..101, bo, 0),
+        (UNFINISHED, 0..10, bo, 0),
+        (UNFINISHED, 10..11, bo, 1 << 100),
+    ] {
         for unit in units {
-            let vote = Vote { worker, subtotal: (workload.subtotal)(unit) + lie };
-            scheduler.on_vote(UnitId { job, unit }, vote, 0.25, NOW);
+            let vote = Vote { worker, subtotal: (workload.subtotal)(unit) + lie, engine: Some(Engine::Prefix) };
+            state.scheduler.enter_vote(
+                UnitId { job, unit },
+                vote,
+                Timing { seconds: 0.25, machine_threads: Some(1) },
+                NOW,
+            );
         }
-        store.commit(&scheduler.take_outbox().changes).unwrap();
-    };
-    vote(SUCCEEDED, 0..300, ann, 0);
-    vote(JobId(0xc), 0..300, ann, 1);
-    vote(UNFINISHED, 100..200, liar, 1);
-    vote(UNFINISHED, 100..101, ann, 0);
-    vote(UNFINISHED, 100..101, bo, 0);
-    vote(UNFINISHED, 0..150, ann, 0);
-    vote(UNFINISHED, 0..10, bo, 0);
-    vote(UNFINISHED, 10..11, bo, 1 << 100);
+        state.commit().unwrap();
+    }
+    let scheduler = &mut state.scheduler;
+    scheduler.bar("liar", NOW);
     scheduler.finish(SUCCEEDED, NOW);
     scheduler.finish(JobId(0xc), NOW);
     scheduler.cancel(JobId(0xd), NOW).unwrap();
     scheduler.pause(JobId(0xe), NOW).unwrap();
-    scheduler.on_arbitrated(UnitId { job: JobId(0xf), unit: 0 }, Err("no memory".into()), NOW);
-    store.commit(&scheduler.take_outbox().changes).unwrap();
-    workload
+    state.commit().unwrap();
 }
 
-fn fixture() -> TempDir {
+fn folder_with(database: &[u8]) -> TempDir {
     let dir = tempdir().unwrap();
-    fs::write(dir.path().join(DATABASE_FILE), FIXTURE).unwrap();
+    fs::write(dir.path().join(DATABASE_FILE), database).unwrap();
     dir
 }
 
-/// Every job's export, once the store has opened as a coordinator opens it.
-fn everything(dir: &Path) -> Result<Vec<v1::ExportJobResponse>, StoreError> {
-    drop(Store::open(dir)?);
+fn fixture() -> TempDir {
+    folder_with(FORMAT_2)
+}
+
+fn exports(dir: &Path) -> Result<Vec<v1::ExportJobResponse>, StoreError> {
     let jobs = StoreReader::open(dir)?.jobs();
     let exports = jobs.iter().map(|job| StoreReader::open(dir)?.export(&job.id)?.collect::<Result<Vec<_>, _>>());
     Ok(exports.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
+/// Every job's export, once the store has opened as a coordinator opens it.
+fn everything(dir: &Path) -> Result<Vec<v1::ExportJobResponse>, StoreError> {
+    drop(open(dir)?);
+    exports(dir)
+}
+
+fn files_in(dir: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    // SQLite's index of the log is scratch space.
+    let content = |path: &Path| if path.ends_with("nqueens.db-shm") { Vec::new() } else { fs::read(path).unwrap() };
+    paths.into_iter().map(|path| (path.clone(), content(&path))).collect()
+}
+
 fn refusal(dir: &Path) -> String {
-    let refusal = Store::open(dir).err().expect("the store must not open").to_string();
+    let refusal = open(dir).err().expect("the store must not open").to_string();
     assert!(refusal.contains(dir.to_str().unwrap()), "{refusal}");
     refusal
 }
@@ -77,14 +127,14 @@ fn tamper(dir: &Path, statement: &str) {
 }
 
 fn check_contents(dir: &Path) {
-    let (_store, contents) = Store::open(dir).unwrap();
-    let barred: Vec<_> = contents.workers.iter().filter(|worker| worker.barred).map(|worker| &worker.name).collect();
-    assert_eq!(barred, ["liar"]);
-    let scheduler = Scheduler::new(secs(30), NOW, contents.workers, contents.jobs);
+    let state = open(dir).unwrap();
+    let (scheduler, ledger) = (&state.scheduler, state.scheduler.ledger());
+    assert!(ledger.roster().bars().map(|bar| bar.label()).eq(["liar"]));
     scheduler.check_invariants();
     assert!(matches!(scheduler.record(SUCCEEDED).unwrap().state, State::Succeeded { solutions: 724, .. }));
-    let book = scheduler.book(UNFINISHED).unwrap();
-    assert!(book.has_disputes() && book.todo().ranges().flatten().eq(150..300));
+    assert!(
+        ledger.account(UNFINISHED).disputes().keys().eq(&[10]) && ledger.account(UNFINISHED).done().iter().eq(0..150)
+    );
 
     let states: Vec<_> = StoreReader::open(dir).unwrap().jobs().iter().map(v1::Job::state).collect();
     use v1::JobState::{Cancelled, Failed, Paused, Running, Succeeded};
@@ -103,8 +153,59 @@ fn what_is_committed_comes_back() {
 }
 
 #[test]
-fn the_first_format_still_opens() {
-    check_contents(fixture().path());
+fn every_released_format_opens() {
+    [FORMAT_1, FORMAT_2].into_iter().for_each(|database| check_contents(folder_with(database).path()));
+    assert!(open(fixture().path()).unwrap().scheduler.ledger().dispute(UnitId { job: JobId(0xd), unit: 0 }).is_some());
+}
+
+#[test]
+fn the_first_format_reads_the_same_before_and_after_its_migration() {
+    let dir = folder_with(FORMAT_1);
+    let before = exports(dir.path()).unwrap();
+    assert_eq!(files_in(dir.path()), [(dir.path().join(DATABASE_FILE), FORMAT_1.to_vec())]);
+    assert_eq!(everything(dir.path()).unwrap(), before);
+    assert_eq!(rows::format(&open_store(dir.path()).database.connection()).unwrap(), FORMAT);
+}
+
+#[test]
+fn a_migration_that_stops_at_any_point_harms_nothing() {
+    let sound = exports(folder_with(FORMAT_1).path()).unwrap();
+    // It writes a block, a job, and last of all a worker.
+    for (table, condition) in [("blocks", "new.block = 1"), ("jobs", "new.id = 14"), ("workers", "new.id = 3")] {
+        let dir = folder_with(FORMAT_1);
+        tamper(
+            dir.path(),
+            &format!(
+                "CREATE TRIGGER crash BEFORE UPDATE ON {table} WHEN {condition} BEGIN SELECT RAISE(FAIL, 'crash'); END"
+            ),
+        );
+        assert!(refusal(dir.path()).contains("crash"));
+        tamper(dir.path(), "DROP TRIGGER crash");
+        assert_eq!(rows::format(&Connection::open(dir.path().join(DATABASE_FILE)).unwrap()).unwrap(), 1);
+        assert_eq!(everything(dir.path()).unwrap(), sound);
+    }
+}
+
+#[test]
+fn reading_a_stopped_store_makes_and_changes_no_file() {
+    let live = fixture();
+    let mut state = open(live.path()).unwrap();
+    state.scheduler.delete(SUCCEEDED, NOW).unwrap();
+    state.commit().unwrap();
+    let copy = |names: &[&str]| {
+        let dir = tempfile::Builder::new().prefix("a ?#%41 name").tempdir().unwrap();
+        names.iter().for_each(|name| drop(fs::copy(live.path().join(name), dir.path().join(name)).unwrap()));
+        dir
+    };
+    let crashed = copy(&[LOCK_FILE, DATABASE_FILE, "nqueens.db-wal", "nqueens.db-shm"]);
+    let without_index = copy(&[LOCK_FILE, DATABASE_FILE, "nqueens.db-wal"]);
+    drop(state);
+    for dir in [live.path(), crashed.path(), without_index.path()] {
+        let before = files_in(dir);
+        assert_eq!(exports(dir).unwrap().iter().filter(|message| message.job.is_some()).count(), 5);
+        StoreReader::backup(dir, tempdir().unwrap().path()).unwrap();
+        assert!(files_in(dir) == before, "{dir:?}");
+    }
 }
 
 #[test]
@@ -118,38 +219,25 @@ fn write_the_fixture() {
 
 #[test]
 fn a_block_keeps_every_bit_of_an_entry() {
-    let vote = Vote { worker: crate::records::WorkerKey(u32::MAX), subtotal: u128::MAX };
-    let mut block = Block::default();
-    block.set((1 << 48) - 1, Some(Entry { vote, recheck: Recheck::Disputed(vote) }));
-    assert_eq!(Block::decode(((1 << 48) - 1) / block::UNITS, &block.encode()).unwrap().entries(), block.entries());
-}
-
-#[test]
-fn progress_is_worked_out_again_when_a_release_changes_the_costs() {
-    let dir = fixture();
-    let unfinished = |contents: Contents| contents.jobs.into_iter().find(|(job, _)| job.id() == UNFINISHED).unwrap().0;
-    let (mut store, contents) = Store::open(dir.path()).unwrap();
-    let mut job = unfinished(contents);
-    let costs = (job.cost_done, job.cost_total);
-    (job.cost_done, job.cost_total) = (costs.0 * 7, costs.1 * 7);
-    store.commit(&[Change::Job(Box::new(job))]).unwrap();
-    drop(store);
-    let job = unfinished(Store::open(dir.path()).unwrap().1);
-    assert_eq!((job.cost_done, job.cost_total), costs);
+    let (unit, mut bytes) = ((1 << 48) - 1, Vec::new());
+    let vote = |&engine| Entry::Vote(Vote { worker: WorkerKey(u32::MAX), subtotal: u128::MAX, engine: Some(engine) });
+    let entries: Vec<_> = Engine::ALL.iter().map(vote).chain([Entry::Request]).map(|entry| (unit, entry)).collect();
+    block::append(&mut bytes, &entries);
+    assert_eq!(block::decode(unit / BLOCK_UNITS, &bytes, block::decode_entry).unwrap(), entries);
 }
 
 #[test]
 fn a_second_owner_is_refused() {
     let dir = tempdir().unwrap();
-    let _first = Store::open(dir.path()).unwrap();
+    let _first = open_store(dir.path());
     assert!(refusal(dir.path()).contains("in use"));
 }
 
 #[test]
 fn a_newer_format_is_refused() {
     let dir = fixture();
-    tamper(dir.path(), "PRAGMA user_version = 2");
-    assert!(refusal(dir.path()).contains("format 2"));
+    tamper(dir.path(), "PRAGMA user_version = 3");
+    assert!(refusal(dir.path()).contains("format 3"));
 }
 
 #[test]
@@ -157,6 +245,8 @@ fn missing_rows_are_noticed() {
     for statement in [
         "DELETE FROM jobs WHERE id = 10",
         "DELETE FROM workers",
+        "DELETE FROM bars",
+        "DELETE FROM disputes",
         "DELETE FROM blocks WHERE block = 1",
         "DROP TABLE jobs",
     ] {
@@ -170,8 +260,8 @@ fn missing_rows_are_noticed() {
 fn a_database_that_is_emptied_lost_or_older_is_noticed() {
     let dir = fixture();
     let path = dir.path().join(DATABASE_FILE);
-    Store::open(dir.path()).unwrap().0.commit(&[Change::Delete(SUCCEEDED)]).unwrap();
-    for bytes in [FIXTURE, b"", b"not a database at all"] {
+    open_store(dir.path()).commit(&[Change::Delete(SUCCEEDED)]).unwrap();
+    for bytes in [FORMAT_2, b"", b"not a database at all"] {
         fs::write(&path, bytes).unwrap();
         assert!(refusal(dir.path()).contains("damaged"));
     }
@@ -181,12 +271,16 @@ fn a_database_that_is_emptied_lost_or_older_is_noticed() {
 
 #[test]
 fn damage_is_reported_or_changes_nothing() {
-    let sound = everything(fixture().path()).unwrap();
+    [FORMAT_1, FORMAT_2].into_iter().for_each(damage_at_random);
+}
+
+fn damage_at_random(database: &[u8]) {
+    let sound = everything(folder_with(database).path()).unwrap();
     let mut rng = SmallRng::seed_from_u64(1);
-    let used: Vec<usize> = (0..FIXTURE.len()).filter(|&at| FIXTURE[at] != 0).collect();
+    let used: Vec<usize> = (0..database.len()).filter(|&at| database[at] != 0).collect();
     let mut reported = 0;
     for round in 0..150 {
-        let (dir, mut bytes, at) = (tempdir().unwrap(), FIXTURE.to_vec(), *used.choose(&mut rng).unwrap());
+        let (dir, mut bytes, at) = (tempdir().unwrap(), database.to_vec(), *used.choose(&mut rng).unwrap());
         match round % 10 {
             0 => bytes.truncate(at.max(2)),
             1 => bytes[at..].iter_mut().take(512).for_each(|byte| *byte = 0),
@@ -204,10 +298,10 @@ fn damage_is_reported_or_changes_nothing() {
 #[test]
 fn a_full_disk_is_named_and_loses_nothing() {
     let dir = fixture();
-    let (mut store, _) = Store::open(dir.path()).unwrap();
-    store.connection.execute_batch("PRAGMA max_page_count = 1").unwrap();
-    let entry = Entry { vote: Vote { worker: crate::records::WorkerKey(1), subtotal: 1 }, recheck: Recheck::Due };
-    let changes: Vec<_> = (1000..50_000).map(|unit| Change::Entry(UnitId { job: UNFINISHED, unit }, entry)).collect();
+    let mut store = open_store(dir.path());
+    store.database.connection().execute_batch("PRAGMA max_page_count = 1").unwrap();
+    let changes: Vec<_> =
+        (10..500).map(|block| Change::Entries(UNFINISHED, block, vec![(0, Entry::Request); 100])).collect();
     assert!(store.commit(&changes).unwrap_err().to_string().contains("the disk is full"));
     drop(store);
     check_contents(dir.path());
@@ -216,10 +310,15 @@ fn a_full_disk_is_named_and_loses_nothing() {
 #[test]
 fn a_backup_of_a_live_store_is_a_store() {
     let (dir, copy) = (fixture(), tempdir().unwrap());
-    let _owner = Store::open(dir.path()).unwrap();
+    let _owner = open_store(dir.path());
     StoreReader::backup(dir.path(), copy.path()).unwrap();
     check_contents(copy.path());
     assert!(StoreReader::backup(dir.path(), copy.path()).unwrap_err().to_string().contains("already exists"));
+
+    let (mut archive, unpacked) = (Vec::new(), tempdir().unwrap());
+    StoreReader::backup_to(dir.path(), &mut archive).unwrap();
+    tar::Archive::new(&archive[..]).unpack(unpacked.path()).unwrap();
+    check_contents(unpacked.path());
 }
 
 #[test]
@@ -243,4 +342,31 @@ fn a_local_count_resumes_from_its_last_commit() {
         assert_eq!(job.sums().total, workload.total());
     }
     assert_eq!(StoreReader::open(dir.path()).unwrap().jobs()[0].solutions, workload.total().to_string());
+}
+
+#[test]
+fn a_stored_plan_is_found_by_the_options_that_were_given() {
+    let (dir, problem) = (tempdir().unwrap(), Problem::new(14).unwrap());
+    let options = |method, units| {
+        let mut options = PlanOptions::default();
+        (options.method, options.units) = (method, units);
+        options
+    };
+    let stored_units =
+        |options| LocalJob::stored_plan(dir.path(), &problem, &options).unwrap().map(|plan| plan.units());
+    let store = |units, asked| {
+        let plan = Plan::new(&problem, &options(Some(Method::Prefix), Some(units))).unwrap();
+        LocalJob::open_with(dir.path(), &plan, &LocalOptions { asked, ..LocalOptions::default() }).unwrap();
+    };
+    // As if an earlier release had planned it, with no options and then with none recorded.
+    store(7, Some(options(None, None)));
+    assert_eq!([None, Some(7)].map(|units| stored_units(options(None, units))), [Some(7), None]);
+    store(9, None);
+    let found = [
+        (None, None),
+        (Some(Method::Prefix), Some(9)),
+        (Some(Method::Prefix), Some(10)),
+        (Some(Method::Checkerboard), None),
+    ];
+    assert_eq!(found.map(|(method, units)| stored_units(options(method, units))), [Some(7), Some(9), None, None]);
 }

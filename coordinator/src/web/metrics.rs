@@ -9,7 +9,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 
-use crate::monitor::Snapshot;
+use super::monitor::Snapshot;
 
 pub(super) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -51,9 +51,10 @@ fn register_jobs(registry: &mut Registry, snapshot: &Snapshot) {
 
     let unfinished = || snapshot.jobs.iter().map(|entry| &entry.job).filter(|job| !job.state().has_ended());
     let running = || unfinished().filter(|job| job.state() == JobState::Running);
-    let queued: f64 =
-        running().map(|job| job.units_total.saturating_sub(job.units_done + job.units_leased) as f64).sum();
-    let leased: f64 = running().map(|job| job.units_leased as f64).sum();
+    // Added up as integers, since an empty sum of floats is -0.0.
+    let queued =
+        running().map(|job| job.units_total.saturating_sub(job.units_done + job.units_leased)).sum::<u64>() as f64;
+    let leased = running().map(|job| job.units_leased).sum::<u64>() as f64;
     registry.register("units_queued", "Units of running jobs that wait for a worker", ConstGauge::new(queued));
     registry.register("units_leased", "Units that workers hold", ConstGauge::new(leased));
 
@@ -75,7 +76,7 @@ fn register_workers(registry: &mut Registry, snapshot: &Snapshot) {
     let states = [WorkerState::Idle, WorkerState::Busy, WorkerState::Barred];
     let workers = states.map(|state| (state_label(state.as_str_name()), in_state(state).count() as f64));
     let threads = states.map(|state| {
-        (state_label(state.as_str_name()), in_state(state).map(|worker| f64::from(worker.threads)).sum::<f64>())
+        (state_label(state.as_str_name()), in_state(state).map(|worker| u64::from(worker.threads)).sum::<u64>() as f64)
     });
     registry.register("workers", "Workers in each state", gauges("state", workers));
     registry.register("worker_threads", "Solver threads of the workers in each state", gauges("state", threads));

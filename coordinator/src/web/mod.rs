@@ -2,6 +2,7 @@
 
 mod history;
 mod metrics;
+mod monitor;
 mod routes;
 mod status;
 
@@ -18,7 +19,7 @@ use tokio::time::{Instant, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
 use self::history::History;
-use crate::monitor::Monitor;
+pub(crate) use self::monitor::Monitor;
 
 /// Further connections are closed at once, so that this port cannot use up the file descriptors that workers need.
 const MAX_CONNECTIONS: usize = 256;

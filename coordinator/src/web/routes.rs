@@ -10,8 +10,8 @@ use axum::{Json, Router, middleware};
 
 use super::history::History;
 use super::metrics;
+use super::monitor::{Monitor, Snapshot};
 use super::status::Status;
-use crate::monitor::{Monitor, Snapshot};
 
 const CHALLENGE: [(header::HeaderName, &str); 1] = [(header::WWW_AUTHENTICATE, "Bearer realm=\"nqueens\"")];
 const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
@@ -78,7 +78,7 @@ async fn scrape(State(site): State<Site>, headers: HeaderMap) -> Result<Response
 
 impl Site {
     fn admits(&self, headers: &HeaderMap) -> bool {
-        self.monitor.accepts(bearer_token(headers))
+        self.monitor.accepts(headers.get(header::AUTHORIZATION).map(|value| value.as_bytes()))
     }
 
     async fn snapshot(&self, headers: &HeaderMap) -> Result<Snapshot, Refusal> {
@@ -87,11 +87,6 @@ impl Site {
         }
         self.monitor.snapshot().await.ok_or(Refusal::Stopping)
     }
-}
-
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 enum Refusal {

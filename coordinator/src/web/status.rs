@@ -6,7 +6,9 @@ use nqueens_proto::v1::{Job, JobState, Worker, WorkerState};
 use serde::Serialize;
 
 use super::history::History;
-use crate::monitor::{JobSnapshot, MapCell, Snapshot};
+use super::monitor::{JobSnapshot, Snapshot};
+use crate::scheduler::{DepartureView, Event, EventKind, MapCell};
+use crate::service::wire::timestamp;
 
 const MAX_UNFINISHED_JOBS: usize = 20;
 const MAX_WORKERS: usize = 200;
@@ -22,7 +24,54 @@ pub(super) struct Status<'a> {
     ended_jobs: Vec<&'a Job>,
     /// Barred workers come first, so that they are never left off.
     workers: Vec<&'a Worker>,
+    /// These two are newest first.
+    departed_workers: Vec<DepartedWorker<'a>>,
+    events: Vec<ShownEvent<'a>>,
     history: History,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct DepartedWorker<'a> {
+    name: &'a str,
+    machine: &'a str,
+    threads: usize,
+    kernel: &'a str,
+    units_done: String,
+    reason: &'static str,
+    at: String,
+}
+
+impl<'a> From<&'a DepartureView> for DepartedWorker<'a> {
+    fn from(&DepartureView { ref worker, at, reason }: &'a DepartureView) -> Self {
+        let (name, machine, kernel) = (&worker.name, &worker.machine, &worker.kernel);
+        Self {
+            name,
+            machine,
+            threads: worker.threads,
+            kernel,
+            units_done: worker.units_done.to_string(),
+            reason,
+            at: timestamp(at),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ShownEvent<'a> {
+    at: String,
+    kind: EventKind,
+    worker: &'a str,
+    machine: &'a str,
+    job: String,
+    detail: &'a str,
+}
+
+impl<'a> From<&'a Event> for ShownEvent<'a> {
+    fn from(Event { at, kind, worker, machine, job, detail }: &'a Event) -> Self {
+        let job = job.map(|id| id.to_string()).unwrap_or_default();
+        Self { at: timestamp(*at), kind: *kind, worker, machine, job, detail }
+    }
 }
 
 #[derive(Serialize)]
@@ -69,6 +118,8 @@ impl<'a> Status<'a> {
                 .collect(),
             ended_jobs: ended.into_iter().rev().map(|entry| &entry.job).collect(),
             workers: barred.into_iter().chain(trusted).take(MAX_WORKERS).collect(),
+            departed_workers: snapshot.departures.iter().map(Into::into).collect(),
+            events: snapshot.events.iter().map(Into::into).collect(),
             history,
         }
     }

@@ -1,27 +1,30 @@
-//! The jobs as users see them. The engine posts a view only once what it shows is on disk.
+//! The jobs as users see them. The driver posts a view only once what it shows is on disk.
 //!
-//! Readers come here and not to the engine, so a busy store does not slow them and they cannot slow it.
+//! Readers come here and not to the driver, so a busy store does not slow them and they cannot slow it.
 
 use std::{
     collections::{BTreeMap, HashMap},
     sync::{Arc, PoisonError, RwLock},
 };
 
-use nqueens_proto::{v1, work::JobId};
+use nqueens_proto::work::JobId;
 use tokio::sync::watch;
 
+use crate::scheduler::JobView;
+
 #[derive(Default)]
-pub(crate) struct Board(RwLock<Posts>);
+pub(crate) struct JobViews(RwLock<Posts>);
 
 #[derive(Default)]
 struct Posts {
     numbers: HashMap<JobId, u64>,
-    jobs: BTreeMap<u64, watch::Sender<Arc<v1::Job>>>,
+    jobs: BTreeMap<u64, watch::Sender<Arc<JobView>>>,
 }
 
-impl Board {
+impl JobViews {
     /// Returns the view that this one replaces.
-    pub fn post(&self, id: JobId, number: u64, view: Arc<v1::Job>) -> Option<Arc<v1::Job>> {
+    pub fn post(&self, view: Arc<JobView>) -> Option<Arc<JobView>> {
+        let (id, number) = (view.record.id(), view.record.number);
         let mut posts = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(post) = posts.jobs.get(&number) {
             return Some(post.send_replace(view));
@@ -38,13 +41,13 @@ impl Board {
         }
     }
 
-    pub fn watch(&self, id: JobId) -> Option<watch::Receiver<Arc<v1::Job>>> {
+    pub fn watch(&self, id: JobId) -> Option<watch::Receiver<Arc<JobView>>> {
         let posts = self.0.read().unwrap_or_else(PoisonError::into_inner);
         Some(posts.jobs.get(posts.numbers.get(&id)?)?.subscribe())
     }
 
     /// Up to `limit` jobs whose numbers follow `after`, each with its number.
-    pub fn list(&self, after: u64, limit: usize) -> Vec<(u64, Arc<v1::Job>)> {
+    pub fn list(&self, after: u64, limit: usize) -> Vec<(u64, Arc<JobView>)> {
         let posts = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let jobs = posts.jobs.range(after.saturating_add(1)..).take(limit);
         jobs.map(|(&number, post)| (number, post.borrow().clone())).collect()

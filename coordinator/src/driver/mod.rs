@@ -3,27 +3,29 @@
 //! It takes all the calls that are waiting, commits what they changed, and only then lets their answers out. So nothing
 //! is acknowledged or shown before it is durable, and the busier it is, the more calls share one sync of the disk.
 
+mod job_log;
+mod job_views;
+mod links;
+mod tasks;
+
 use std::{
     io,
+    path::Path,
     sync::{Arc, mpsc},
     thread,
     time::{Duration, Instant, UNIX_EPOCH},
 };
 
-use nqueens_proto::{v1, work::JobId};
+use nqueens_solver::Plan;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::oneshot;
-use tonic::Status;
-use tracing::info;
+use tracing::{info, warn};
 
+pub(crate) use self::links::Link;
+use self::{job_views::JobViews, links::Links};
 use crate::{
-    Config, arbiter,
-    board::Board,
-    job_log,
-    links::Links,
-    records::State,
-    scheduler::{Arbitration, Scheduler, TICK},
-    store::{Contents, Store, StoreError},
+    scheduler::{Outbox, Scheduler, Settings, TICK},
+    store::{Store, StoreError},
 };
 
 /// Calls are gathered for at most this long, so that the first is not kept waiting by the rest.
@@ -37,50 +39,64 @@ enum Command {
     Stop,
 }
 
-/// The engine has stopped, or is about to.
+/// The driver has stopped, or is about to.
 pub(crate) struct Stopping;
 
-impl From<Stopping> for Status {
-    fn from(_: Stopping) -> Self {
-        Self::unavailable("the coordinator is stopping")
+/// A scheduler, and the store that it reads and that takes its changes.
+pub(crate) struct Restored {
+    pub scheduler: Scheduler,
+    store: Store,
+}
+
+impl Restored {
+    pub fn open(dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
+        let (scheduler, store) = Store::open(dir, |contents, archive| {
+            let epoch = UNIX_EPOCH.elapsed().unwrap_or_default();
+            Scheduler::new(Settings { lease_timeout, epoch, seed: rand::random() }, contents, archive)
+        })?;
+        Ok(Self { scheduler, store })
+    }
+
+    /// Makes the scheduler's changes durable, and returns its outbox.
+    pub fn commit(&mut self) -> Result<Outbox, StoreError> {
+        let mut outbox = self.scheduler.take_outbox();
+        if let Some(damage) = outbox.damage.take() {
+            return Err(self.store.damaged(damage));
+        }
+        if !outbox.changes.is_empty() {
+            self.store.commit(&outbox.changes)?;
+        }
+        Ok(outbox)
     }
 }
 
-/// The handle on the engine's thread.
+/// The handle on the driver's thread.
 #[derive(Clone)]
-pub(crate) struct Engine {
+pub(crate) struct Driver {
     /// Every caller waits for its answer, which bounds this channel.
     commands: mpsc::Sender<Command>,
-    pub board: Arc<Board>,
+    pub jobs: Arc<JobViews>,
     pub links: Arc<Links>,
     pub store_latency: Histogram,
 }
 
-impl Engine {
+impl Driver {
     /// The receiver tells how the thread ended. If the store fails it ends by itself.
     pub fn start(
-        config: &Config,
-        store: Store,
-        contents: Contents,
+        state: Restored,
+        progress_interval: Duration,
     ) -> io::Result<(Self, oneshot::Receiver<Result<(), StoreError>>)> {
         let (commands, inbox) = mpsc::channel();
         let store_latency = Histogram::new(exponential_buckets(0.000_25, 2.0, 16));
-        let engine = Self { commands, board: Arc::default(), links: Arc::default(), store_latency };
-        let (arbiter, arbitrations) = mpsc::channel();
-        arbiter::spawn(engine.clone(), arbitrations)?;
-
-        let mut scheduler = Scheduler::new(config.lease_timeout, since_1970(), contents.workers, contents.jobs);
-        for id in scheduler.take_outbox().refreshed {
-            if let Some((_, job)) = post(&scheduler, &engine.board, id).filter(|(_, job)| !job.state().has_ended()) {
-                info!(job = %id, n = job.n, units_done = job.units_done, units_total = job.units_total, "job restored");
-            }
+        let driver = Self { commands, jobs: Arc::default(), links: Arc::default(), store_latency };
+        for view in state.scheduler.records().filter_map(|record| state.scheduler.job_view(record.id())) {
+            job_log::restored(&view);
+            driver.jobs.post(Arc::new(view));
         }
-        let progress_interval = config.progress_interval;
-        let core =
-            Core { scheduler, store, engine: engine.clone(), arbiter, origin: Instant::now(), progress_interval };
+        let core = Core { state, driver: driver.clone(), origin: Instant::now(), progress_interval };
         let (report, ending) = oneshot::channel();
-        thread::Builder::new().name("engine".to_owned()).spawn(move || drop(report.send(core.run(&inbox))))?;
-        Ok((engine, ending))
+        thread::Builder::new().name("driver".to_owned()).spawn(move || drop(report.send(core.run(&inbox))))?;
+        Ok((driver, ending))
     }
 
     /// Runs `call` on the scheduler, with the time. Returns once all that has happened so far is durable.
@@ -97,7 +113,7 @@ impl Engine {
         answer.await.map_err(|_| Stopping)
     }
 
-    /// A call that nobody waits for. A stopped engine has no need of it.
+    /// A call that nobody waits for. A stopped driver has no need of it.
     pub fn tell(&self, event: impl FnOnce(&mut Scheduler, Duration) + Send + 'static) {
         let _ = self.commands.send(Command::Call(Box::new(move |scheduler, now| {
             event(scheduler, now);
@@ -111,10 +127,8 @@ impl Engine {
 }
 
 struct Core {
-    scheduler: Scheduler,
-    store: Store,
-    engine: Engine,
-    arbiter: mpsc::Sender<Arbitration>,
+    state: Restored,
+    driver: Driver,
     origin: Instant,
     progress_interval: Duration,
 }
@@ -129,7 +143,7 @@ impl Core {
             let mut now = started;
             for command in first.into_iter().chain(inbox.try_iter()) {
                 match command {
-                    Command::Call(call) => answers.push(call(&mut self.scheduler, now)),
+                    Command::Call(call) => answers.push(call(&mut self.state.scheduler, now)),
                     Command::Stop => is_stopping = true,
                 }
                 now = self.origin.elapsed();
@@ -138,11 +152,11 @@ impl Core {
                 }
             }
             if now >= next_tick.min(next_progress) {
-                self.scheduler.tick(now);
+                self.state.scheduler.tick(now);
                 next_tick = now + TICK;
             }
             if is_stopping {
-                self.scheduler.checkpoint(now);
+                self.state.scheduler.checkpoint(now);
             }
             self.flush(answers)?;
             if is_stopping {
@@ -156,45 +170,49 @@ impl Core {
     }
 
     fn flush(&mut self, answers: Vec<Answer>) -> Result<(), StoreError> {
-        let outbox = self.scheduler.take_outbox();
+        let started = Instant::now();
+        let outbox = self.state.commit()?;
         if !outbox.changes.is_empty() {
-            let started = Instant::now();
-            self.store.commit(&outbox.changes)?;
-            self.engine.store_latency.observe(started.elapsed().as_secs_f64());
+            self.driver.store_latency.observe(started.elapsed().as_secs_f64());
         }
         for id in outbox.refreshed {
-            if let Some((old, new)) = post(&self.scheduler, &self.engine.board, id) {
-                job_log::change(old.as_deref(), &new);
+            if let Some(view) = self.state.scheduler.job_view(id).map(Arc::new) {
+                job_log::change(self.driver.jobs.post(Arc::clone(&view)).as_deref(), &view);
             } else {
-                self.engine.board.remove(id);
+                self.driver.jobs.remove(id);
                 info!(job = %id, "job deleted");
             }
         }
-        self.engine.links.close(outbox.lost);
+        self.driver.links.close(outbox.lost);
         answers.into_iter().for_each(|answer| answer());
-        self.engine.links.nudge(outbox.nudges);
-        for arbitration in outbox.arbitrations {
-            self.arbiter.send(arbitration).expect("the arbiter outlives the engine");
+        self.driver.links.nudge(outbox.nudges);
+
+        for arbitration in outbox.arbitrations.into_iter().map(Arc::new) {
+            let (driver, request) = (self.driver.clone(), Arc::clone(&arbitration));
+            tasks::spawn(
+                "arbiter",
+                move || tasks::recount(&request),
+                move |outcome| {
+                    let arbitration = Arc::clone(&arbitration);
+                    driver.tell(move |scheduler, now| scheduler.on_arbitrated(&arbitration, outcome, now));
+                },
+            );
+        }
+        for (id, spec) in outbox.plans {
+            let driver = self.driver.clone();
+            tasks::spawn(
+                "planner",
+                move || Plan::from_spec(&spec).map_err(|error| error.to_string()),
+                move |plan| {
+                    let plan = plan.inspect_err(|cause| warn!(job = %id, cause, "cannot build a job's plan")).ok();
+                    driver.tell(move |scheduler, _| scheduler.on_plan_built(id, plan));
+                },
+            );
         }
         Ok(())
     }
 
     fn log_progress(&self) {
-        let mut running: Vec<_> = self.scheduler.records().filter(|record| record.state == State::Running).collect();
-        running.sort_by_key(|record| record.number);
-        running
-            .iter()
-            .filter_map(|record| self.scheduler.job_view(record.id()))
-            .for_each(|job| job_log::progress(&job));
+        job_log::progress(self.driver.jobs.list(0, usize::MAX).into_iter().map(|(_, view)| view).collect());
     }
-}
-
-/// Returns the job's last view and its new one.
-fn post(scheduler: &Scheduler, board: &Board, id: JobId) -> Option<(Option<Arc<v1::Job>>, Arc<v1::Job>)> {
-    let view = Arc::new(scheduler.job_view(id)?);
-    Some((board.post(id, scheduler.record(id)?.number, Arc::clone(&view)), view))
-}
-
-pub(crate) fn since_1970() -> Duration {
-    UNIX_EPOCH.elapsed().unwrap_or_default()
 }

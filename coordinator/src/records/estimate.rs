@@ -12,7 +12,7 @@ const T_95: f64 = 2.01;
 
 /// Sums over the sampled units' costs and subtotals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sample {
+pub(crate) struct Regression {
     units: f64,
     cost: f64,
     subtotal: f64,
@@ -27,7 +27,7 @@ pub(crate) struct Extrapolation {
     pub margin: f64,
 }
 
-impl Sample {
+impl Regression {
     pub fn add(&mut self, cost: u64, subtotal: u128) {
         let (cost, subtotal) = (cost as f64, subtotal as f64);
         self.units += 1.0;
@@ -69,9 +69,9 @@ mod tests {
             };
             let units: Vec<(u64, u128)> = (0..400).map(&mut unit).collect();
             let (seen, left) = units.split_at(100);
-            let mut sample = Sample::default();
-            seen.iter().for_each(|&(cost, subtotal)| sample.add(cost, subtotal));
-            let guess = sample.extrapolate(300, left.iter().map(|&(cost, _)| u128::from(cost)).sum()).unwrap();
+            let mut regression = Regression::default();
+            seen.iter().for_each(|&(cost, subtotal)| regression.add(cost, subtotal));
+            let guess = regression.extrapolate(300, left.iter().map(|&(cost, _)| u128::from(cost)).sum()).unwrap();
             (guess.value - left.iter().map(|&(_, subtotal)| subtotal as f64).sum::<f64>()).abs() <= guess.margin
         });
         let hits = hits.count();

@@ -1,4 +1,4 @@
-//! The workers' open streams, so that the engine can nudge or close them.
+//! The workers' open streams, so that the driver can nudge or close them.
 
 use std::{
     collections::HashMap,

@@ -1,0 +1,90 @@
+//! Where the entries are. A job can have billions, so they stay on disk but for those that are not yet committed.
+
+use std::{collections::BTreeMap, mem, sync::Arc};
+
+use nqueens_proto::work::{JobId, UnitId};
+
+use crate::records::{BLOCK_UNITS, Block, Change, Entry};
+
+/// Why committed entries cannot be read.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Unreadable(pub String);
+
+/// The committed entries.
+pub(crate) trait Archive: Send + Sync {
+    /// The job's first blocks from index `from` on, at most `limit`, each with its index.
+    fn blocks(&self, job: JobId, from: u64, limit: usize) -> Result<Vec<(u64, Block)>, Unreadable>;
+}
+
+const BLOCKS_AT_A_TIME: usize = 32;
+
+pub(super) struct Journal {
+    archive: Arc<dyn Archive>,
+    uncommitted: BTreeMap<(JobId, u64), Block>,
+    /// Neighbours tend to be rechecked together.
+    last_read: Option<((JobId, u64), Block)>,
+}
+
+impl Journal {
+    pub fn new(archive: Arc<dyn Archive>) -> Self {
+        Self { archive, uncommitted: BTreeMap::new(), last_read: None }
+    }
+
+    pub fn append(&mut self, id: UnitId, entry: Entry) {
+        self.uncommitted.entry((id.job, id.unit / BLOCK_UNITS)).or_default().push((id.unit, entry));
+    }
+
+    /// Oldest first.
+    pub fn entries(&mut self, id: UnitId) -> Result<Vec<Entry>, Unreadable> {
+        let key = (id.job, id.unit / BLOCK_UNITS);
+        let (_, committed) = match &mut self.last_read {
+            Some(read) if read.0 == key => read,
+            last_read => {
+                let block = self.archive.blocks(id.job, key.1, 1)?.pop().filter(|(index, _)| *index == key.1);
+                last_read.insert((key, block.unwrap_or_default().1))
+            }
+        };
+        let all = committed.iter().chain(self.uncommitted.get(&key).into_iter().flatten());
+        Ok(all.filter(|(unit, _)| *unit == id.unit).map(|&(_, entry)| entry).collect())
+    }
+
+    /// Calls `visit` once with each unit of the job that has entries, in no particular order.
+    pub fn scan(&self, job: JobId, mut visit: impl FnMut(u64, &[Entry])) -> Result<(), Unreadable> {
+        let uncommitted = self.uncommitted.range((job, 0)..=(job, u64::MAX));
+        let mut uncommitted: BTreeMap<u64, &Block> = uncommitted.map(|(&(_, index), block)| (index, block)).collect();
+        let mut from = 0;
+        loop {
+            let blocks = self.archive.blocks(job, from, BLOCKS_AT_A_TIME)?;
+            let Some((last, _)) = blocks.last() else { break };
+            from = last + 1;
+            for (index, mut block) in blocks {
+                block.extend(uncommitted.remove(&index).into_iter().flatten());
+                for_each_unit(block, &mut visit);
+            }
+        }
+        uncommitted.into_values().for_each(|block| for_each_unit(block.clone(), &mut visit));
+        Ok(())
+    }
+
+    pub fn forget(&mut self, job: JobId) {
+        self.uncommitted.retain(|&(owner, _), _| owner != job);
+    }
+
+    /// They must be committed before the journal is used again.
+    pub fn take_changes(&mut self) -> impl Iterator<Item = Change> + use<> {
+        self.last_read = None;
+        mem::take(&mut self.uncommitted).into_iter().map(|((job, index), block)| Change::Entries(job, index, block))
+    }
+}
+
+/// Calls `visit` with each of the block's units, rising, and its entries, oldest first.
+pub(crate) fn for_each_unit(mut block: Block, mut visit: impl FnMut(u64, &[Entry])) {
+    block.sort_by_key(|&(unit, _)| unit);
+    let mut entries = Vec::new();
+    for run in block.chunk_by(|a, b| a.0 == b.0) {
+        entries.clear();
+        entries.extend(run.iter().map(|&(_, entry)| entry));
+        visit(run[0].0, &entries);
+    }
+}

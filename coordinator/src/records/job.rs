@@ -1,0 +1,332 @@
+//! A job's record: what it counts, how far it has come, and what is to be said of its count.
+
+use std::{collections::BTreeSet, ops::Range, time::Duration};
+
+use nqueens_proto::work::JobId;
+use nqueens_solver::{Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
+use serde::{Deserialize, Serialize};
+
+use super::{WorkerKey, estimate::Regression};
+
+/// Beyond this many units, a part of a plan is taken to cost its share of the whole.
+const MOST_UNITS_TO_PRICE: u64 = 1_000_000;
+
+/// What a coordinator must know of a plan. The plan itself can take megabytes, and a while to build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    pub spec: PlanSpec,
+    pub method: Method,
+    pub prefix_depth: Option<u32>,
+    /// Where the units of the total, of the half turn and of the quarter turn end.
+    pub part_ends: [u64; 3],
+    /// The tuned engines that can count the units of the total.
+    pub engines: Vec<Engine>,
+    pub cost: u128,
+    /// That of the units of the two turns.
+    pub turn_cost: u128,
+}
+
+impl Outline {
+    pub fn of(plan: &Plan) -> Self {
+        let end_of = |parts: &[Part]| {
+            let (mut low, mut high) = (0, plan.units());
+            while low < high {
+                let middle = low.midpoint(high);
+                (low, high) = if parts.contains(&plan.part(middle)) { (middle + 1, high) } else { (low, middle) };
+            }
+            low
+        };
+        let ends = [end_of(&[Part::Total]), end_of(&[Part::Total, Part::HalfTurn]), plan.units()];
+        // The units of one turn all cost the same.
+        let cost_between = |start, end| u128::from(plan.cost(start)) * u128::from(end - start);
+        Self {
+            spec: plan.spec().clone(),
+            method: plan.method(),
+            prefix_depth: plan.prefix_depth(),
+            part_ends: ends,
+            engines: plan.engines(0).iter().copied().filter(|&engine| engine != Engine::Plain).collect(),
+            cost: plan.total_cost(),
+            turn_cost: cost_between(ends[0], ends[1]) + cost_between(ends[1], ends[2]),
+        }
+    }
+
+    pub fn units(&self) -> u64 {
+        self.part_ends[2]
+    }
+
+    pub fn part(&self, unit: u64) -> Part {
+        match self.part_ends {
+            [total, ..] if unit < total => Part::Total,
+            [_, half_turn, _] if unit < half_turn => Part::HalfTurn,
+            _ => Part::QuarterTurn,
+        }
+    }
+
+    /// The tuned engines that can count the unit.
+    pub fn engines(&self, unit: u64) -> &[Engine] {
+        if self.part(unit) == Part::Total { &self.engines } else { &[Engine::Prefix] }
+    }
+
+    pub fn can_count(&self, unit: u64, engine: Engine) -> bool {
+        engine == Engine::Plain || self.engines(unit).contains(&engine)
+    }
+
+    /// As [`Plan::subtotal_limit`].
+    pub fn subtotal_limit(&self) -> u128 {
+        (1..=u128::from(self.spec.problem().n())).product()
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string(&self.spec).expect("a plan's spec is plain data")
+    }
+}
+
+/// The [`PlanOptions`] that a job was given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Asked {
+    method: Option<Method>,
+    scheme: Option<String>,
+    prefix_depth: Option<u32>,
+    units: Option<u64>,
+}
+
+impl From<&PlanOptions> for Asked {
+    fn from(options: &PlanOptions) -> Self {
+        let &PlanOptions { method, ref scheme, prefix_depth, units, .. } = options;
+        Self { method, scheme: scheme.clone(), prefix_depth, units }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Sums")]
+pub(crate) struct SumsFormat {
+    total: u128,
+    half_turn: u128,
+    quarter_turn: u128,
+}
+
+/// What a job's votes add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub units: u64,
+    /// Those of `units` that count symmetric solutions.
+    pub turn_units: u64,
+    #[serde(with = "SumsFormat")]
+    pub sums: Sums,
+    pub confirmed: u64,
+    /// Those of `confirmed` that no other machine confirmed.
+    pub confirmed_on_same_machine: u64,
+    /// Those of `confirmed` on which two engines agree.
+    pub cross_checked: u64,
+    /// Units that are done, and are disputed or wait for their recheck.
+    pub unconfirmed: u64,
+}
+
+/// What bars have done to a job since it closed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Doubt {
+    /// The labels of the bars on the workers that counted `units`.
+    pub machines: BTreeSet<String>,
+    /// Units for which only barred workers vouch.
+    pub units: u64,
+    /// Those of the tally's `unconfirmed` that a barred worker had confirmed.
+    pub lost_confirmations: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Running,
+    Paused,
+    /// Failed in a way that leaves its finished units sound, so it can be resumed.
+    Halted {
+        reason: String,
+    },
+    Succeeded {
+        solutions: u128,
+        verdict: Verdict,
+    },
+    /// It counted all of its units, which are a part of its plan.
+    ShardCounted,
+    Failed {
+        reason: String,
+    },
+    Cancelled,
+}
+
+impl State {
+    /// Whether units may yet be counted.
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Running | Self::Paused | Self::Halted { .. })
+    }
+
+    /// Whether nothing more happens unless somebody asks for it.
+    pub fn has_ended(&self) -> bool {
+        !matches!(self, Self::Running | Self::Paused)
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        matches!(self, Self::Succeeded { .. } | Self::ShardCounted)
+    }
+}
+
+/// How an answer compares with the published ones.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Verdict {
+    Unknown,
+    MatchesOeis,
+    MatchesClaim,
+    DiffersFromClaim,
+}
+
+/// In seconds. `jobs.proto` defines them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Times {
+    pub wall: f64,
+    pub useful: f64,
+    pub duplicate: f64,
+    pub recheck: f64,
+    /// The core time that was the job's to use.
+    pub offered: f64,
+}
+
+impl Times {
+    pub fn core(&self) -> f64 {
+        self.useful + self.duplicate + self.recheck
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct JobRecord {
+    pub id: u64,
+    /// Jobs are numbered in the order of their submission.
+    pub number: u64,
+    pub plan: Outline,
+    /// The plan to take if no worker knows the scheme of `plan`. It is dropped when the first unit is leased.
+    pub fallback: Option<Box<Outline>>,
+    /// Not known of a job that came with its plan, or from a store of format 1.
+    pub asked: Option<Asked>,
+    /// The units of the plan that the job counts, rising.
+    pub scope: Vec<Range<u64>>,
+    pub shard: String,
+    pub units_total: u64,
+    pub cost_total: u128,
+
+    pub label: String,
+    pub priority: i32,
+    pub request_id: String,
+    /// For each unit's first count.
+    pub engine: Option<Engine>,
+    pub recheck_percent: f64,
+    pub requires_rechecks: bool,
+    /// Since 1970.
+    pub submitted_at: Duration,
+    pub finished_at: Option<Duration>,
+
+    pub state: State,
+    /// It had closed, and was opened again for more rechecks.
+    pub is_reopened: bool,
+    /// Warnings beside those that follow from the other fields.
+    pub remarks: Vec<String>,
+    /// The workers whose votes in this job are taken back.
+    pub retracted: BTreeSet<WorkerKey>,
+    pub tally: Tally,
+    pub doubt: Doubt,
+    pub cost_done: u128,
+    pub disagreements: u64,
+    pub times: Times,
+    pub regression: Regression,
+}
+
+impl JobRecord {
+    /// A running job with nothing done, no rechecks and no name.
+    pub fn new(id: JobId, plan: Outline) -> Self {
+        Self {
+            id: id.0,
+            number: 0,
+            fallback: None,
+            asked: None,
+            scope: Vec::from_iter(Some(0..plan.units())),
+            shard: String::new(),
+            units_total: plan.units(),
+            cost_total: plan.cost,
+            plan,
+            label: String::new(),
+            priority: 0,
+            request_id: String::new(),
+            engine: None,
+            recheck_percent: 0.0,
+            requires_rechecks: false,
+            submitted_at: Duration::ZERO,
+            finished_at: None,
+            state: State::Running,
+            is_reopened: false,
+            remarks: Vec::new(),
+            retracted: BTreeSet::new(),
+            tally: Tally::default(),
+            doubt: Doubt::default(),
+            cost_done: 0,
+            disagreements: 0,
+            times: Times::default(),
+            regression: Regression::default(),
+        }
+    }
+
+    /// Restricts a new job to some units of its plan. An error is ready to show.
+    pub fn restrict(&mut self, ranges: &[Range<u64>], plan: &Plan) -> Result<(), String> {
+        let mut scope: Vec<Range<u64>> = Vec::new();
+        for range @ &Range { start, end } in ranges {
+            if start >= end || end > plan.units() || scope.last().is_some_and(|last| last.end > start) {
+                return Err(format!(
+                    "the range of units {start}..{end} is empty, out of order, or beyond the plan's {} units",
+                    plan.units()
+                ));
+            }
+            match scope.last_mut().filter(|last| last.end == start) {
+                Some(last) => last.end = end,
+                None => scope.push(range.clone()),
+            }
+        }
+        self.units_total = scope.iter().map(|range| range.end - range.start).sum();
+        self.cost_total = if self.units_total <= MOST_UNITS_TO_PRICE {
+            scope.iter().cloned().flatten().map(|unit| u128::from(plan.cost(unit))).sum()
+        } else {
+            plan.total_cost() / u128::from(plan.units()) * u128::from(self.units_total)
+        };
+        self.scope = scope;
+        Ok(())
+    }
+
+    /// Gives a job that has done nothing its fallback plan.
+    pub fn fall_back(&mut self) {
+        if let Some(plan) = self.fallback.take() {
+            let Self { plan, scope, units_total, cost_total, .. } = Self::new(self.id(), *plan);
+            (self.plan, self.scope, self.units_total, self.cost_total) = (plan, scope, units_total, cost_total);
+        }
+    }
+
+    pub fn id(&self) -> JobId {
+        JobId(self.id)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.units_total == self.plan.units()
+    }
+
+    pub fn has_unit(&self, unit: u64) -> bool {
+        self.scope.get(self.scope.partition_point(|range| range.end <= unit)).is_some_and(|range| range.start <= unit)
+    }
+
+    pub fn units_left(&self) -> u64 {
+        self.units_total.saturating_sub(self.tally.units)
+    }
+
+    pub fn cost_left(&self) -> u128 {
+        self.cost_total.saturating_sub(self.cost_done)
+    }
+
+    pub fn mean_unit_seconds(&self) -> Option<f64> {
+        (self.tally.units > 0).then(|| self.times.useful / self.tally.units as f64)
+    }
+}

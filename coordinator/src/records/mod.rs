@@ -1,0 +1,152 @@
+//! What outlives a coordinator. The ledger and the scheduler emit these values, and the store keeps them.
+//!
+//! The serde spelling of the types here is part of the store's format.
+
+mod estimate;
+mod job;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use nqueens_proto::work::{JobId, UnitId};
+use nqueens_solver::{Engine, PlanSpec};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::{
+    estimate::Regression,
+    job::{Asked, Doubt, JobRecord, Outline, State, SumsFormat, Tally, Times, Verdict},
+};
+
+/// The entries of this many consecutive units are stored together.
+pub(crate) const BLOCK_UNITS: u64 = 128;
+
+/// A worker's number in this store, shorter than its id because every vote holds one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct WorkerKey(pub u32);
+
+impl WorkerKey {
+    /// The coordinator, when it settles a dispute.
+    pub const COORDINATOR: Self = Self(0);
+}
+
+/// One process, or one name in imported files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WorkerRecord {
+    pub key: WorkerKey,
+    /// 0 for a name in imported files.
+    pub id: u64,
+    pub name: String,
+    /// The worker's name, if it named no machine.
+    pub machine: String,
+    pub kernel: String,
+    pub version: String,
+    /// The label of the bar that took back what it said. Lifting the bar does not clear this.
+    pub barred_as: Option<String>,
+}
+
+/// Keeps a machine's workers out, or one name among them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bar {
+    /// That of the worker that was caught, or else one that no worker has.
+    pub key: WorkerKey,
+    pub machine: String,
+    /// The name of the worker that was caught, or else the machine's.
+    pub worker: String,
+    /// Another worker of the machine disagreed with this one, so the machine as a whole is not blamed.
+    pub spares_machine: bool,
+    /// The names of the machine's workers. They stand for it where a worker names no machine.
+    pub aliases: BTreeSet<String>,
+}
+
+impl Bar {
+    /// What users see, and give to lift it.
+    pub fn label(&self) -> &str {
+        if self.spares_machine { &self.worker } else { &self.machine }
+    }
+
+    pub fn covers(&self, name: &str, machine: &str) -> bool {
+        let names_no_machine = name == machine;
+        if self.spares_machine {
+            name == self.worker && (machine == self.machine || names_no_machine)
+        } else {
+            machine == self.machine || name == self.machine || (names_no_machine && self.aliases.contains(name))
+        }
+    }
+}
+
+/// One worker's subtotal for a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Vote {
+    pub worker: WorkerKey,
+    pub subtotal: u128,
+    pub engine: Option<Engine>,
+}
+
+/// Something that was said of a unit. Entries are only ever added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    Vote(Vote),
+    /// The unit is to be rechecked.
+    Request,
+}
+
+/// Entries with their units, in the order in which they were made.
+pub(crate) type Block = Vec<(u64, Entry)>;
+
+/// A dispute whose job has ended. It holds all that is needed to settle it, as the job may be deleted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DisputeRecord {
+    pub number: u64,
+    pub job: u64,
+    pub unit: u64,
+    pub plan: PlanSpec,
+    pub votes: Vec<Vote>,
+}
+
+impl DisputeRecord {
+    pub fn id(&self) -> UnitId {
+        UnitId { job: JobId(self.job), unit: self.unit }
+    }
+}
+
+/// One worker's part in one job.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Effort {
+    /// Units whose subtotal in the total is this worker's.
+    pub units: u64,
+    /// Units of others that it confirmed.
+    pub rechecks: u64,
+    pub seconds: f64,
+    /// The subtotals whose whole time the coordinator saw, and that time.
+    pub timed_units: u64,
+    pub timed_seconds: f64,
+    /// The most threads that its machine had meanwhile.
+    pub machine_threads: usize,
+}
+
+pub(crate) type Efforts = BTreeMap<WorkerKey, Effort>;
+
+/// All that a store holds, but for the entries.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub workers: Vec<WorkerRecord>,
+    pub bars: Vec<Bar>,
+    pub disputes: Vec<DisputeRecord>,
+    /// Oldest first.
+    pub jobs: Vec<(JobRecord, Efforts)>,
+}
+
+/// One step for the store to take. The steps of a batch are taken in order, and all or none.
+#[derive(Debug)]
+pub(crate) enum Change {
+    Job(Box<JobRecord>),
+    Efforts(JobId, Efforts),
+    Worker(WorkerRecord),
+    Bar(Bar),
+    Unbar(WorkerKey),
+    /// To add to the job's block of this index.
+    Entries(JobId, u64, Block),
+    Dispute(Box<DisputeRecord>),
+    /// The dispute of this number is over.
+    Settled(u64),
+    Delete(JobId),
+}

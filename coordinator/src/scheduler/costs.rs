@@ -1,0 +1,50 @@
+//! What a job's units cost, which its progress is measured by.
+//!
+//! That takes the job's plan, and a plan can take megabytes. So only a few jobs have theirs at a time, and in the others
+//! each unit counts as an even share of what is left.
+
+use std::time::Duration;
+
+use nqueens_solver::Plan;
+
+use crate::records::JobRecord;
+
+pub(super) const MOST_PLANS: usize = 8;
+/// A job that has stood still for this long gives its plan up.
+pub(super) const PLAN_IDLE: Duration = Duration::from_secs(600);
+
+pub(super) enum Costs {
+    Unknown,
+    /// The plan is being built.
+    Awaited,
+    Known(Plan),
+    /// The plan cannot be built.
+    Unknowable,
+}
+
+impl Costs {
+    /// Takes the job's plan. Costs are estimates, which another release may have made differently.
+    pub fn of(plan: Plan, job: &mut JobRecord) -> Self {
+        if plan.total_cost() != job.plan.cost {
+            let ratio = plan.total_cost() as f64 / job.plan.cost.max(1) as f64;
+            let scaled = |cost: u128| (cost as f64 * ratio).round() as u128;
+            job.cost_total = if job.is_whole() { plan.total_cost() } else { scaled(job.cost_total).max(1) };
+            (job.cost_done, job.plan.turn_cost) =
+                (scaled(job.cost_done).min(job.cost_total), scaled(job.plan.turn_cost));
+            (job.plan.cost, job.regression) = (plan.total_cost(), Default::default());
+        }
+        Self::Known(plan)
+    }
+
+    pub fn holds_a_plan(&self) -> bool {
+        matches!(self, Self::Awaited | Self::Known(_))
+    }
+
+    pub fn of_unit(&self, unit: u64, job: &JobRecord) -> u64 {
+        match self {
+            Self::Known(plan) => plan.cost(unit),
+            _ if job.units_left() > 0 => (job.cost_left() / u128::from(job.units_left())) as u64,
+            _ => (job.cost_total / u128::from(job.units_total)) as u64,
+        }
+    }
+}

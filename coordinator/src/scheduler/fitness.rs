@@ -1,0 +1,81 @@
+//! Whether a unit should go to a worker.
+
+use std::time::Duration;
+
+use nqueens_solver::Engine;
+
+use super::{
+    fleet::{Fleet, Worker},
+    losses::{Credentials, Losses},
+};
+use crate::{
+    ledger::{Independence, Need, Roster, Strength},
+    records::{JobRecord, WorkerKey},
+};
+
+/// One job, among the workers that there are now.
+#[derive(Clone, Copy)]
+pub(super) struct Fitness<'a> {
+    pub job: &'a JobRecord,
+    pub fleet: &'a Fleet,
+    pub roster: &'a Roster,
+    pub now: Duration,
+}
+
+impl Fitness<'_> {
+    /// The engine to ask the worker for.
+    pub fn engine(&self, worker: &Worker, need: &Need) -> Option<Engine> {
+        let wanted = match need {
+            Need::Nothing | Need::Count => self.job.engine,
+            Need::Recheck(recheck) => recheck.engine,
+            Need::Opinion(_, engine) => *engine,
+        };
+        wanted.filter(|engine| worker.hello.engines.contains(engine))
+    }
+
+    /// Whether the worker's vote would tell anything new.
+    pub fn helps(&self, worker: &Worker, need: &Need) -> bool {
+        match need {
+            Need::Nothing => false,
+            Need::Count => true,
+            Need::Recheck(recheck) => {
+                let independence = self.independence(worker, recheck.counted_by);
+                let strength = Strength { independence, crosses_engines: self.engine(worker, need).is_some() };
+                independence != Independence::SameName && Some(strength) > recheck.has
+            }
+            Need::Opinion(parties, engine) => {
+                parties.iter().all(|&party| self.independence(worker, party) == Independence::OtherMachine)
+                    && self.engine(worker, need) == *engine
+            }
+        }
+    }
+
+    /// Whether it helps, and no worker that is here would be a better choice.
+    pub fn suits(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
+        self.helps(worker, need)
+            && !self.is_for_another_machine(worker, need)
+            && self.is_fair_trial(worker, need, losses)
+    }
+
+    /// Whether no worker that is here is less likely to be the cause of the unit's losses.
+    pub fn is_fair_trial(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
+        let credentials = |worker: &Worker| losses.credentials(worker.identity, worker.joined);
+        let own = credentials(worker);
+        let is_better = |other: &Worker| {
+            credentials(other) > own && self.helps(other, need) && !self.is_for_another_machine(other, need)
+        };
+        own == Credentials::BEST || (!losses.is_fatal() && !self.fleet.responsive(self.job, self.now).any(is_better))
+    }
+
+    /// A recheck stays on the machine that counted the unit only if there is no other.
+    fn is_for_another_machine(&self, worker: &Worker, need: &Need) -> bool {
+        let Need::Recheck(recheck) = need else { return false };
+        let first = self.roster.identity(recheck.counted_by);
+        let mut others = self.fleet.responsive(self.job, self.now).chain(self.fleet.returning(self.job, self.now));
+        first.shares_machine(worker.identity) && others.any(|other| !first.shares_machine(other.identity))
+    }
+
+    fn independence(&self, worker: &Worker, other: WorkerKey) -> Independence {
+        worker.identity.independence(self.roster.identity(other))
+    }
+}

@@ -1,0 +1,109 @@
+//! How fast a running job goes, how long the rest will take, and why it stands still if it does.
+
+use std::{collections::VecDeque, time::Duration};
+
+use super::{fleet::Fleet, queue::Queue};
+use crate::records::JobRecord;
+
+/// The rate is taken over this long, or over a few units' time if that is longer.
+const RATE_WINDOW: f64 = 30.0;
+
+/// Why a running job is not moving.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Waiting {
+    NoWorkers,
+    NoneKnowsScheme,
+    WorkersAreSilent,
+    Outranked,
+    ItsTurn,
+    SecondWorker,
+    Verdict,
+}
+
+/// What the other jobs leave for one.
+#[derive(Clone, Copy)]
+pub(super) struct Rivalry {
+    pub is_outranked: bool,
+    /// The jobs that share the workers with it, itself included.
+    pub equals: usize,
+    pub awaits_verdict: bool,
+}
+
+/// What a running job's view needs and would be slow to work out for every change.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Outlook {
+    pub units_per_second: f64,
+    /// From the workers that are here now and their paces, so it follows at once when they come or go.
+    cost_per_second: f64,
+    /// What the rechecks of a unit add to its time on average, and what one that is chosen adds.
+    recheck_load: (f64, f64),
+    pub workers: u32,
+    pub waiting: Option<Waiting>,
+}
+
+impl Outlook {
+    pub fn eta_seconds(&self, job: &JobRecord) -> Option<f64> {
+        let (on_average, if_chosen) = self.recheck_load;
+        let owed = job.tally.unconfirmed as f64 * job.cost_total as f64 / job.units_total as f64;
+        let cost = job.cost_left() as f64 * (1.0 + on_average) + owed * if_chosen;
+        (self.cost_per_second > 0.0 && self.waiting.is_none()).then(|| cost / self.cost_per_second)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Forecast {
+    /// Wall seconds and the units done by then.
+    history: VecDeque<(f64, u64)>,
+    pub outlook: Outlook,
+}
+
+impl Forecast {
+    pub fn update(&mut self, job: &JobRecord, queue: &Queue, fleet: &Fleet, rivalry: Rivalry, now: Duration) {
+        let usual_speed = if job.times.useful > 0.0 { job.cost_done as f64 / job.times.useful } else { 0.0 };
+        let (mut speed, mut able, mut workers) = (0.0, 0, 0);
+        for worker in fleet.responsive(job, now) {
+            speed += worker.hello.threads as f64 * worker.pace(job.id()).cost_per_second().unwrap_or(usual_speed);
+            able += 1;
+            workers += u32::from(worker.held_of(job.id()).next().is_some());
+        }
+        let waiting = if workers > 0 {
+            None
+        } else if rivalry.awaits_verdict {
+            Some(Waiting::Verdict)
+        } else if queue.leased() > 0 || (able == 0 && fleet.workers().any(|worker| worker.can_count(job))) {
+            Some(Waiting::WorkersAreSilent)
+        } else if job.units_left() == 0 && !rivalry.is_outranked {
+            Some(Waiting::SecondWorker)
+        } else if able == 0 {
+            let is_unknown = fleet.threads() > 0 && !fleet.workers().any(|worker| worker.knows(job.plan.spec.scheme()));
+            Some(if is_unknown { Waiting::NoneKnowsScheme } else { Waiting::NoWorkers })
+        } else if rivalry.is_outranked {
+            Some(Waiting::Outranked)
+        } else {
+            (rivalry.equals > 1).then_some(Waiting::ItsTurn)
+        };
+        // The other engine may be several times slower.
+        let recheck_seconds = (job.tally.confirmed > 0).then(|| job.times.recheck / job.tally.confirmed as f64);
+        let slowdown =
+            recheck_seconds.zip(job.mean_unit_seconds()).map_or(1.0, |(recheck, unit)| recheck / unit.max(1e-9));
+        let if_chosen = if able > 1 { slowdown.clamp(1.0, 10.0) } else { 0.0 };
+        self.outlook = Outlook {
+            units_per_second: self.rate(job),
+            cost_per_second: if rivalry.is_outranked { 0.0 } else { speed / rivalry.equals.max(1) as f64 },
+            recheck_load: (if_chosen * job.recheck_percent / 100.0, if_chosen),
+            workers,
+            waiting,
+        };
+    }
+
+    fn rate(&mut self, job: &JobRecord) -> f64 {
+        let (wall, units) = (job.times.wall, job.tally.units);
+        let window = RATE_WINDOW.max(4.0 * job.mean_unit_seconds().unwrap_or(0.0));
+        if self.history.back().is_none_or(|&(then, _)| wall - then >= window / 30.0) {
+            self.history.push_back((wall, units));
+        }
+        self.history.retain(|(then, _)| wall - then <= window);
+        let (then, units_then) = self.history.front().copied().unwrap_or((wall, units));
+        units.saturating_sub(units_then) as f64 / (wall - then).max(1e-3)
+    }
+}

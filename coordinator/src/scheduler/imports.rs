@@ -1,0 +1,110 @@
+//! Votes from files. They are votes like any others.
+
+use std::time::Duration;
+
+use nqueens_proto::work::{JobId, UnitId};
+use nqueens_solver::{Engine, PlanSpec};
+
+use super::{jobs::JobError, state::Scheduler, votes::Timing};
+use crate::{
+    ledger::VoteKind,
+    records::{Vote, WorkerKey, WorkerRecord},
+};
+
+/// Who a file says counted a unit.
+pub(crate) struct Witness {
+    pub name: String,
+    pub machine: String,
+    pub engine: Option<Engine>,
+}
+
+pub(crate) struct ImportedUnit {
+    pub unit: u64,
+    pub subtotal: u128,
+    /// None if the file itself is in doubt.
+    pub witnesses: Vec<Witness>,
+}
+
+/// What became of an imported unit. Of two witnesses', the later in this order is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Imported {
+    Barred,
+    Ignored,
+    Confirmed,
+    Disputed,
+    Added,
+}
+
+impl Scheduler {
+    pub(super) fn enter_imports(
+        &mut self,
+        id: JobId,
+        plan: &PlanSpec,
+        units: Vec<ImportedUnit>,
+        now: Duration,
+    ) -> Result<Vec<Imported>, JobError> {
+        let record = self.record(id).ok_or(JobError::NotFound(id))?;
+        // The last batch of a file may be sent again after it has completed the job.
+        if !record.state.is_open() && !record.state.has_succeeded() {
+            return Err(JobError::wrong_state(id, "added to", &record.state));
+        }
+        let is_fallback =
+            record.state.is_open() && record.fallback.as_ref().is_some_and(|outline| outline.spec == *plan);
+        let outline = record.fallback.as_deref().filter(|_| is_fallback).unwrap_or(&record.plan);
+        if outline.spec != *plan {
+            return Err(JobError::Invalid(format!(
+                "the units belong to another plan than that of job {id}: submit it with --plan"
+            )));
+        }
+        let limit = outline.subtotal_limit();
+        if let Some(ImportedUnit { unit, subtotal, .. }) =
+            units.iter().find(|unit| unit.unit >= outline.units() || unit.subtotal > limit)
+        {
+            let units = outline.units();
+            return Err(JobError::Invalid(format!(
+                "unit {unit} cannot have {subtotal} solutions in this plan of {units} units"
+            )));
+        }
+        if is_fallback {
+            self.fall_back(id, now);
+        }
+        let import = |ImportedUnit { unit, subtotal, witnesses }| {
+            let outcomes = witnesses
+                .into_iter()
+                .map(|witness| self.enter_import(UnitId { job: id, unit }, subtotal, witness, now));
+            outcomes.max().unwrap_or(Imported::Ignored)
+        };
+        Ok(units.into_iter().map(import).collect())
+    }
+
+    fn enter_import(
+        &mut self,
+        id: UnitId,
+        subtotal: u128,
+        Witness { name, machine, engine }: Witness,
+        now: Duration,
+    ) -> Imported {
+        if !self.record(id.job).is_some_and(|record| record.has_unit(id.unit)) {
+            return Imported::Ignored;
+        }
+        let (kernel, version) = Default::default();
+        let worker =
+            WorkerRecord { key: WorkerKey::COORDINATOR, id: 0, name, machine, kernel, version, barred_as: None };
+        let Ok(worker) = self.ledger.admit(worker) else { return Imported::Barred };
+        let vote = Vote { worker, subtotal, engine };
+        if !self.jobs.contains_key(&id.job) {
+            return if self.compare_late_vote(id, vote, now) { Imported::Disputed } else { Imported::Ignored };
+        }
+        let was_retracted = self.ledger.was_retracted(id, vote);
+        if self.read(was_retracted) != Some(false) {
+            return Imported::Barred;
+        }
+        match self.enter_vote(id, vote, Timing::default(), now) {
+            Some(VoteKind::First) => Imported::Added,
+            Some(VoteKind::Repeat) | None => Imported::Ignored,
+            _ if self.ledger.dispute(id).is_some() => Imported::Disputed,
+            Some(VoteKind::Confirms) => Imported::Confirmed,
+            Some(_) => Imported::Ignored,
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A job in words. The API, the page and the log all say the same.
+
+use nqueens_proto::PARTIAL_WARNING;
+
+use super::{forecast::Waiting, views::JobView};
+use crate::records::{State, Verdict};
+
+/// What the answer is likely to be, and its 95% interval.
+pub(crate) struct Estimate {
+    pub solutions: u128,
+    pub low: u128,
+    pub high: u128,
+}
+
+impl JobView {
+    /// Such as `N=12, distinct`.
+    pub fn problem(&self) -> String {
+        let (record, problem) = (&self.record, self.record.plan.spec.problem());
+        let (queens, blocked) = (problem.queens().len(), problem.blocked().len());
+        let part = || match record.shard.as_str() {
+            "" => format!("{} of {} units", record.units_total, record.plan.units()),
+            shard => format!("shard {shard}"),
+        };
+        let parts = [
+            Some(format!("N={}", problem.n())),
+            (queens > 0).then(|| format!("{queens} given")),
+            (blocked > 0).then(|| format!("{blocked} blocked")),
+            problem.white_rows().map(|rows| format!("white rows {rows:#x}")),
+            problem.is_distinct().then(|| "distinct".to_owned()),
+            (!record.is_whole()).then(part),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    /// What a running job waits for, to follow those words.
+    pub fn waiting_for(&self) -> Option<String> {
+        let words = match self.activity?.waiting? {
+            Waiting::NoneKnowsScheme => return Some(format!("a worker that knows {}", self.record.plan.spec.scheme())),
+            Waiting::NoWorkers => "workers",
+            Waiting::WorkersAreSilent => "workers that have gone silent",
+            Waiting::Outranked => "jobs of higher priority",
+            Waiting::ItsTurn => "its turn among jobs of the same priority",
+            Waiting::SecondWorker => "a second worker to recheck",
+            Waiting::Verdict => "a disagreement to be settled",
+        };
+        Some(words.to_owned())
+    }
+
+    pub fn percent(&self) -> f64 {
+        100.0 * (self.record.cost_done as f64 / self.record.cost_total.max(1) as f64)
+    }
+
+    /// What anyone who uses the count should know. They follow from the figures, so they cannot go stale.
+    pub fn warnings(&self) -> Vec<String> {
+        let (record, tally, doubt) = (&self.record, self.record.tally, &self.record.doubt);
+        let mut warnings = Vec::new();
+        if !doubt.machines.is_empty() {
+            let machines: Vec<String> = doubt.machines.iter().map(|machine| format!("{machine:?}")).collect();
+            let remedy = match record.state {
+                State::Cancelled => "do not use them".to_owned(),
+                _ => format!("do not use it until `nqueens recheck {}` has redone them", record.id()),
+            };
+            warnings.push(format!(
+                "this count rests on {}, later barred as faulty, for {} units that nobody else confirmed: {remedy}",
+                machines.join(" and "),
+                doubt.units
+            ));
+        }
+        if !record.is_whole() {
+            warnings.push(format!("{PARTIAL_WARNING}: {} of its {} units", record.units_total, record.plan.units()));
+        }
+        warnings.extend(record.remarks.iter().cloned());
+        if !record.state.has_succeeded() {
+            return warnings;
+        }
+        let (chosen, skipped) =
+            (tally.confirmed + tally.unconfirmed, tally.unconfirmed.saturating_sub(doubt.lost_confirmations));
+        if skipped > 0 {
+            warnings.push(format!(
+                "{skipped} of the {chosen} units chosen for a recheck were not rechecked: no second worker was free"
+            ));
+        }
+        if doubt.lost_confirmations > 0 {
+            let lost = doubt.lost_confirmations;
+            warnings
+                .push(format!("{lost} of the {chosen} units chosen for a recheck lost it when its machine was barred"));
+        }
+        let is_published = matches!(record.state, State::Succeeded { verdict: Verdict::MatchesOeis, .. });
+        if tally.confirmed_on_same_machine > 0 && record.recheck_percent > 0.0 && !is_published {
+            warnings.push(format!(
+                "{} of the {} confirmed units were rechecked only on the machine that counted them, which would miss a fault of that machine",
+                tally.confirmed_on_same_machine, tally.confirmed
+            ));
+        }
+        warnings
+    }
+
+    /// Absent until enough units are done, and once the job has ended.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let (record, tally) = (&self.record, self.record.tally);
+        if record.state.has_ended() || !record.is_whole() {
+            return None;
+        }
+        // The units that count symmetric solutions add nothing to the total.
+        let turn_units = record.plan.units() - record.plan.part_ends[0];
+        let turn_units_left = turn_units.saturating_sub(tally.turn_units);
+        let turn_cost_left = record.plan.turn_cost * u128::from(turn_units_left) / u128::from(turn_units.max(1));
+        let rest = record.regression.extrapolate(
+            record.units_left().saturating_sub(turn_units_left),
+            record.cost_left().saturating_sub(turn_cost_left),
+        )?;
+        // Nearly every solution has eight images. The symmetric ones are too few to matter to an estimate.
+        let images = if record.plan.spec.problem().is_distinct() { 8 } else { 1 };
+        let with_rest = |rest: f64| tally.sums.total.saturating_add(rest as u128) / images;
+        Some(Estimate {
+            solutions: with_rest(rest.value),
+            low: with_rest(rest.value - rest.margin),
+            high: with_rest(rest.value + rest.margin),
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! `TrustService`. `jobs.proto` says what each call does.
+
+use nqueens_proto::{
+    v1::{self, trust_service_server::TrustService},
+    work::{self, MAX_BATCH},
+};
+use nqueens_solver::PlanSpec;
+use tonic::{Request, Response, Status};
+
+use super::wire::{self, Answer, job_id};
+use crate::{
+    config::check_recheck_percent,
+    driver::Driver,
+    scheduler::{Imported, ImportedUnit, JobError, Witness},
+};
+
+pub(super) struct Trust {
+    driver: Driver,
+}
+
+impl Trust {
+    pub fn new(driver: Driver) -> Self {
+        Self { driver }
+    }
+}
+
+fn checked(what: &str, name: String) -> Result<String, Status> {
+    work::check_name(what, &name).map(|()| name).map_err(|violation| Status::invalid_argument(violation.to_string()))
+}
+
+fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
+    let unit = result.unit;
+    let witness = |name: String, machine: String, engine: &str| {
+        let machine = if machine.is_empty() { name.clone() } else { machine };
+        let (name, machine) = (checked("a worker's name", name)?, checked("a machine's name", machine)?);
+        Ok::<_, Status>(Witness { name, machine, engine: work::engine(engine) })
+    };
+    let malformed =
+        |_| Status::invalid_argument(format!("the subtotal of unit {unit} is not a decimal number below 2^128"));
+    let mut witnesses = vec![witness(result.worker, result.machine, &result.engine)?];
+    if !result.confirmed_by.is_empty() {
+        witnesses.push(witness(result.confirmed_by, result.confirmed_by_machine, &result.confirmed_by_engine)?);
+    }
+    witnesses.retain(|_| !result.disputed);
+    Ok(ImportedUnit { unit, subtotal: result.solutions.parse().map_err(malformed)?, witnesses })
+}
+
+#[tonic::async_trait]
+impl TrustService for Trust {
+    async fn recheck_job(&self, request: Request<v1::RecheckJobRequest>) -> Answer<v1::Job> {
+        let (id, percent) = (job_id(&request.get_ref().id)?, request.get_ref().percent.unwrap_or(100.0));
+        check_recheck_percent(percent).map_err(Status::invalid_argument)?;
+        let job = self.driver.call(move |scheduler, now| {
+            scheduler.recheck(id, percent, now)?;
+            scheduler.job_view(id).ok_or(JobError::NotFound(id))
+        });
+        Ok(Response::new(wire::job(&job.await??)))
+    }
+
+    async fn import_units(&self, request: Request<v1::ImportUnitsRequest>) -> Answer<v1::ImportUnitsResponse> {
+        let v1::ImportUnitsRequest { id, plan, units } = request.into_inner();
+        let id = job_id(&id)?;
+        if units.len() > MAX_BATCH {
+            return Err(Status::invalid_argument(format!(
+                "send at most {MAX_BATCH} units at a time, not {}",
+                units.len()
+            )));
+        }
+        let invalid = |error: serde_json::Error| {
+            Status::invalid_argument(format!("the plan is not valid: {:.200}", error.to_string()))
+        };
+        let plan: PlanSpec = serde_json::from_str(&plan).map_err(invalid)?;
+        let units = units.into_iter().map(imported_unit).collect::<Result<Vec<_>, Status>>()?;
+        let import = self.driver.call(move |scheduler, now| {
+            let outcomes = scheduler.import(id, &plan, units, now)?;
+            Ok::<_, JobError>((outcomes, scheduler.job_view(id).ok_or(JobError::NotFound(id))?))
+        });
+        let (outcomes, job) = import.await??;
+        let count = |kind| outcomes.iter().filter(|&&outcome| outcome == kind).count() as u64;
+        Ok(Response::new(v1::ImportUnitsResponse {
+            job: Some(wire::job(&job)),
+            units_added: count(Imported::Added),
+            units_confirmed: count(Imported::Confirmed),
+            units_disputed: count(Imported::Disputed),
+            units_ignored: count(Imported::Ignored),
+            units_barred: count(Imported::Barred),
+        }))
+    }
+
+    async fn bar_machine(&self, request: Request<v1::BarMachineRequest>) -> Answer<v1::BarMachineResponse> {
+        let machine = checked("the machine's name", request.into_inner().machine)?;
+        let outcome = self.driver.call(move |scheduler, now| scheduler.bar(&machine, now)).await?;
+        Ok(Response::new(v1::BarMachineResponse {
+            units_redone: outcome.units_redone,
+            jobs_in_doubt: outcome.jobs_in_doubt.iter().map(ToString::to_string).collect(),
+            known: outcome.is_known,
+        }))
+    }
+
+    async fn unbar_machine(&self, request: Request<v1::UnbarMachineRequest>) -> Answer<v1::UnbarMachineResponse> {
+        let machine = checked("the machine's name", request.into_inner().machine)?;
+        let refusal =
+            Status::not_found(format!("no machine {machine:?} is barred; `nqueens workers` lists those that are"));
+        let was_barred = self.driver.call(move |scheduler, now| scheduler.unbar(&machine, now)).await?;
+        if was_barred { Ok(Response::new(v1::UnbarMachineResponse {})) } else { Err(refusal) }
+    }
+}

@@ -1,0 +1,198 @@
+//! Stores of format 1: reading one as it is, and migrating it.
+//!
+//! That format knew no machines, so each worker's name is one. A block held one entry for each finished unit: its
+//! place, subtotal and worker, then 0 if no recheck was chosen, 1 if one was due, 2 and a worker if it was confirmed,
+//! or 3, a worker and its subtotal if it was disputed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use nqueens_proto::work::JobId;
+use nqueens_solver::{Engine, Method, Plan, PlanSpec, Sums};
+use serde::Deserialize;
+
+use super::{block::Numbers, database::Database, error::Fault, files::FORMAT, rows};
+use crate::{
+    ledger::{Archive, Ledger, Roster},
+    records::{
+        Bar, Block, Change, Contents, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Outline, Regression, State,
+        SumsFormat, Tally, Times, Vote, WorkerKey, WorkerRecord,
+    },
+};
+
+#[derive(Deserialize)]
+struct OldWorker {
+    key: WorkerKey,
+    id: u64,
+    name: String,
+    barred: bool,
+}
+
+#[derive(Deserialize)]
+struct OldTally {
+    units: u64,
+    #[serde(with = "SumsFormat")]
+    sums: Sums,
+    confirmed: u64,
+    unconfirmed: u64,
+}
+
+#[derive(Deserialize)]
+struct OldJob {
+    id: u64,
+    number: u64,
+    plan: PlanSpec,
+    method: Method,
+    prefix_depth: Option<u32>,
+    units_total: u64,
+    cost_total: u128,
+    priority: i32,
+    request_id: String,
+    recheck_percent: f64,
+    submitted_at: Duration,
+    finished_at: Option<Duration>,
+    state: State,
+    warnings: Vec<String>,
+    tally: OldTally,
+    cost_done: u128,
+    disagreements: u64,
+    times: Times,
+    sample: Regression,
+}
+
+pub(super) fn decode_entry(unit: u64, numbers: &mut Numbers<'_>, block: &mut Block) -> Option<()> {
+    let first = Vote { subtotal: numbers.next()?, worker: numbers.worker()?, engine: None };
+    let (is_requested, second) = match numbers.next()? {
+        0 => (false, None),
+        1 => (true, None),
+        2 => (true, Some(Vote { worker: numbers.worker()?, ..first })),
+        3 => (true, Some(Vote { worker: numbers.worker()?, subtotal: numbers.next()?, ..first })),
+        _ => return None,
+    };
+    let entries = [Some(Entry::Vote(first)), is_requested.then_some(Entry::Request), second.map(Entry::Vote)];
+    block.extend(entries.into_iter().flatten().map(|entry| (unit, entry)));
+    Some(())
+}
+
+/// What the store holds, in today's records. Also returns the damage to any job's subtotals.
+pub(super) fn contents(database: &Database) -> Result<(Contents, Option<Fault>), Fault> {
+    let (workers, bars) = workers(rows::records(&database.connection(), "workers")?);
+    let mut old_jobs: Vec<(i64, OldJob)> = rows::records(&database.connection(), "jobs")?;
+    old_jobs.sort_by_key(|(_, job)| job.number);
+
+    let archive = Arc::new(database.decoding_with(decode_entry));
+    let ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), archive, 0);
+    let is_barred = |key: WorkerKey| ledger.roster().barred_as(key).is_some();
+    let (mut jobs, mut disputes, mut outlines, mut damage) = (Vec::new(), Vec::new(), HashMap::new(), None);
+    for (_, old) in old_jobs {
+        let (mut job, mut efforts) = (job(old, &mut outlines)?, Efforts::new());
+        // That format let a name confirm itself, and could drop rechecks, so its figures are worked out again.
+        let open_disputes = ledger.review(&mut job, &mut efforts).unwrap_or_else(|unreadable| {
+            damage = Some(unreadable.into());
+            Vec::new()
+        });
+        if job.state.is_open() {
+            job.doubt = Doubt::default();
+        } else {
+            if !efforts.keys().copied().any(is_barred) {
+                job.doubt.lost_confirmations = 0;
+            }
+            for (unit, dispute) in open_disputes.into_iter().filter(|(_, dispute)| !dispute.workers().any(is_barred)) {
+                let (number, plan, votes) =
+                    (disputes.len() as u64 + 1, job.plan.spec.clone(), dispute.votes().to_vec());
+                disputes.push(DisputeRecord { number, job: job.id, unit, plan, votes });
+            }
+        }
+        jobs.push((job, efforts));
+    }
+    Ok((Contents { workers, bars, disputes, jobs }, damage))
+}
+
+/// A bar covers every process of its name.
+fn workers(old: Vec<(i64, OldWorker)>) -> (Vec<WorkerRecord>, Vec<Bar>) {
+    let mut barred: BTreeMap<String, WorkerKey> = BTreeMap::new();
+    barred.extend(old.iter().filter(|(_, worker)| worker.barred).map(|(_, worker)| (worker.name.clone(), worker.key)));
+    let worker = |(_, OldWorker { key, id, name, .. })| {
+        let (barred_as, (kernel, version)) = (barred.contains_key(&name).then(|| name.clone()), Default::default());
+        WorkerRecord { key, id, machine: name.clone(), name, kernel, version, barred_as }
+    };
+    let workers = old.into_iter().map(worker).collect();
+    let bar = |(name, key): (String, _)| Bar {
+        key,
+        machine: name.clone(),
+        worker: name,
+        spares_machine: false,
+        aliases: BTreeSet::new(),
+    };
+    (workers, barred.into_iter().map(bar).collect())
+}
+
+fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobRecord, Fault> {
+    let mut plan = Outline {
+        spec: old.plan,
+        method: old.method,
+        prefix_depth: old.prefix_depth,
+        part_ends: [old.units_total; 3],
+        engines: vec![if old.method == Method::Prefix { Engine::Prefix } else { Engine::Join }],
+        cost: old.cost_total,
+        turn_cost: 0,
+    };
+    // Only the plan itself knows where the units of the turns begin.
+    if plan.spec.problem().is_distinct() {
+        if !outlines.contains_key(&plan.spec) {
+            let built = Plan::from_spec(&plan.spec).map_err(|error| rows::from_later_release(&error))?;
+            outlines.insert(plan.spec.clone(), Outline::of(&built));
+        }
+        (plan.part_ends, plan.turn_cost) = (outlines[&plan.spec].part_ends, outlines[&plan.spec].turn_cost);
+    }
+    let OldTally { units, sums, confirmed, unconfirmed } = old.tally;
+    // These two now follow from the figures.
+    let is_derived = |warning: &String| warning.contains("were not rechecked") || warning.contains("later barred");
+    Ok(JobRecord {
+        number: old.number,
+        priority: old.priority,
+        request_id: old.request_id,
+        recheck_percent: old.recheck_percent,
+        submitted_at: old.submitted_at,
+        finished_at: old.finished_at,
+        state: old.state,
+        remarks: old.warnings.into_iter().filter(|warning| !is_derived(warning)).collect(),
+        tally: Tally { units, sums, confirmed, unconfirmed, ..Tally::default() },
+        cost_done: old.cost_done,
+        disagreements: old.disagreements,
+        times: old.times,
+        regression: old.sample,
+        ..JobRecord::new(JobId(old.id), plan)
+    })
+}
+
+/// Rewrites the store in one transaction, so a crash leaves it in one format or the other.
+pub(super) fn migrate(database: &Database) -> Result<(), Fault> {
+    const BLOCKS_AT_A_TIME: usize = 64;
+    database.transaction(|| {
+        let (Contents { workers, bars, disputes, jobs }, damage) = contents(database)?;
+        damage.map_or(Ok(()), Err)?;
+        for table in ["bars", "disputes", "efforts"] {
+            rows::create_table(&database.connection(), table)?;
+        }
+        let old = database.decoding_with(decode_entry);
+        for (job, efforts) in jobs {
+            let mut from = 0;
+            while let blocks @ [.., (last, _)] = &old.blocks(job.id(), from, BLOCKS_AT_A_TIME)?[..] {
+                for (index, block) in blocks {
+                    rows::put_block(&database.connection(), job.id(), *index, Vec::new(), block)?;
+                }
+                from = last + 1;
+            }
+            database.apply(&Change::Efforts(job.id(), efforts))?;
+            database.apply(&Change::Job(Box::new(job)))?;
+        }
+        let disputes = disputes.into_iter().map(|dispute| Change::Dispute(Box::new(dispute)));
+        let mut rest = workers.into_iter().map(Change::Worker).chain(bars.into_iter().map(Change::Bar)).chain(disputes);
+        rest.try_for_each(|change| database.apply(&change))?;
+        Ok(database.connection().execute_batch(&format!("PRAGMA user_version = {FORMAT}"))?)
+    })
+}
