@@ -1,6 +1,6 @@
 //! Connecting to a coordinator: its URL, the token, TLS and keepalive.
 
-use std::{error::Error, fmt, time::Duration};
+use std::{fmt, time::Duration};
 
 use rustls_pki_types::{CertificateDer, pem::PemObject};
 use tonic::{

@@ -14,16 +14,14 @@ pub fn state(job: &Job) -> String {
 }
 
 pub fn problem(job: &Job) -> String {
+    if !job.problem.is_empty() {
+        return job.problem.clone();
+    }
+    // An older coordinator has no words for it.
     let mut parts = vec![format!("N={}", job.n)];
     parts.extend((!job.queens.is_empty()).then(|| format!("{} given", job.queens.len())));
     parts.extend((!job.blocked.is_empty()).then(|| format!("{} blocked", job.blocked.len())));
-    parts.extend(job.white_rows.map(|mask| format!("white rows {mask:x}")));
     parts.extend(job.distinct.then(|| "distinct".to_owned()));
-    if !job.shard.is_empty() {
-        parts.push(format!("shard {}", job.shard));
-    } else if !job.unit_ranges.is_empty() {
-        parts.push("some units".to_owned());
-    }
     parts.join(", ")
 }
 

@@ -8,8 +8,8 @@ use crate::args::values;
 use crate::client::{JobArgs, display, watch};
 
 const EXAMPLES: &str = "\
-It also redoes the units that rest on a barred machine. The job runs again until all that is done, and waits for \
-workers that can do it.
+It also redoes the units that rest on a barred machine. The job runs again until all that is done. If no worker \
+that can recheck turns up, it ends with a warning, unless it was submitted with --require-rechecks.
 
 Examples:
   nqueens recheck \"$job\" --wait

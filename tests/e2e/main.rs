@@ -14,6 +14,7 @@ mod man;
 mod mistakes;
 mod peers;
 mod record;
+mod reports;
 mod security;
 mod store;
 mod support;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Cluster, ENDLESS_JOB, Process, number, run};
+use crate::support::{Cluster, Process, number, run};
 
 fn line(worker: &Process, message: &str) -> Value {
     serde_json::from_str(&worker.logged(message)).unwrap()
@@ -20,16 +20,6 @@ fn a_worker_logs_its_progress_and_its_totals() {
     assert_eq!(totals["units"], 30, "{totals}");
     let [core, wall] = ["core_seconds", "wall_seconds"].map(|name| totals[name].as_f64().unwrap());
     assert!(0.0 < core && core <= wall, "{totals}");
-}
-
-#[test]
-fn a_worker_with_too_many_threads_says_so() {
-    let cluster = Cluster::start("");
-    let threads = 3 * nqueens_worker::default_threads().get();
-    let worker = cluster.spawn(&format!("worker --threads {threads} --log-format json"));
-    cluster.submit(&ENDLESS_JOB.replace("50", &(2 * threads).to_string()));
-    let warning = line(&worker, "far less CPU");
-    assert!(number(&warning["cpu_percent"]) < 60, "{warning}");
 }
 
 #[test]

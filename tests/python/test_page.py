@@ -57,11 +57,11 @@ def test_follows_a_job_from_start_to_end_without_reloading(page, cluster):
     job = cluster.client("submit", "18", "--method", "prefix")
     card = page.locator(".job")
     expect(field(card, "id")).to_have_text(job)
-    expect(field(card, "eta")).to_have_text("needs workers")
+    expect(field(card, "waiting")).to_contain_text("Waiting for")
     expect(card.locator(".map i:not(.w)")).to_have_count(0)
 
-    slow = cluster.start_worker("--kernel", "plain", "--name", "tortoise")
-    expect(page.locator("#workers tbody tr")).to_contain_text(re.compile(r"tortoise\s+busy\s+plain"))
+    slow = cluster.start_worker("--kernel", "plain", "--name", "tortoise", "--machine", "shed")
+    expect(page.locator("#workers tbody tr")).to_contain_text(re.compile(r"tortoise\s+busy\s+shed\s+plain"))
     expect(field(card, "eta")).to_have_text(re.compile(r"\d+ (s|min|h)"))
     expect(card.locator(".map .d").first).to_be_visible()
     expect(card.locator(".map .l").first).to_be_visible()
@@ -78,6 +78,44 @@ def test_follows_a_job_from_start_to_end_without_reloading(page, cluster):
     expect(field(page, "solutions")).to_have_text("666090624")
     expect(field(page, "check")).to_have_text("matches OEIS")
     expect(card).to_have_count(0)
+    expect(page.locator(".machines tbody tr").filter(has_text="shed")).to_be_visible()
+
+
+def test_tells_of_workers_that_come_and_go(page, cluster):
+    cluster.start_coordinator()
+    visit(page, cluster)
+    polite, doomed = (cluster.start_worker("--name", name, "--machine", "shed") for name in ["polite", "doomed"])
+    expect(page.locator("#workers tbody tr")).to_have_count(2)
+    polite.terminate()
+    expect(page.locator("#departed tbody tr")).to_contain_text([re.compile(r"polite\s+shed")])
+    doomed.kill()
+    expect(field(page.locator("#departed"), "name")).to_have_text(["doomed", "polite"])
+    expect(field(page.locator("#events"), "kind")).to_have_text(["lost", "left", "joined", "joined"])
+
+
+def test_a_doubt_stands_beside_the_count(page, cluster):
+    cluster.start_coordinator()
+    cluster.start_worker("--machine", "suspect")
+    cluster.client("submit", "10", "--recheck", "0", "--wait")
+    visit(page, cluster)
+    ended = page.locator("#ended")
+    expect(field(ended, "state")).to_have_text("succeeded")
+    cluster.client("bar", "suspect")
+    expect(field(ended, "state")).to_have_text("in doubt")
+    expect(field(ended, "doubt")).to_contain_text("suspect")
+    expect(page.locator("#events li").filter(has_text="barred").first).to_contain_text("suspect")
+
+
+def test_draws_a_board_with_a1_at_the_bottom_left(page, cluster):
+    def square_of(shape):
+        box = page.locator(f".job .board .{shape}").evaluate("path => { const b = path.getBBox(); return [b.x, b.y] }")
+        return [int(edge) for edge in box]
+
+    cluster.start_coordinator()
+    cluster.client("submit", "30", "--queen", "b4", "--block", "ab30")
+    visit(page, cluster)
+    expect(page.get_by_role("img", name="Queens on b4. Blocked: ab30.")).to_be_visible()
+    assert (square_of("queens"), square_of("blocked")) == ([1, 26], [27, 0])
 
 
 def test_says_when_the_coordinator_is_dead_or_frozen_and_recovers(page, cluster):
@@ -121,13 +159,17 @@ def test_needs_the_client_token(page, cluster):
 def test_a_name_stays_text(page, cluster):
     name = "<img src=x><b>&amp;</b>"
     cluster.start_coordinator()
-    cluster.start_worker("--name", name)
+    worker = cluster.start_worker("--name", name, "--machine", name)
+    cluster.client("submit", "8", "--wait", "--label", name)
     visit(page, cluster)
-    expect(field(page, "name")).to_have_text(name)
-    expect(page.locator("#workers img, #workers b")).to_have_count(0)
+    expect(field(page.locator("#workers"), "name")).to_have_text(name)
+    worker.terminate()
+    for section, part in [("departed", "name"), ("events", "subject"), ("ended", "label"), ("ended", "machine")]:
+        expect(field(page.locator(f"#{section}"), part).first).to_have_text(name)
+    expect(page.locator("main img, main b:not([data-field])")).to_have_count(0)
 
 
-@pytest.mark.parametrize("width", [320, 390, 768, 1280])
+@pytest.mark.parametrize("width", [320, 390, 768, 900, 1280])
 def test_the_longest_values_keep_every_digit_and_fit(page, cluster, width):
     count = str(2**88 + 1)
 
@@ -136,9 +178,9 @@ def test_the_longest_values_keep_every_digit_and_fit(page, cluster, width):
         status["unfinishedJobs"][0]["estimate"] = {"solutions": count, "low": count, "high": count}
 
     cluster.start_coordinator()
-    cluster.start_worker("--name", "w" * 128)
-    cluster.client("submit", "8", "--wait")
-    cluster.client("pause", cluster.client("submit", "32", "--queen", "a1", "--block", "c2"))
+    cluster.start_worker("--name", "w" * 128, "--machine", "m" * 128)
+    cluster.client("submit", "8", "--queen", "a1", "--label", "x" * 128, "--wait")
+    cluster.client("pause", cluster.client("submit", "32", "--queen", "a1", "--block", "c2", "--label", "x" * 128))
     page.set_viewport_size({"width": width, "height": 800})
     visit(page, cluster)
     edit_status(page, lengthen)

@@ -24,6 +24,13 @@ export function duration(seconds) {
   return `${integer(Math.floor(seconds / size))} ${name}${rest ? ` ${rest} ${smaller[0]}` : ""}`;
 }
 
+/** A time in the reader's zone, with its date unless that is today. */
+export function moment(rfc3339) {
+  const date = new Date(rfc3339);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString([], { dateStyle: isToday ? undefined : "medium", timeStyle: "medium", hourCycle: "h23" });
+}
+
 /** "JOB_STATE_RUNNING" gives "running". */
 export const enumName = (protobufName) => protobufName.split("_").at(-1).toLowerCase();
 
@@ -31,7 +38,10 @@ export function problem(job) {
   const parts = [`N = ${job.n}`];
   if (job.queens.length) parts.push(`${plural(job.queens.length, "queen")} given`);
   if (job.blocked.length) parts.push(`${plural(job.blocked.length, "square")} blocked`);
+  if (job.whiteRows != null) parts.push(`white rows 0x${BigInt(job.whiteRows).toString(16)}`);
   if (job.distinct) parts.push("distinct");
+  if (job.shard) parts.push(`shard ${job.shard}`);
+  else if (job.unitRanges.length) parts.push("some units");
   return parts.join(", ");
 }
 

@@ -1,7 +1,8 @@
 // Polls the coordinator, and shows one of three things: the status, the token form, or that the coordinator is gone.
 
 import { drawChart } from "./chart.js";
-import { render, setBadge, setText } from "./render.js";
+import { setBadge, setText } from "./dom.js";
+import { render } from "./render.js";
 
 const POLL_MILLISECONDS = 1000;
 /** A frozen or cut-off coordinator never closes the connection. */
