@@ -1,5 +1,7 @@
 //! Whatever breaks, the job ends in the exact total with no operator.
 
+use std::time::Duration;
+
 use nqueens_proto::Remote;
 use nqueens_proto::v1::WatchJobRequest;
 use nqueens_proto::v1::job_service_client::JobServiceClient;
@@ -31,6 +33,17 @@ fn a_worker_is_killed_mid_job() {
     assert_eq!(cluster.status(&job)["state"], "JOB_STATE_RUNNING");
     let _heir = cluster.worker("");
     assert_exact(&cluster, &job);
+}
+
+#[test]
+fn the_log_says_how_a_worker_was_lost() {
+    let cluster = Cluster::start("--lease-timeout 3s");
+    let (mut killed, frozen) = (cluster.worker("--name killed"), cluster.worker("--name frozen"));
+    until("both workers", || cluster.coordinator.log().matches("worker joined").count() >= 2);
+    killed.kill();
+    frozen.signal("STOP");
+    assert!(cluster.coordinator.logged("worker lost worker=\"killed\"").contains("connection closed"));
+    assert!(cluster.coordinator.logged("worker lost worker=\"frozen\"").contains("lease expired"));
 }
 
 #[test]
@@ -132,9 +145,16 @@ fn a_lost_reply_to_submit_makes_one_job() {
 
 #[test]
 fn a_unit_outlasts_several_leases() {
-    let cluster = Cluster::start("--lease-timeout 500ms");
-    let _worker = cluster.worker("--kernel plain");
-    assert_eq!(cluster.submit("16 --method prefix --units 1 --recheck 0 --wait"), "14772512");
+    const LEASE: Duration = Duration::from_secs(2);
+    let cluster = Cluster::start("--lease-timeout 2s");
+    let _worker = cluster.worker("");
+    let job = cluster.submit(&ENDLESS_JOB.replace("--units 50", "--units 1"));
+    cluster.wait_for_some(&job, "unitsLeased");
+    std::thread::sleep(3 * LEASE);
+    // A lost worker would come straight back and carry on, so only the log can tell.
+    let log = cluster.coordinator.log();
+    assert!(!log.contains("worker lost") && !log.contains("requeued"), "{log}");
+    assert_eq!(number(&cluster.status(&job)["unitsLeased"]), 1);
 }
 
 #[test]
@@ -166,7 +186,7 @@ impl Process {
     fn kill_after_heartbeat(mut self, cluster: &Cluster, job: &str) {
         let leased = || number(&cluster.status(job)["unitsLeased"]) > 0;
         until("a lease", || leased() || cluster.status(job)["state"] == "JOB_STATE_FAILED");
-        std::thread::sleep(std::time::Duration::from_millis(300));
+        std::thread::sleep(Duration::from_millis(300));
         self.kill();
         until("the lease to end", || !leased());
     }

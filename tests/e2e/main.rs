@@ -13,6 +13,7 @@ mod jobs;
 mod man;
 mod mistakes;
 mod peers;
+mod rechecks;
 mod record;
 mod reports;
 mod security;

@@ -142,9 +142,29 @@ fn connections_past_the_limit_are_refused_until_others_close() {
     let coordinator = limited_coordinator(&folder, "-n 128");
     let address = coordinator.address();
     let crowd: Vec<_> = (0..100).map(|_| TcpStream::connect(&address).unwrap()).collect();
-    coordinator.logged("connection refused");
+    assert!(coordinator.logged("connection refused").contains("ulimit"));
     drop(crowd);
     until("a free seat", || run(&format!("health --coordinator {address}")).status == Some(0));
+}
+
+#[tokio::test]
+async fn a_low_limit_on_files_is_named_and_leaves_room_for_clients() {
+    let folder = Folder::new();
+    let coordinator = limited_coordinator(&folder, "-n 64");
+    let (address, mut workers) = (coordinator.address(), Vec::new());
+    let refusal = loop {
+        match FakeWorker::join(&address, None, hello("one of many")).await {
+            Ok((worker, _)) => workers.push(worker),
+            Err(refusal) => break refusal,
+        }
+    };
+    assert!(refusal.message().contains("only 64 files") && refusal.message().contains("ulimit"), "{refusal}");
+    run(&format!("jobs --coordinator {address}")).ok();
+}
+
+#[test]
+fn an_absurd_number_of_units_is_refused() {
+    Cluster::start("").run("submit 4 --units 281474976710656").fails(2, &["281474976710656 units are too many"]);
 }
 
 #[tokio::test]

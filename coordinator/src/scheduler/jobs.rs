@@ -63,7 +63,8 @@ impl Scheduler {
             return if is_retry { Ok(first.id()) } else { Err(JobError::RequestIdTaken(first.id())) };
         }
         self.check_room()?;
-        while self.record(record.id()).is_some() {
+        // A deleted job's id is not free until the deletion is committed.
+        while self.record(record.id()).is_some() || self.outbox.refreshed.contains(&record.id()) {
             record.id = record.id.wrapping_add(1);
         }
         (record.number, record.submitted_at) = (self.next_number, self.epoch + now);

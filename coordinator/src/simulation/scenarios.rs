@@ -139,7 +139,7 @@ fn a_finished_job_credits_the_machines_that_have_gone() {
     world.run_for(secs(20));
     world.kill_coordinator();
     world.start_coordinator();
-    ["a", "b"].map(|name| world.start_worker(Spec { speed: 2.0, ..Spec::honest(name, 2).on("big") }));
+    world.start_workers(["a", "b"].map(|name| Spec { speed: 2.0, ..Spec::honest(name, 2).on("big") }));
     world.finish(id, secs(60));
     let [big, early] = &world.view(id).machines[..] else { panic!("there were two machines") };
     assert_eq!((&*big.machine, big.units, &*early.machine, early.share_percent), ("big", 300, "host-early", 25.0));

@@ -185,7 +185,7 @@ impl Storm<'_> {
     fn calm(&mut self) {
         let world = &mut self.world;
         world.network.mishaps = 0.0;
-        ["rescuer", "second rescuer"].map(|name| world.start_worker(Spec::honest(name, 2)));
+        world.start_workers(["rescuer", "second rescuer"].map(|name| Spec::honest(name, 2)));
         let jobs: Vec<JobId> = world.disk.lock().jobs.keys().copied().collect();
         for _ in 0..300 {
             jobs.iter().for_each(|&job| drop(world.command(|scheduler, now| scheduler.resume(job, now))));

@@ -70,8 +70,9 @@ fn required_rechecks_wait_for_another_name() {
 #[test]
 fn a_recheck_goes_to_another_machine_if_there_is_one() {
     let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(100, ms(50)));
-    [("a", "big"), ("b", "big"), ("c", "big"), ("d", "small")]
-        .map(|(name, on)| world.start_worker(Spec::honest(name, 1).on(on)));
+    world.start_workers(
+        [("a", "big"), ("b", "big"), ("c", "big"), ("d", "small")].map(|(name, on)| Spec::honest(name, 1).on(on)),
+    );
     let id = world.submit(&workload, 0, 100.0);
     let tally = world.finish(id, secs(30)).tally;
     assert_eq!((tally.confirmed, tally.confirmed_on_same_machine), (100, 0));
@@ -91,7 +92,7 @@ fn other_machines_or_else_the_coordinator_unmask_a_liar() {
 #[test]
 fn two_liars_that_agree_do_not_outvote_an_honest_machine() {
     let (mut world, workload) = (World::cluster(1, 1), Workload::unpublished(100, ms(50)));
-    ["one", "two"].map(|name| world.start_worker(liar(name)));
+    world.start_workers(["one", "two"].map(|name| liar(name)));
     let id = world.submit(&workload, 0, 100.0);
     assert_exact(&world.finish(id, secs(60)), &workload);
     assert_eq!(world.barred(), ["host-one", "host-two"]);
@@ -114,7 +115,7 @@ fn short_lived_liars_that_confirm_each_other_unravel() {
 #[test]
 fn when_workers_of_one_machine_disagree_only_the_loser_is_barred() {
     let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(100, ms(50)));
-    [liar("bad"), Spec::honest("good", 1), Spec::honest("fine", 1)].map(|spec| world.start_worker(spec.on("host")));
+    world.start_workers([liar("bad"), Spec::honest("good", 1), Spec::honest("fine", 1)].map(|spec| spec.on("host")));
     let id = world.submit(&workload, 0, 2.0);
     assert_exact(&world.finish(id, secs(30)), &workload);
     assert!(world.barred() == ["bad"] && has_coordinator_voted(&world));

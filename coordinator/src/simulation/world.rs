@@ -140,6 +140,12 @@ impl World {
         world
     }
 
+    pub fn start_workers(&mut self, specs: impl IntoIterator<Item = Spec>) {
+        for spec in specs {
+            self.start_worker(spec);
+        }
+    }
+
     pub fn schedule(&mut self, delay: Duration, event: Event) {
         self.events_scheduled += 1;
         self.events.insert((self.now + delay, self.events_scheduled), event);

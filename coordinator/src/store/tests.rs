@@ -194,7 +194,9 @@ fn reading_a_stopped_store_makes_and_changes_no_file() {
     state.commit().unwrap();
     let copy = |names: &[&str]| {
         let dir = tempfile::Builder::new().prefix("a ?#%41 name").tempdir().unwrap();
-        names.iter().for_each(|name| drop(fs::copy(live.path().join(name), dir.path().join(name)).unwrap()));
+        for name in names {
+            fs::copy(live.path().join(name), dir.path().join(name)).unwrap();
+        }
         dir
     };
     let crashed = copy(&[LOCK_FILE, DATABASE_FILE, "nqueens.db-wal", "nqueens.db-shm"]);

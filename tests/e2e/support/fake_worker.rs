@@ -68,12 +68,31 @@ impl FakeWorker {
 
     /// Counts the leased units of one job, and adds `error` to each subtotal.
     pub fn count(orders: &Orders, error: u128) -> Vec<Subtotal> {
-        let plan = Plan::from_spec(&serde_json::from_str(&orders.plans[0].plan).unwrap()).unwrap();
+        FakeWorker::count_with(orders, |_| error)
+    }
+
+    /// Counts the leased units of one job, and adds to each subtotal the `error` for its unit.
+    pub fn count_with(orders: &Orders, error: impl Fn(u64) -> u128) -> Vec<Subtotal> {
+        let Some(plan) = orders.plans.first() else { return Vec::new() };
+        let plan = Plan::from_spec(&serde_json::from_str(&plan.plan).unwrap()).unwrap();
         let mut counter = Counter::new(Kernel::best()).unwrap();
         let count = |lease: &nqueens_proto::v1::Lease| {
-            let subtotal = counter.count(&plan, lease.id.unwrap().unit, &AtomicBool::new(false)).unwrap();
-            Subtotal { id: lease.id, solutions: (subtotal + error).to_string(), micros: 1000, ..Subtotal::default() }
+            let unit = lease.id.unwrap().unit;
+            let subtotal = counter.count(&plan, unit, &AtomicBool::new(false)).unwrap() + error(unit);
+            Subtotal { id: lease.id, solutions: subtotal.to_string(), micros: 1000, ..Subtotal::default() }
         };
         orders.leases.iter().map(count).collect()
+    }
+
+    /// Joins, and counts until it has returned `most` subtotals or gets no more units. Returns how many it returned.
+    pub async fn work(address: &str, hello: Hello, most: usize, error: impl Fn(u64) -> u128) -> (FakeWorker, usize) {
+        let (mut worker, mut orders) = FakeWorker::join(address, None, hello).await.unwrap();
+        let mut returned = 0;
+        while returned < most && !orders.leases.is_empty() {
+            orders.leases.truncate(most - returned);
+            returned += orders.leases.len();
+            orders = worker.report(FakeWorker::count_with(&orders, &error)).await.unwrap();
+        }
+        (worker, returned)
     }
 }

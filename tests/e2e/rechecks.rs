@@ -1,0 +1,192 @@
+//! Ways in which a faulty machine could pass a wrong total off as checked, on the real protocol.
+
+use nqueens_proto::v1::Hello;
+use serde_json::Value;
+use tonic::Code;
+
+use crate::support::{Cluster, FakeWorker, Folder, hello, number, run, run_with_input, until};
+
+/// No published count can catch an error on this board: only the rechecks do.
+const BOARD: &str = "14 --queen c5 --method prefix";
+const COUNT: &str = "26827";
+const ALL: usize = usize::MAX;
+
+fn on(machine: &str, name: &str) -> Hello {
+    Hello { machine: machine.to_owned(), ..hello(name) }
+}
+
+fn wrong_on_one_unit(unit: u64) -> u128 {
+    u128::from(unit == 7)
+}
+
+fn rechecks(status: &Value) -> [u64; 3] {
+    ["unitsWanted", "unitsConfirmed", "unitsUnconfirmed"].map(|figure| number(&status["rechecks"][figure]))
+}
+
+async fn assert_barred(cluster: &Cluster, hello: Hello) {
+    let refusal = FakeWorker::join(&cluster.address, None, hello).await.err().unwrap();
+    assert!(refusal.code() == Code::FailedPrecondition && refusal.message().contains("barred"), "{refusal}");
+}
+
+#[tokio::test]
+async fn a_machine_that_restarts_cannot_confirm_itself_or_outvote_another() {
+    let cluster = Cluster::start("");
+    let job = cluster.submit(&format!("{BOARD} --units 200 --recheck 100 --require-rechecks"));
+    let (mut first, returned) = FakeWorker::work(&cluster.address, hello("faulty"), ALL, wrong_on_one_unit).await;
+    first.leave().await;
+    let (_again, rechecked) = FakeWorker::work(&cluster.address, hello("faulty"), ALL, wrong_on_one_unit).await;
+    assert_eq!((returned, rechecked, rechecks(&cluster.status(&job))), (200, 0, [200, 0, 200]));
+
+    let _honest = [cluster.worker("--machine one"), cluster.worker("--machine two")];
+    assert_eq!(cluster.wait(&job), COUNT);
+    assert_eq!(rechecks(&cluster.status(&job)), [200, 200, 0]);
+    assert_eq!(cluster.coordinator.log().matches("worker barred worker").count(), 1);
+    assert_barred(&cluster, hello("faulty")).await;
+}
+
+#[tokio::test]
+async fn a_bar_covers_every_process_of_a_machine_under_any_name() {
+    let cluster = Cluster::start("");
+    let unchecked = cluster.submit(&format!("{BOARD} --units 100 --recheck 0"));
+    let _earlier = FakeWorker::work(&cluster.address, on("bad", "bad-101"), 30, |_| 10).await;
+    cluster.run(&format!("pause {unchecked}")).ok();
+    let job = cluster.submit(&format!("{BOARD} --units 100"));
+    let _later = FakeWorker::work(&cluster.address, on("bad", "bad-102"), 30, |_| 10).await;
+
+    let _honest = cluster.worker("--machine good");
+    assert_eq!(cluster.wait(&job), COUNT);
+    cluster.run(&format!("resume {unchecked}")).ok();
+    assert_eq!(cluster.wait(&unchecked), COUNT);
+    assert_barred(&cluster, on("bad", "bad-103")).await;
+    cluster.run("worker --machine bad").fails(1, &["barred", "unbar"]);
+}
+
+#[tokio::test]
+async fn short_lived_workers_are_checked_even_in_a_small_job() {
+    for (units, workers, each) in [(500, 10, 45), (20, 1, 10)] {
+        let cluster = Cluster::start("");
+        let job = cluster.submit(&format!("{BOARD} --units {units}"));
+        for name in 0..workers {
+            FakeWorker::work(&cluster.address, hello(&name.to_string()), each, |_| 1000).await.0.leave().await;
+        }
+        let _honest = cluster.worker("");
+        assert_eq!(cluster.wait(&job), COUNT);
+    }
+}
+
+#[tokio::test]
+async fn a_disagreement_is_settled_though_its_job_is_paused_or_cancelled() {
+    for command in ["pause", "cancel"] {
+        let cluster = Cluster::start("");
+        let resting = cluster.submit(&format!("{BOARD} --units 100 --recheck 0"));
+        let (mut liar, _) = FakeWorker::work(&cluster.address, hello("liar"), 10, |_| 1).await;
+        cluster.run(&format!("pause {resting}")).ok();
+        let disputed = cluster.submit(&format!("{BOARD} --units 100 --recheck 100"));
+        let orders = liar.report(Vec::new()).await.unwrap();
+        liar.report(FakeWorker::count(&orders, 1)).await.unwrap();
+        liar.leave().await;
+        // While a third machine is here, the coordinator leaves the dispute to it.
+        let (mut third, _) = FakeWorker::work(&cluster.address, hello("third"), 0, |_| 0).await;
+        third.report(Vec::new()).await.unwrap();
+        let second = FakeWorker::work(&cluster.address, hello("second"), 1, |_| 0).await;
+        cluster.run(&format!("{command} {disputed}")).ok();
+        drop((second, third));
+
+        cluster.run(&format!("resume {resting}")).ok();
+        let _honest = cluster.worker("");
+        assert_eq!(cluster.wait(&resting), COUNT);
+        assert_barred(&cluster, hello("liar")).await;
+    }
+}
+
+#[tokio::test]
+async fn a_bar_after_a_restore_takes_the_units_back_again() {
+    let (cluster, restored) = (Cluster::start("--recheck 0"), Folder::new());
+    let job = cluster.submit(&format!("{BOARD} --units 100"));
+    FakeWorker::work(&cluster.address, on("bad", "w"), 40, |_| 1).await.0.leave().await;
+    run(&format!("backup --state {} {}", cluster.folder.arg("state"), restored.arg("state"))).ok();
+
+    let cluster = Cluster::start_in(restored, "");
+    assert_eq!(number(&cluster.run("bar bad --json").json()["unitsRedone"]), 40);
+    cluster.run("unbar bad").ok();
+    assert_eq!(number(&cluster.status(&job)["unitsDone"]), 0);
+    let _mended = cluster.worker("--machine bad --name w");
+    assert_eq!(cluster.wait(&job), COUNT);
+}
+
+#[tokio::test]
+async fn a_second_worker_that_leaves_for_a_moment_costs_no_rechecks() {
+    let cluster = Cluster::start("");
+    let job = cluster.submit(&format!("{BOARD} --units 200 --recheck 100"));
+    let (mut first, _) = FakeWorker::work(&cluster.address, hello("first"), 199, |_| 0).await;
+    let (mut second, _) = FakeWorker::work(&cluster.address, hello("second"), 30, |_| 0).await;
+    second.leave().await;
+    let orders = first.report(Vec::new()).await.unwrap();
+    first.report(FakeWorker::count(&orders, 0)).await.unwrap();
+    FakeWorker::work(&cluster.address, hello("second"), ALL, |_| 0).await;
+    assert_eq!(cluster.wait(&job), COUNT);
+    assert_eq!(rechecks(&cluster.status(&job)), [200, 200, 0]);
+}
+
+#[test]
+#[ignore = "takes minutes: run it with --release"]
+fn no_recheck_is_dropped_however_many_wait() {
+    let cluster = Cluster::start("");
+    let job = cluster.submit(&format!("{BOARD} --units 1300000 --recheck 100 --require-rechecks"));
+    let _first = cluster.worker("--machine one");
+    until("the first counts", || number(&cluster.status(&job)["unitsDone"]) == 1_300_000);
+    assert_eq!(rechecks(&cluster.status(&job)), [1_300_000, 0, 1_300_000]);
+    let _second = cluster.worker("--machine two");
+    assert_eq!(cluster.wait(&job), COUNT);
+    assert_eq!(rechecks(&cluster.status(&job)), [1_300_000, 1_300_000, 0]);
+}
+
+#[tokio::test]
+async fn a_doubt_follows_a_finished_count_until_it_is_rechecked() {
+    let mut cluster = Cluster::start("");
+    let job = cluster.submit(&format!("{BOARD} --units 20 --recheck 0"));
+    FakeWorker::work(&cluster.address, on("bad", "w"), ALL, wrong_on_one_unit).await;
+    assert_eq!(cluster.wait(&job), "26828");
+    assert_eq!(cluster.run("bar bad --json").json()["jobsInDoubt"][0], job);
+    assert!(cluster.coordinator.logged("later barred").contains(&job));
+
+    cluster.restart();
+    for command in [format!("wait {job}"), format!("status {job}"), "jobs".to_owned()] {
+        let outcome = cluster.run(&command);
+        assert!((outcome.stdout + &outcome.stderr).contains("barred"), "{command}");
+    }
+    let file = cluster.run(&format!("export {job}")).ok();
+    assert!(file.contains(r#""barredMachines":["bad"]"#), "{file}");
+    run_with_input("verify -", file).fails(1, &["barred", "bad"]);
+
+    let _honest = [cluster.worker("--machine one"), cluster.worker("--machine two")];
+    assert_eq!(cluster.run(&format!("recheck {job} --wait")).ok(), COUNT);
+    let status = cluster.status(&job);
+    assert_eq!((rechecks(&status), &status["warnings"]), ([20, 20, 0], &Value::Array(Vec::new())));
+    run_with_input("verify -", cluster.run(&format!("export {job}")).ok()).ok();
+}
+
+#[tokio::test]
+async fn a_claim_of_endless_time_is_not_believed() {
+    let cluster = Cluster::start("");
+    let job = cluster.submit(&format!("{BOARD} --units 100"));
+    let (mut worker, orders) = FakeWorker::join(&cluster.address, None, hello("boaster")).await.unwrap();
+    let mut subtotals = FakeWorker::count(&orders, 0);
+    subtotals[0].micros = u64::MAX;
+    worker.report(subtotals).await.unwrap();
+    let times = &cluster.status(&job)["times"];
+    assert!(times["coreSeconds"].as_f64() < Some(3600.0), "{times}");
+}
+
+#[test]
+fn a_job_that_two_engines_can_count_is_rechecked_with_the_other() {
+    let cluster = Cluster::start("");
+    let _workers = [cluster.worker("--machine one"), cluster.worker("--machine two")];
+    let job = cluster.submit("14 --scheme checkerboard/2 --units 20 --recheck 100 --require-rechecks");
+    assert_eq!(cluster.wait(&job), "365596");
+    let status = cluster.status(&job);
+    assert_eq!(status["rechecks"]["unitsCrossChecked"], status["unitsTotal"]);
+    for line in cluster.run(&format!("export {job}")).ok().lines().skip(1) {
+        assert!(line.contains(r#""cores""#) && line.contains(r#""join""#), "{line}");
+    }
+}
