@@ -81,14 +81,15 @@ async fn a_disagreement_is_settled_though_its_job_is_paused_or_cancelled() {
         let resting = cluster.submit(&format!("{BOARD} --units 100 --recheck 0"));
         let (mut liar, _) = FakeWorker::work(&cluster.address, hello("liar"), 10, |_| 1).await;
         cluster.run(&format!("pause {resting}")).ok();
-        let disputed = cluster.submit(&format!("{BOARD} --units 100 --recheck 100"));
+        let disputed = cluster.submit(&format!("{BOARD} --units 10 --recheck 100"));
         let orders = liar.report(Vec::new()).await.unwrap();
         liar.report(FakeWorker::count(&orders, 1)).await.unwrap();
         liar.leave().await;
         // While a third machine is here, the coordinator leaves the dispute to it.
         let (mut third, _) = FakeWorker::work(&cluster.address, hello("third"), 0, |_| 0).await;
         third.report(Vec::new()).await.unwrap();
-        let second = FakeWorker::work(&cluster.address, hello("second"), 1, |_| 0).await;
+        let second = FakeWorker::work(&cluster.address, hello("second"), ALL, |_| 0).await;
+        cluster.coordinator.logged("disagreement");
         cluster.run(&format!("{command} {disputed}")).ok();
         drop((second, third));
 
