@@ -66,6 +66,11 @@ pub fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
+/// A cell is never blank, so that a script can split its row.
+pub fn or_dash(cell: &str) -> String {
+    if cell.is_empty() { "-" } else { cell }.to_owned()
+}
+
 /// Such as `1 unit` or `2 units`.
 pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -52,9 +52,11 @@ pub fn progress(job: &Job) -> String {
 /// Why the job's count must not be used, if it rests on a barred machine.
 pub fn doubt(job: &Job) -> Option<String> {
     let (id, machines) = (&job.id, job.barred_machines.join(", "));
-    (!machines.is_empty()).then(|| {
-        format!("the count of job {id} rests on barred machines ({machines}); `nqueens recheck {id}` repairs it")
-    })
+    let remedy = match job.state() {
+        JobState::Cancelled => "do not use its subtotals".to_owned(),
+        _ => format!("`nqueens recheck {id}` repairs its count"),
+    };
+    (!machines.is_empty()).then(|| format!("job {id} rests on barred machines ({machines}); {remedy}"))
 }
 
 /// All that a user of the count should know. The coordinator's own warnings usually cover the doubt.

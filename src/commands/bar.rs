@@ -36,7 +36,9 @@ pub fn run(Args { machine, json, connection }: Args) -> anyhow::Result<()> {
         ));
     }
     for job in &effect.jobs_in_doubt {
-        output::warn(format_args!("the count of job {job} rests on {machine}; `nqueens recheck {job}` repairs it"));
+        output::warn(format_args!(
+            "job {job} rests on {machine}; `nqueens recheck {job}` repairs it, unless it was cancelled"
+        ));
     }
     if json {
         return output::json(&effect);

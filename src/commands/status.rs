@@ -3,7 +3,7 @@
 use nqueens_proto::v1::{GetJobRequest, Job, JobState, MachineWork, Rechecks};
 
 use crate::client::{JobArgs, display};
-use crate::output::{self, seconds};
+use crate::output::{self, or_dash, seconds};
 use crate::table::Fit;
 
 const EXAMPLES: &str = "\
@@ -91,12 +91,9 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
         let [core, duplicate, recheck] =
             [times.core_seconds, times.duplicate_seconds, times.recheck_seconds].map(seconds);
         add("core time", format!("{core}, of which {duplicate} duplicated and {recheck} on rechecks"));
-        let first_counts = times.core_seconds - times.duplicate_seconds - times.recheck_seconds;
-        if times.recheck_seconds > 0.0 && first_counts > 0.0 {
-            add(
-                "overhead",
-                format!("rechecks added {:.1}% to the core time", 100.0 * times.recheck_seconds / first_counts),
-            );
+        if times.recheck_seconds > 0.0 {
+            let percent = 100.0 * times.recheck_seconds / times.core_seconds;
+            add("overhead", format!("rechecks took {percent:.1}% of the core time"));
         }
         if job.state().has_ended() {
             add("idle time", seconds(times.idle_seconds));
@@ -124,7 +121,6 @@ fn kinds_of_recheck(rechecks: &Rechecks) -> Option<String> {
 }
 
 fn machine_row(work: &MachineWork) -> [String; 8] {
-    let or_dash = |text: String| if text.is_empty() { "-".to_owned() } else { text };
     [
         work.machine.clone(),
         work.units.to_string(),
@@ -132,7 +128,7 @@ fn machine_row(work: &MachineWork) -> [String; 8] {
         if work.units_per_second > 0.0 { format!("{:.2}", work.units_per_second) } else { "-".to_owned() },
         work.rechecks.to_string(),
         seconds(work.core_seconds),
-        or_dash(work.kernels.join(",")),
-        or_dash(work.versions.join(",")),
+        or_dash(&work.kernels.join(",")),
+        or_dash(&work.versions.join(",")),
     ]
 }

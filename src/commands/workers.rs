@@ -50,13 +50,13 @@ fn row(worker: &Worker) -> [String; 11] {
         worker.name.clone(),
         display::word(worker.state().as_str_name()),
         worker.threads.to_string(),
-        worker.kernel.clone(),
-        worker.version.clone(),
+        output::or_dash(&worker.kernel),
+        output::or_dash(&worker.version),
         worker.units_done.to_string(),
         format!("{:.2}", worker.units_per_second),
         format!("{:.1}%", worker.share_percent),
         format!("{} ago", output::seconds(worker.last_contact_seconds)),
-        if worker.machine.is_empty() { "-".to_owned() } else { worker.machine.clone() },
+        output::or_dash(&worker.machine),
         worker.cpu_percent.map_or("-".to_owned(), |percent| format!("{percent:.0}%")),
     ]
 }

@@ -62,6 +62,15 @@ fn rechecks_with_the_same_engine_cost_their_share() {
 }
 
 #[test]
+fn rechecks_take_the_other_engine_where_there_is_one() {
+    for (first, second) in [("cores", "join"), ("join", "cores")] {
+        let report = run(&format!("estimate 12 --scheme checkerboard/2 --engine {first} --budget 1m --json")).json();
+        assert_eq!((&report["engine"], &report["recheckEngine"]), (&first.into(), &second.into()));
+        assert_eq!(report["recheckUnitsSampled"], report["units"]);
+    }
+}
+
+#[test]
 fn white_rows_narrow_the_estimate() {
     assert!(run("estimate 12 --white-rows 3f").ok().contains("N=12, white rows 3f"));
 }

@@ -64,10 +64,21 @@ fn an_ended_job_shows_its_machines_and_the_kinds_of_recheck() {
     let job = cluster.submit(&format!("{BOARD} --recheck 100 --require-rechecks"));
     assert_eq!(cluster.wait(&job), BOARD_COUNT);
     let status = cluster.run(&format!("status {job}")).ok();
-    assert_has(&status, &["0 by another machine, 20 on the same machine (the weaker check)", "rechecks added"]);
+    assert_has(&status, &["0 by another machine, 20 on the same machine (the weaker check)", "rechecks took"]);
     let machine: Vec<_> = status.lines().last().unwrap().split_whitespace().collect();
     assert_eq!(machine[..3], ["rack", "20", "100.0%"], "{status}");
     assert_eq!(cluster.run("workers").ok().matches("rack").count(), 2);
+}
+
+#[test]
+fn workers_recheck_with_the_engine_that_did_not_count() {
+    let cluster = Cluster::start("");
+    let _workers = ["one", "two"].map(|name| cluster.worker(&format!("--machine {name}")));
+    let job = cluster.submit("13 --scheme checkerboard/2 --units 6 --recheck 100 --require-rechecks");
+    assert_eq!(cluster.wait(&job), "73712");
+    let units = number(&cluster.status(&job)["unitsTotal"]);
+    let kinds = format!("{units} by another machine, 0 on the same machine; {units} with a second engine");
+    assert_has(&cluster.run(&format!("status {job}")).ok(), &[&kinds]);
 }
 
 #[test]
@@ -87,6 +98,8 @@ fn a_doubt_follows_the_count_until_a_recheck_repairs_it() {
         assert_has(&listed.stderr, &["barred", "suspect"]);
     }
     assert_has(&cluster.run(&format!("status {job}")).ok(), &["IN DOUBT", "suspect"]);
+    let workers = cluster.run("workers").ok();
+    assert_eq!(workers.lines().last().unwrap().split("  ").filter(|cell| !cell.is_empty()).count(), 11, "{workers}");
     assert_has(&cluster.run(&format!("wait {job}")).stderr, &["barred", "suspect"]);
 
     let _heir = cluster.worker("--machine heir");

@@ -86,7 +86,7 @@ function fillEndedJob(rows, job, index) {
     wall: format.duration(job.times.wallSeconds),
     core: format.duration(job.times.coreSeconds),
     check: isPart ? "a part, with no total until it is merged" : (CHECKS[job.check] ?? ""),
-    doubt: barred && `Do not use this count: it rests on barred machines (${barred}).`,
+    doubt: barred && `Rests on barred machines: ${barred}.`,
     error: job.error,
   });
   setCount(field(rows, "solutions"), job.solutions);
