@@ -106,3 +106,32 @@ array=$(NQUEENS_IDLE_TIMEOUT=3s submit_workers --array=1-2)
 expect_exact_total
 eventually prints "COMPLETED COMPLETED" task_states "$array"
 expect "workers lost" 0 "$(logged "worker lost")"
+
+step "an array counts shards with no coordinator, and its merge names the one that was left out"
+"$NQUEENS" plan 18 --method prefix >"$scratch/q18.plan"
+export NQUEENS NQUEENS_PLAN=q18.plan NQUEENS_SHARDS=3
+submit_shards() { sbatch --parsable --chdir="$scratch" --cpus-per-task=1 "$@" deploy/slurm/shards.sbatch; }
+submit_merge() { sbatch --parsable --chdir="$scratch" --dependency="afterany:$1" deploy/slurm/merge.sbatch; }
+shard_exceeds() { (($(client jobs --state "$scratch/shards/2-of-3.state" --json | jq -r '.jobs[0].unitsDone') > $1)); }
+times_resumed() { cat "$scratch"/nqueens-shard-*_2.log | grep -c resuming; }
+merge=$(submit_merge "$(submit_shards --array=1,3)")
+eventually prints FAILED task_states "$merge"
+expect_in "the merge's log" "run shard 2/3" "$(<"$scratch/nqueens-merge-$merge.log")"
+
+step "a shard carries on after pre-emption, and requeues itself when it is warned of its time limit"
+array=$(NQUEENS_KERNEL=plain NQUEENS_MACHINE=login submit_shards --array=2)
+eventually shard_exceeds 0
+pre_empt
+scancel "$urgent"
+eventually prints 1 times_resumed
+scancel --batch --signal=USR1 "$array"
+eventually prints 2 times_resumed
+scancel "$array"
+[[ ! -e $scratch/shards/2-of-3.jsonl ]] || fail "an unfinished shard left a file"
+
+step "the whole array is submitted again, and merges to the exact total"
+merge=$(submit_merge "$(submit_shards --array=1-3)")
+eventually prints COMPLETED task_states "$merge"
+expect "Q(18), and who counted it" "666090624 $node" \
+    "$(client verify "$scratch/merged.jsonl" --json | jq -r '[.solutions] + .provenance.machines | join(" ")')"
+expect "the times that it resumed" 3 "$(times_resumed)"

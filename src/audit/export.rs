@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use nqueens_audit::{Header, Provenance, Span, UnitLine};
 use nqueens_coordinator::StoreReader;
+use nqueens_proto::PARTIAL_WARNING;
 use nqueens_proto::v1::{ExportJobResponse, Job, JobState, UnitResult};
 use nqueens_solver::PlanSpec;
 
@@ -65,7 +66,8 @@ fn header(job: Job, plan: &str, mut provenance: Provenance) -> anyhow::Result<He
     if !(is_shard && job.state() == JobState::Succeeded) {
         header.state = display::state(&job);
     }
-    header.warnings = job.warnings;
+    // The state says that a part is one, and its warning would be untrue of a merge.
+    header.warnings = job.warnings.into_iter().filter(|warning| !warning.starts_with(PARTIAL_WARNING)).collect();
     if is_shard {
         header.units = nqueens_solver::Plan::from_spec(&header.plan).context("cannot rebuild the job's plan")?.units();
         let shard = if job.unit_ranges.len() == 1 { job.shard } else { String::new() };
@@ -106,13 +108,17 @@ fn unit_line(unit: UnitResult) -> anyhow::Result<UnitLine<'static>> {
 }
 
 pub fn unit_result(line: UnitLine) -> UnitResult {
+    // Every local count has this name, and to a coordinator one name is one worker.
+    let name = |worker: &str, machine: &str| {
+        if worker == "local" && !machine.is_empty() { machine } else { worker }.to_owned()
+    };
     UnitResult {
         unit: line.unit,
         solutions: line.solutions.to_string(),
-        worker: line.worker.into(),
+        worker: name(&line.worker, &line.machine),
         machine: line.machine.into(),
         engine: line.engine.into(),
-        confirmed_by: line.confirmed_by.into(),
+        confirmed_by: name(&line.confirmed_by, &line.confirmed_by_machine),
         confirmed_by_machine: line.confirmed_by_machine.into(),
         confirmed_by_engine: line.confirmed_by_engine.into(),
         disputed: line.disputed,

@@ -53,7 +53,7 @@ pub struct Args {
     batch: BatchArgs,
 
     /// Store finished units in this folder, and resume from it
-    #[arg(long, value_name = "DIR", conflicts_with = "shard")]
+    #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
 
     #[command(flatten)]
@@ -87,10 +87,15 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
     }
     let (started, deadline) = (Instant::now(), args.batch.deadline());
-    let Share { plan, span } = match share {
-        Some(share) => share,
+    let (plan, span, asked) = match share {
+        Some(Share { plan, span }) => (plan, span, None),
         None => {
-            Share { plan: args.engine.plan(&args.problem.filtered(&args.filter)?, args.plan.options())?, span: None }
+            let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
+            match &args.state {
+                Some(folder) => local::stored::plan(folder, &problem, options, engine)
+                    .map(|(plan, asked)| (plan, None, Some(asked)))?,
+                None => (args.engine.plan(&problem, options)?, None, None),
+            }
         }
     };
     check_engine(engine, &plan)?;
@@ -98,9 +103,10 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let machine = args.machine.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
     let count = Count { plan: &plan, pool, kernel, machine, in_time: &|| deadline.check() };
     let (sums, job) = match (&args.state, span) {
+        (Some(folder), Some(span)) if span.start < span.end => return local::stored::print_shard(&count, folder, span),
         (_, Some(span)) => return local::shard::print(&count, span),
         (None, None) => (count.sums()?, None),
-        (Some(folder), None) => local::stored::finish(&count, folder).map(|job| (job.sums(), Some(job.id())))?,
+        (Some(folder), None) => local::stored::finish(&count, folder, asked).map(|job| (job.sums(), Some(job.id())))?,
     };
     let answer = plan.answer(&sums)?;
     Header::claim_warning(&answer).into_iter().for_each(output::warn);

@@ -3,29 +3,76 @@
 use std::path::Path;
 
 use anyhow::{anyhow, ensure};
-use nqueens_coordinator::LocalJob;
+use nqueens_audit::Span;
+use nqueens_coordinator::{LocalJob, LocalOptions};
+use nqueens_solver::{Engine, Plan, PlanOptions, Problem};
 
 use super::Count;
+use crate::args::{check_engine, narrow};
+use crate::exit::OrBadInput;
 use crate::progress::Progress;
 use crate::signals::Interrupt;
-use crate::{exit, output};
+use crate::{audit, exit, output};
 
-pub fn finish(count: &Count, folder: &Path) -> anyhow::Result<LocalJob> {
-    let (plan, interrupt) = (count.plan, Interrupt::catch()?);
-    let mut job = LocalJob::open(folder, plan)?;
-    let units = plan.units();
+/// The stored plan for what is asked, or else a fresh one, with the options to store it under.
+///
+/// The engine may change between runs, so it is no part of those options, unless it cannot count the plan that they find.
+pub fn plan(
+    folder: &Path,
+    problem: &Problem,
+    mut asked: PlanOptions,
+    engine: Option<Engine>,
+) -> anyhow::Result<(Plan, PlanOptions)> {
+    let narrowed = narrow(engine, asked.clone());
+    // Options that make no plan must make no store either.
+    let fresh = Plan::new(problem, &narrowed).or_bad_input()?;
+    check_engine(engine, &fresh)?;
+    let is_countable = |plan: &Plan| check_engine(engine, plan).is_ok();
+    let mut stored = LocalJob::stored_plan(folder, problem, &asked)?;
+    if let Some(plan) = stored.take_if(|plan| !is_countable(plan)) {
+        let scheme = plan.spec().scheme();
+        output::warn(format_args!("this engine cannot carry on with the stored count, of {scheme}, so it has its own"));
+        stored = LocalJob::stored_plan(folder, problem, &narrowed)?.filter(is_countable);
+        asked = narrowed;
+    }
+    Ok((stored.unwrap_or(fresh), asked))
+}
+
+/// Counts what is left of the whole plan.
+pub fn finish(count: &Count, folder: &Path, asked: Option<PlanOptions>) -> anyhow::Result<LocalJob> {
+    let mut options = LocalOptions::default();
+    options.asked = asked;
+    run(count, folder, options)
+}
+
+/// Counts what is left of a shard that has some units, and prints its audit file.
+pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<()> {
+    let mut options = LocalOptions::default();
+    (options.unit_ranges, options.shard) = (vec![span.units()], span.shard);
+    let job = run(count, folder, options)?;
+    audit::from_store(folder, &job.id())?;
+    if job.units_total() == count.plan.units() {
+        count.plan.answer(&job.sums())?;
+    }
+    Ok(())
+}
+
+fn run(count: &Count, folder: &Path, mut options: LocalOptions) -> anyhow::Result<LocalJob> {
+    let interrupt = Interrupt::catch()?;
+    (options.machine, options.kernel) = (count.machine.clone(), Some(count.kernel));
+    let mut job = LocalJob::open_with(folder, count.plan, &options)?;
+    let (units, cost) = (job.units_total(), job.cost_total() as f64);
     if job.units_done() > 0 {
         output::note(format_args!("resuming job {}: {} of {units} units are done", job.id(), job.units_done()));
     }
-    let total_cost = plan.total_cost() as f64;
-    let mut progress = Progress::start(job.cost_done() as f64 / total_cost);
+    let mut progress = Progress::start(job.cost_done() as f64 / cost);
     count.units(job.remaining(), |batch| {
         for counted in batch {
-            job.record(counted.unit, counted.subtotal, counted.elapsed);
+            job.record_with(counted.unit, counted.subtotal, counted.elapsed, counted.engine);
         }
         job.commit()?;
         let done = job.units_done();
-        progress.advance(job.cost_done() as f64 / total_cost, done, units);
+        progress.advance(job.cost_done() as f64 / cost, done, units);
         match interrupt.signal() {
             Some(signal) if done < units => Err(exit::interrupted(
                 signal,
@@ -34,6 +81,6 @@ pub fn finish(count: &Count, folder: &Path) -> anyhow::Result<LocalJob> {
             _ => Ok(()),
         }
     })?;
-    ensure!(job.units_done() == units, "{} units are stored, and the plan has {units}", job.units_done());
+    ensure!(job.units_done() == units, "{} units are stored, and the job has {units}", job.units_done());
     Ok(job)
 }

@@ -100,7 +100,9 @@ fn measured_rate(units: &[(Plan, u64)], engine: Engine, kernel: Kernel) -> anyho
             // `plain` can only be timed on a whole unit, which may take an hour. So the fastest engine stands in.
             let timed = if engine == Engine::Plain { plan.engines(*unit)[0] } else { engine };
             let Ok(time) = counter.time_with(plan, *unit, timed, EFFORT, stop) else { break };
-            seconds += time.as_secs_f64() * usual_rate(engine, kernel) / usual_rate(timed, kernel);
+            // The usual rates are the join's, which is about this much slower than the cores on big boards.
+            let lead = if (engine, timed) == (Engine::Plain, Engine::Cores) { 2.5 } else { 1.0 };
+            seconds += lead * time.as_secs_f64() * usual_rate(engine, kernel) / usual_rate(timed, kernel);
             cost += plan.cost(*unit) as f64;
         }
         Ok((cost > 0.0).then(|| seconds / cost))

@@ -58,7 +58,7 @@ impl Source {
                 let able = plan.engines(piece);
                 let engine = engine.filter(|engine| able.contains(engine));
                 let engine =
-                    engine.unwrap_or_else(|| other_engine(plan, able, &claims.get(piece).unwrap_or_default().engine));
+                    engine.unwrap_or_else(|| other_engine(able, &claims.get(piece).unwrap_or_default().engine));
                 vec![Task::Unit { plan: plan.clone(), unit: piece, engine }]
             }
             Source::Chunks { chunks, .. } => {
@@ -104,11 +104,9 @@ impl Source {
 }
 
 /// The fastest of the `able` engines that did not count the unit.
-fn other_engine(plan: &Plan, able: &[Engine], counted_by: &str) -> Engine {
-    // The first release named no engine, and had only the join for its checkerboard scheme.
-    let presumed =
-        if plan.spec().scheme() == "checkerboard/1" && able.contains(&Engine::Join) { Engine::Join } else { able[0] };
-    let counted_by = if counted_by.is_empty() { presumed.name() } else { counted_by };
+fn other_engine(able: &[Engine], counted_by: &str) -> Engine {
+    // The first release named no engine, and took the fastest.
+    let counted_by = if counted_by.is_empty() { able[0].name() } else { counted_by };
     able.iter().copied().find(|engine| engine.name() != counted_by).unwrap_or(Engine::Plain)
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::record::Site;
 use crate::support::{Cluster, Folder, number, run, run_with_input, start, utf16};
 
 /// Files of format 1, which every later release must verify. Never change them.
@@ -139,6 +140,10 @@ fn a_recount_takes_an_engine_that_did_not_count_the_unit() {
     assert_eq!(by(&edit(PREFIX, |lines| lines[4]["engine"] = json!("plain")), ""), json!({"plain": 11, "prefix": 1}));
     assert_eq!(by(CHECKERBOARD, "").get("join"), None);
     assert_eq!(by(CHECKERBOARD, "--engine join"), json!({"join": 15, "plain": 2}));
+    for (counter, other) in [("cores", "join"), ("join", "cores")] {
+        let file = Site::new("13 --scheme checkerboard/2").count("1/1", &format!("--engine {counter}"));
+        assert_eq!(by(&file, ""), json!({other: file.lines().count() - 1}));
+    }
     run_with_input("verify - --unit 0 --engine join", PREFIX).fails(2, &["join", "prefix/1"]);
 }
 

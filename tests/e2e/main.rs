@@ -15,6 +15,7 @@ mod mistakes;
 mod peers;
 mod rechecks;
 mod record;
+mod record_cluster;
 mod reports;
 mod security;
 mod store;
