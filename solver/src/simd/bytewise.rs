@@ -30,6 +30,7 @@ pub trait Bytewise: Copy {
     /// Sixteen 16-bit sums, of two bytes each. The bytes are below 128.
     fn sum_twos(self, bytes: Self::Vector) -> Self::Vector;
     /// Sixteen 16-bit sums, of eight bytes each. Each half has the two of that half of each vector in turn.
+    /// The bytes are below 64.
     fn sum_eights(self, bytes: [Self::Vector; 4]) -> Self::Vector;
     /// Adds 16-bit `sums`, ANDed with `mask`, to `counters`.
     fn add_saturating(self, sums: Self::Vector, mask: &[u16; 16], counters: &mut [u16; 16]);
@@ -41,9 +42,9 @@ pub trait Bytewise: Copy {
     /// Writes the places of the words whose marks have `bit` set, in any order, and moves on. Returns how many.
     fn list_marked(self, marks: Self::Vector, bit: u32, places: &mut Self::Places, to: &mut [u16; MARKED]) -> u16;
 
-    /// Hints that the `LINES` cache lines from `word` on will soon be read.
+    /// Hints that the `LINES` cache lines from `start` on will soon be read.
     #[inline(always)]
-    fn prefetch<const LINES: usize>(self, _word: &u64) {}
+    fn prefetch<const LINES: usize>(self, _start: &impl Sized) {}
 
     /// Within each half, number j of vector i becomes number i of vector j.
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! Vectors of 16-bit lanes: just the operations that the two methods need, once for each instruction set.
+//! Just the vector operations that the engines need, once for each instruction set. [`Simd`] has 16-bit lanes, for the
+//! prefix search and the join, and [`Bytewise`] has bytes, for shared cores.
 //!
 //! All `unsafe` code of the project is in this module. A value of a [`Simd`] type proves that the CPU has its
 //! instructions, and every vector comes from such a value, so the traits are safe to use.
@@ -8,13 +9,17 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
-mod avx2_bytes;
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
 mod avx512;
 mod bytewise;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+mod compress;
+// On Arm, the portable kernel is NEON.
+#[cfg_attr(
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    path = "neon/mod.rs",
+    allow(unsafe_code)
+)]
 mod portable;
-mod portable_bytes;
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
@@ -151,24 +156,24 @@ macro_rules! bit_operators {
 use bit_operators;
 
 /// Calls intrinsics that touch no memory.
-#[cfg(target_arch = "x86_64")]
+#[allow(unused_macros, reason = "some targets have no intrinsics")]
 macro_rules! intrinsics {
     ($calls:expr) => {{
         // SAFETY: used only in methods of values that exist once the CPU is known to have the instructions.
         unsafe { $calls }
     }};
 }
-#[cfg(target_arch = "x86_64")]
+#[allow(unused_imports)]
 use intrinsics;
 
-/// Combines two x86 vectors by an intrinsic.
-#[cfg(target_arch = "x86_64")]
+/// Combines two vectors by an intrinsic.
+#[allow(unused_macros, reason = "some targets have no intrinsics")]
 macro_rules! by_intrinsic {
     ($intrinsic:expr, $left:expr, $right:expr) => {
         Self(intrinsics!($intrinsic($left.0, $right.0)))
     };
 }
-#[cfg(target_arch = "x86_64")]
+#[allow(unused_imports)]
 use by_intrinsic;
 
 /// A de Bruijn sequence: multiplying by a single bit leaves a different number in the top four bits for each.
@@ -185,6 +190,7 @@ fn by_de_bruijn(by_bit: [u16; 16]) -> [u16; 16] {
 
 /// A full adder for each bit: three vectors become their ones and their twos, which saves a costly popcount.
 #[inline(always)]
+#[allow(dead_code, reason = "NEON has a cheap popcount")]
 fn add_bits<V: Vector>(a: V, b: V, c: V) -> (V, V) {
     (a ^ b ^ c, (a & b) | ((a ^ b) & c))
 }

@@ -11,3 +11,11 @@ pub fn list(free: u64, columns: &[Column], rows: u16, found: &mut Vec<u64>) {
         list(free ^ column.diagonals(row), rest, rows ^ 1 << row, found);
     }
 }
+
+/// Takes from the lanes in turn. Growing keeps the order, and dealing is slow on a run of one lane.
+pub fn interleave(lanes: Vec<Vec<u64>>) -> Vec<u64> {
+    let longest = lanes.iter().map(Vec::len).max().unwrap_or(0);
+    let mut all = Vec::with_capacity(longest * lanes.len());
+    (0..longest).for_each(|index| all.extend(lanes.iter().filter_map(|lane| lane.get(index))));
+    all
+}

@@ -24,6 +24,7 @@ pub struct Family {
     pub members: Vec<Member>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Member {
     /// Its place among the covered sets.
     pub set: usize,

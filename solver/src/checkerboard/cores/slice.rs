@@ -47,10 +47,21 @@ impl Lanes {
             return len.div_ceil(LAYER);
         }
         let (mut lengths, dealt) = ([0u32; 16], &mut *self.dealt);
-        for &placement in &self.list[..len] {
-            let lane = lane_of(placement, LANES);
-            dealt[lane * LANE_STRIDE + usize::from(lengths[lane] as u16)] = placement;
-            lengths[lane] += 1;
+        if LANES <= 4 {
+            // Neighbours often share a lane, and would wait for each other's store of its length. So these stay in one register.
+            let mut packed = 0u64;
+            for &placement in &self.list[..len] {
+                let lane = lane_of(placement, LANES);
+                dealt[lane * LANE_STRIDE + usize::from((packed >> (16 * lane)) as u16)] = placement;
+                packed = packed.wrapping_add(1 << (16 * lane));
+            }
+            (0..LANES).for_each(|lane| lengths[lane] = u32::from((packed >> (16 * lane)) as u16));
+        } else {
+            for &placement in &self.list[..len] {
+                let lane = lane_of(placement, LANES);
+                dealt[lane * LANE_STRIDE + usize::from(lengths[lane] as u16)] = placement;
+                lengths[lane] = lengths[lane].wrapping_add(1);
+            }
         }
         (lengths[..LANES].iter().copied().fold(0, u32::max) as usize).div_ceil(LAYER / LANES)
     }

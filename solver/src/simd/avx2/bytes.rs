@@ -2,10 +2,9 @@
 
 use std::arch::x86_64::*;
 
-use super::{
-    Simd,
-    avx2::Avx2,
-    bit_operators, by_intrinsic,
+use super::Avx2;
+use crate::simd::{
+    Simd, bit_operators, by_intrinsic,
     bytewise::{Bytewise, MARKED, places_of_bits},
     intrinsics,
 };
@@ -194,10 +193,10 @@ impl Bytewise for Avx2 {
     }
 
     #[inline(always)]
-    fn prefetch<const LINES: usize>(self, word: &u64) {
+    fn prefetch<const LINES: usize>(self, start: &impl Sized) {
         for line in 0..LINES {
             // A prefetch never faults, whatever its address.
-            intrinsics!(_mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).wrapping_add(8 * line).cast()));
+            intrinsics!(_mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(start).cast::<i8>().wrapping_add(64 * line)));
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
-use super::{
+use super::Portable;
+use crate::simd::{
     bit_operators,
     bytewise::{Bytewise, MARKED, places_of_bits},
-    portable::Portable,
 };
 
 #[derive(Clone, Copy)]

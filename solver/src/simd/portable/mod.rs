@@ -1,5 +1,7 @@
 //! 8 lanes in plain Rust, which the compiler maps to the target's baseline vectors.
 
+mod bytes;
+
 use std::array::from_fn;
 
 use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn};

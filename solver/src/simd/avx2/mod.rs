@@ -1,8 +1,14 @@
 //! 16 lanes, with AVX2. Byte shuffles stand in for the look-up, compress and popcount that it lacks.
 
+mod bytes;
+
 use std::arch::x86_64::*;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
+use super::{
+    DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn, by_intrinsic,
+    compress::{COMPRESS_LANES, compress_table},
+    intrinsics,
+};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -18,24 +24,6 @@ pub struct Halves {
     count: usize,
 }
 
-/// Shuffles that compress `$items` items, each made of two elements.
-macro_rules! compress_table {
-    ($element:ty, $items:literal) => {{
-        let mut table = [[0; 2 * $items]; 1 << $items];
-        let mut entry = 0;
-        while entry < $items << $items {
-            let (selected, item) = (entry / $items, entry % $items);
-            let place = (selected & ((1usize << item) - 1)).count_ones() as usize;
-            table[selected][2 * place] = 2 * item as $element;
-            table[selected][2 * place + 1] = 2 * item as $element + 1;
-            entry += 1;
-        }
-        table
-    }};
-}
-
-/// For each selection of eight lanes, the bytes of the selected ones.
-static COMPRESS_LANES: [[u8; 16]; 256] = compress_table!(u8, 8);
 /// For each selection of four words, the halves of the selected ones.
 static COMPRESS_WORDS: [[u32; 8]; 16] = compress_table!(u32, 4);
 
