@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nqueens_solver::{Counter, Engine, Kernel, Plan, PlanOptions, Problem};
+use nqueens_solver::{Counter, Engine, Kernel, Part, Plan, PlanOptions, Problem};
 
 /// How much the same work's time varies between runs on a shared machine, as a standard deviation. No sample shows it.
 const MACHINE_NOISE: f64 = 0.07;
@@ -53,7 +53,7 @@ pub fn estimate(
     let mut timings = sample(plan, kernel, engine, threads, budget.mul_f64(0.95))?;
     let units_sampled = timings.len();
     if timings.is_empty() {
-        timings.push(time_small_board(plan, kernel)?);
+        timings.push(time_small_board(plan, kernel, engine)?);
     }
     let share_sampled = units_sampled as f64 / plan.units() as f64;
     Ok(Estimate {
@@ -61,6 +61,21 @@ pub fn estimate(
         units_sampled: units_sampled as u64,
         is_thin: units_sampled < THIN_BELOW && share_sampled < 0.5,
     })
+}
+
+/// The time for each unit. It grows only as the root of the budget, so a larger budget times more units and more of each.
+fn effort_for(budget: Duration) -> Duration {
+    Duration::from_secs_f64(budget.as_secs_f64().sqrt() / 40.0).min(budget / 30)
+}
+
+/// The units of [`Part::Total`], which are the plan's first.
+fn units_of_total(plan: &Plan) -> u64 {
+    let (mut last, mut beyond) = (0, plan.units());
+    while beyond - last > 1 {
+        let middle = last.midpoint(beyond);
+        *(if plan.part(middle) == Part::Total { &mut last } else { &mut beyond }) = middle;
+    }
+    beyond
 }
 
 /// Times units on all threads, until the budget or the units run out.
@@ -72,18 +87,22 @@ fn sample(
     budget: Duration,
 ) -> anyhow::Result<Vec<Timing>> {
     let started = Instant::now();
-    // Units are numbered in a shuffled order, so any run of them is a fair sample.
-    let (first, taken, stop) = (rand::random_range(0..plan.units()), AtomicU64::new(0), AtomicBool::new(false));
+    let effort = effort_for(budget);
+    // Units are numbered in a shuffled order, so any run of them is a fair sample. But those of the symmetric solutions
+    // come last, and are far too cheap to speak for the others.
+    let (units, all) = (units_of_total(plan), plan.units());
+    let (first, taken, stop) = (rand::random_range(0..units), AtomicU64::new(0), AtomicBool::new(false));
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
         let spawned = (0..plan.units().min(threads.get() as u64)).try_for_each(|_| {
             let (mut counter, sender, taken, stop) = (Counter::new(kernel)?, sender.clone(), &taken, &stop);
             thread::Builder::new().spawn_scoped(scope, move || {
                 let turns = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
-                for unit in turns.take_while(|&turn| turn < plan.units()).map(|turn| (first + turn) % plan.units()) {
+                let unit_of = |turn| if turn < units { (first + turn) % units } else { turn };
+                for unit in turns.take_while(|&turn| turn < all).map(unit_of) {
                     let engine = engine.filter(|engine| plan.engines(unit).contains(engine));
                     let engine = engine.unwrap_or(counter.engine(plan, unit));
-                    let Ok(time) = counter.time_with(plan, unit, engine, budget / 30, stop) else { break };
+                    let Ok(time) = counter.time_with(plan, unit, engine, effort, stop) else { break };
                     let timing = Timing { cost: plan.cost(unit) as f64, seconds: time.as_secs_f64() };
                     if sender.send(timing).is_err() || stop.load(Ordering::Relaxed) {
                         break;
@@ -102,13 +121,13 @@ fn sample(
 }
 
 /// When the budget was too short for even one unit: costs are on one scale across plans, if only roughly.
-fn time_small_board(plan: &Plan, kernel: Kernel) -> anyhow::Result<Timing> {
+fn time_small_board(plan: &Plan, kernel: Kernel, engine: Option<Engine>) -> anyhow::Result<Timing> {
     let mut options = PlanOptions::default();
-    options.method = Some(plan.method());
+    options.scheme = Some(plan.spec().scheme().to_owned());
     let (small, mut counter) = (Plan::new(&Problem::new(15)?, &options)?, Counter::new(kernel)?);
     let started = Instant::now();
     for unit in 0..small.units() {
-        counter.count(&small, unit, &AtomicBool::new(false))?;
+        counter.count_with(&small, unit, engine.unwrap_or(counter.engine(&small, unit)), &AtomicBool::new(false))?;
     }
     Ok(Timing { cost: small.total_cost() as f64, seconds: started.elapsed().as_secs_f64() })
 }
@@ -134,6 +153,25 @@ mod tests {
     use rand::{Rng, SeedableRng, rngs::StdRng};
 
     use super::*;
+
+    #[test]
+    fn a_larger_budget_times_more_units_and_more_of_each() {
+        let budgets = [0.1, 1.0, 10.0, 70.0, 3600.0].map(Duration::from_secs_f64);
+        let efforts = budgets.map(effort_for);
+        assert!(efforts.is_sorted_by(|less, more| less < more));
+        let units: Vec<f64> =
+            budgets.iter().zip(efforts).map(|(budget, effort)| budget.div_duration_f64(effort)).collect();
+        assert!(units.is_sorted_by(|fewer, more| fewer < more) && units[2] > 100.0, "{units:?}");
+    }
+
+    #[test]
+    fn the_symmetric_units_are_told_from_the_others() {
+        for n in [8, 17, 22] {
+            let plan = |problem: &Problem| Plan::new(problem, &PlanOptions::default()).unwrap();
+            let (all, distinct) = (Problem::new(n).unwrap(), Problem::new(n).unwrap().with_distinct().unwrap());
+            assert_eq!([&all, &distinct].map(|problem| units_of_total(&plan(problem))), [plan(&all).units(); 2]);
+        }
+    }
 
     #[test]
     fn the_interval_covers_the_truth_about_nineteen_times_in_twenty() {

@@ -21,6 +21,18 @@ pub fn estimate() {
     }
 }
 
+pub fn engines() {
+    for n in 24..=30 {
+        let [join, cores] = ["checkerboard/1", "checkerboard/2"].map(|scheme| {
+            let report =
+                json(&nqueens(&format!("estimate {n} --scheme {scheme} --threads 1 --budget 60s --json")).output);
+            ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"]
+                .map(|name| report[name].as_f64().expect("a time") / 3600.0)
+        });
+        println!("N={n}: core-hours by the join {join:.1?}, by shared cores {cores:.1?}, {:.2}x", join[1] / cores[1]);
+    }
+}
+
 pub fn eta() {
     let cluster = Cluster::start(2);
     let client = |args: &str| nqueens(&format!("{args} --coordinator {}", cluster.address)).output;

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use crate::{
-    Answer, AnswerError, Engine, Method, Part, PlanError, PlanSpec, Problem, Sums,
+    Answer, AnswerError, Engine, Kernel, Method, Part, PlanError, PlanSpec, Problem, Sums,
     checkerboard::{Scheme, Shape, Survey, Tiling},
     prefix::{self, Tree},
     schemes::{CHECKERBOARD_1, CHECKERBOARD_2, PREFIX_1},
@@ -17,9 +17,6 @@ const MAX_UNITS: u64 = 1 << 48;
 
 /// A prefix search of fewer seconds than this is over before the other method is planned.
 const NOT_WORTH_COMPARING: f64 = 0.01;
-
-/// Shared cores beat the join on empty boards from this size.
-const CORES_FROM: u32 = 24;
 
 /// Wishes for a plan. Start from the default, which leaves everything to the planner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -108,9 +105,15 @@ fn choose_checkerboard(
         _ => return Ok(None),
     }
     let survey = Survey::new(&problem.position());
-    let cores_are_faster = problem.is_empty_board() && problem.n() >= CORES_FROM;
+    let cores_are_faster = problem.is_empty_board() && problem.n() >= cores_from();
     let scheme = scheme.unwrap_or(if cores_are_faster { Scheme::Second } else { Scheme::First });
     Ok((method.is_some() || scheme.seconds(&survey) < prefix_seconds).then_some((scheme, survey)))
+}
+
+/// The smallest empty board that shared cores count faster than the join, on a CPU like this one.
+fn cores_from() -> u32 {
+    // AVX-512 nearly doubles the join's speed, and does nothing for shared cores.
+    if Kernel::best() == Kernel::Avx2 { 21 } else { 26 }
 }
 
 /// The scheme, if it takes the problem.

@@ -120,3 +120,76 @@ fn a_later_scheme_is_passed_on_as_it_came() {
     assert_eq!(Plan::from_spec(&spec).unwrap_err(), PlanError::UnknownScheme { scheme: "checkerboard/3".into() });
     assert_eq!(serde_json::to_string(&spec).unwrap(), json);
 }
+
+/// Stored jobs and audit files depend on these. A change here needs a new scheme version.
+#[test]
+fn units_keep_their_values() {
+    let pinned: [(&str, [u128; 4]); _] = [
+        (
+            r#"{"problem":{"n":16},"scheme":"checkerboard/2","units":63,"tiles":[{"oddQueens":4,"strip":1,"cells":159357},{"oddQueens":5,"strip":1,"cells":137677},{"oddQueens":6,"strip":1,"cells":104750}]}"#,
+            [39020, 82144, 366204, 427456],
+        ),
+        (
+            r#"{"problem":{"n":19},"scheme":"checkerboard/2","units":1004,"tiles":[{"oddQueens":2,"strip":1,"cells":265383},{"oddQueens":3,"strip":1,"cells":358208},{"oddQueens":4,"strip":1,"cells":447978},{"oddQueens":5,"strip":1,"cells":401696},{"oddQueens":6,"strip":1,"cells":293120},{"oddQueens":7,"strip":1,"cells":219140}]}"#,
+            [15491344, 8882008, 10367068, 18744404],
+        ),
+        (
+            r#"{"problem":{"n":22},"scheme":"checkerboard/2","units":212611,"tiles":[{"oddQueens":6,"strip":1,"cells":80431},{"oddQueens":7,"strip":1,"cells":56425},{"oddQueens":8,"strip":1,"cells":38139}]}"#,
+            [9577964, 14843380, 20612036, 20182016],
+        ),
+        (
+            r#"{"problem":{"n":25},"scheme":"checkerboard/2","units":10150154,"tiles":[{"oddQueens":3,"strip":1,"cells":33330},{"oddQueens":4,"strip":1,"cells":51581},{"oddQueens":5,"strip":1,"cells":82041},{"oddQueens":6,"strip":1,"cells":92185},{"oddQueens":7,"strip":1,"cells":63950},{"oddQueens":8,"strip":1,"cells":39232},{"oddQueens":9,"strip":1,"cells":26516}]}"#,
+            [460403256, 125139376, 21274096, 529498536],
+        ),
+        (
+            r#"{"problem":{"n":28},"scheme":"checkerboard/2","units":2125849015,"tiles":[{"oddQueens":7,"strip":1,"cells":27704},{"oddQueens":8,"strip":1,"cells":20551},{"oddQueens":9,"strip":1,"cells":11597},{"oddQueens":10,"strip":1,"cells":7011},{"oddQueens":11,"strip":1,"cells":5135}]}"#,
+            [3291193724, 0, 2200417568, 5008049900],
+        ),
+        (
+            r#"{"problem":{"n":29},"scheme":"checkerboard/2","units":11458241896,"tiles":[{"oddQueens":3,"strip":1,"cells":3904},{"oddQueens":4,"strip":1,"cells":5741},{"oddQueens":5,"strip":1,"cells":10080},{"oddQueens":6,"strip":1,"cells":17656},{"oddQueens":7,"strip":1,"cells":20549},{"oddQueens":8,"strip":1,"cells":13233},{"oddQueens":9,"strip":1,"cells":7201},{"oddQueens":10,"strip":1,"cells":4426}]}"#,
+            [8392197128, 2769035424, 4128468960, 5305611188],
+        ),
+    ];
+    let mut counter = Counter::new(Kernel::best()).unwrap();
+    for (json, subtotals) in pinned {
+        let plan = Plan::from_spec(&serde_json::from_str(json).unwrap()).unwrap();
+        assert_eq!(serde_json::to_string(plan.spec()).unwrap(), json);
+        for engine in [Engine::Cores, Engine::Join] {
+            let units = [0, 1, plan.units() / 2, plan.units() - 2];
+            assert_eq!(
+                units.map(|unit| counter.count_with(&plan, unit, engine, &GO_ON).unwrap()),
+                subtotals,
+                "{engine}: {json}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_widest_boards_have_small_units_that_both_engines_agree_on() {
+    let mut counter = Counter::new(Kernel::best()).unwrap();
+    for n in 29..=32 {
+        let plan = second(n, Some(1 << 48));
+        let mut cheapest: Vec<u64> = (0..20_000).collect();
+        cheapest.sort_by_cached_key(|&unit| plan.cost(unit));
+        let mut subtotals = cheapest.into_iter().step_by(7).take(20).map(|unit| {
+            let counts: Vec<_> = [Engine::Cores, Engine::Join]
+                .map(|engine| counter.count_with(&plan, unit, engine, &GO_ON).unwrap())
+                .into();
+            assert_eq!(counts[0], counts[1], "unit {unit} of {plan:?}");
+            counts[0]
+        });
+        assert!(subtotals.any(|subtotal| subtotal > 0), "no unit of N={n} had solutions");
+    }
+}
+
+#[test]
+fn big_boards_have_units_of_seconds_to_minutes() {
+    for n in 24..=30 {
+        let plan = second(n, None);
+        // A microsecond of cost takes two with AVX2.
+        let mut seconds: Vec<f64> = (0..2000).map(|unit| plan.cost(unit) as f64 * 2e-6).collect();
+        seconds.sort_by(f64::total_cmp);
+        assert!(seconds[40] > 0.9 && seconds[1960] < 240.0, "N={n}: {} to {} s", seconds[40], seconds[1960]);
+    }
+}

@@ -32,6 +32,7 @@ pub use walk::{Tables, Walk};
 
 use super::board::Tile;
 use crate::{
+    shuffle::mix,
     simd::Simd,
     stop::{self, Stopped},
 };
@@ -43,14 +44,26 @@ pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
     Ok(sum)
 }
 
-/// Times one chunk of the columns without its pairing, and again with a sample of it.
+/// Estimates the time for the tile from about one part in `one_in` of it. That is some of its odd rows, if it has many,
+/// and one chunk of its columns. Those are timed without their pairing, and again with a sample of it.
 pub fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
-    let chunks: Vec<_> = walk.tile.even_columns.chunks(walk.chunk_len()).collect();
-    let tile = Tile { even_columns: chunks[(random >> 32) as usize % chunks.len()], ..walk.tile };
+    // With fewer odd rows than this for each of the even ones, listing those would weigh more than it does in the whole.
+    const ODD_TO_EVEN: usize = 12;
+    let Tile { even_rows, odd_rows: all, even_columns, .. } = walk.tile;
+    let taken = (all.len() / one_in as usize).max(ODD_TO_EVEN * even_rows.len()).min(all.len());
+    let odd_rows: Vec<_> =
+        (0..taken).map(|turn| all[(turn * all.len() + mix(random) as usize % all.len()) / taken]).collect();
+    let chunks: Vec<_> = even_columns.chunks(walk.chunk_len()).collect();
+    let tile = Tile { odd_rows: &odd_rows, even_columns: chunks[(random >> 32) as usize % chunks.len()], ..walk.tile };
+    let scale = (all.len() * chunks.len()) as f64 / taken as f64;
+
     let time_with = |sample| stop::timed(|| subtotal(&Walk { tile, shelves: None, sample, ..*walk }));
     // Each noisy millisecond between the two runs is multiplied by this.
-    let one_in = (one_in / chunks.len() as u64).clamp(1, 32);
+    let one_in = ((one_in as f64 / scale) as u64).min(32);
+    if one_in <= 3 {
+        return Ok(time_with(Sample::ALL)?.mul_f64(scale));
+    }
     let sampled = time_with(Sample { one_in, phase: random % one_in })?;
-    let fixed = if one_in > 1 { time_with(Sample::NONE)?.min(sampled) } else { sampled };
-    Ok((fixed + (sampled - fixed) * one_in as u32) * chunks.len() as u32)
+    let fixed = time_with(Sample::NONE)?.min(sampled);
+    Ok((fixed + (sampled - fixed) * one_in as u32).mul_f64(scale))
 }

@@ -11,8 +11,8 @@ use crate::{
     checkerboard::board::{Class, HalfSet},
 };
 
-/// A cell's price has a term for White's lists, one for Black's, and one for the tables.
-pub const TERMS: usize = 3;
+/// A cell's price has a term for each colour.
+const TERMS: usize = 2;
 pub type Terms = [f64; TERMS];
 
 pub fn times(left: Terms, right: Terms) -> Terms {
@@ -42,14 +42,15 @@ impl Prices {
     pub fn new(n: u32, class: &Class) -> Self {
         let white = 2 * class.odd_queens + n % 2;
         let size = f64::from(n.max(1));
-        let lists = |queens: u32| {
-            let excess = f64::from(queens) - size / 2.0;
-            1e-3 * (0.55 * (size - 22.0) + 0.05 * excess - 0.01 * excess * excess).exp()
+        // A fit to timings of N = 18 to 30 on Zen 3, which takes two microseconds for each one of cost.
+        let (growth, crowding) = ((size.max(18.0) - 24.0) / 4.0, f64::from(white) - size / 2.0);
+        let nanoseconds = |crowding: f64| {
+            (2.77 + (1.29 + 0.25 * growth) * growth + (0.36 - 0.019 * crowding + 0.032 * growth) * crowding).exp()
         };
-        let slope = 1.0 / (size * size);
+        let slope = |crowding: f64| (0.49 + 0.09 * crowding) / (size * size);
         Self {
-            microseconds: [lists(white), lists(n - white), 2e-3],
-            slopes: [slope, -slope, 0.0],
+            microseconds: [crowding, -crowding].map(|crowding| nanoseconds(crowding) / 2000.0),
+            slopes: [slope(crowding), -slope(-crowding)],
             average_moment: (0..n).map(|line| f64::from(off_centre(line, n).pow(2))).sum::<f64>() / size,
         }
     }

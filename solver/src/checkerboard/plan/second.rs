@@ -25,16 +25,24 @@ use crate::checkerboard::board::{Class, HalfSet, Layout, Selection, seam};
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
 pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
+    /// Efficiency is no reason to make the average unit longer than this.
+    const MAX_SECONDS: f64 = 25.0;
     let n = survey.layout.board.n;
     let unit_seconds = survey.cores_seconds() / units as f64;
-    // Longer runs have larger families. But from N = 30 they would make units of many minutes.
-    let efficient_run: u64 = if (25..=29).contains(&n) { 256 } else { 128 };
+    // Longer runs have larger families.
+    let efficient_run: u64 = match n {
+        ..=23 => 128,
+        24 => 320,
+        _ => 256,
+    };
     let shape = |class: &Class| {
         let cells_with = |even_rows| class.partners(even_rows).iter().map(|sets| sets.len() as f64).product::<f64>();
         let all_cells: f64 = class.even_rows.iter().map(cells_with).sum();
-        let mut cells = (all_cells * unit_seconds / Prices::new(n, class).seconds(class)) as u64;
+        let per_second = all_cells / Prices::new(n, class).seconds(class);
+        let mut cells = (per_second * unit_seconds) as u64;
         if keep_efficient {
-            cells = cells.max(class.odd_rows.len() as u64 * efficient_run.pow(2));
+            let efficient = class.odd_rows.len() as u64 * efficient_run.pow(2);
+            cells = cells.max(efficient.min((per_second * MAX_SECONDS) as u64));
         }
         Shape { odd_queens: class.odd_queens, strip: 1, cells: cells.clamp(1, 1 << 52) }
     };
