@@ -20,7 +20,7 @@ const EFFORT: Duration = Duration::from_millis(200);
 const BUDGET: Duration = Duration::from_millis(1500);
 const DEADLINE: Duration = Duration::from_secs(4);
 /// A recount that looks shorter than this is not worth timing.
-const TRIFLE_SECONDS: f64 = 2.0;
+const TRIFLE_SECONDS: f64 = 0.5;
 
 pub struct Cost {
     pub core_seconds: f64,
@@ -101,7 +101,8 @@ fn measured_rate(units: &[(Plan, u64)], engine: Engine, kernel: Kernel) -> anyho
             let timed = if engine == Engine::Plain { plan.engines(*unit)[0] } else { engine };
             let Ok(time) = counter.time_with(plan, *unit, timed, EFFORT, stop) else { break };
             // The usual rates are the join's, which is about this much slower than the cores on big boards.
-            let lead = if (engine, timed) == (Engine::Plain, Engine::Cores) { 2.5 } else { 1.0 };
+            let lead =
+                if (engine, timed) == (Engine::Plain, Engine::Cores) && plan.problem().n() >= 24 { 2.5 } else { 1.0 };
             seconds += lead * time.as_secs_f64() * usual_rate(engine, kernel) / usual_rate(timed, kernel);
             cost += plan.cost(*unit) as f64;
         }
