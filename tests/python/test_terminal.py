@@ -17,7 +17,7 @@ def on_terminal(*arguments, text="", columns=80, status=0, **environment):
         with open(theirs, "wb") as terminal:
             command = [NQUEENS, *arguments]
             streams = {"input": text.encode(), "stdout": terminal, "stderr": terminal}
-            assert subprocess.run(command, **streams, env=environment, timeout=180).returncode == status
+            assert subprocess.run(command, **streams, env=environment, timeout=180, check=False).returncode == status
         shown = b""
         # Linux ends a terminal's output with an error.
         with contextlib.suppress(OSError):
@@ -58,4 +58,5 @@ def test_lists_fit_the_width_and_their_ids_still_work(cluster, columns):
 def test_a_backup_is_not_written_to_a_terminal(cluster):
     cluster.start_coordinator()
     shown = on_terminal("backup", "--state", cluster.folder, "-", status=2)
-    assert "terminal" in shown and "SQLite" not in shown
+    assert "terminal" in shown
+    assert "SQLite" not in shown
