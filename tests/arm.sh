@@ -37,8 +37,9 @@ both_count() {
 }
 
 step "the solver's vector code agrees with its plain code"
+# Emulation is slow, so these are only the quick tests that reach every method and engine.
 : >"$scratch/cargo.log"
-solver_tests -- kernel agree
+solver_tests -- simd slivers self_test all_engines_agree
 grep --quiet '^test .* ok$' "$scratch/cargo.log" || fail "no test of the solver ran"
 
 step "it counts by itself"
@@ -46,17 +47,17 @@ expect "Q(13)" 73712 "$("$arm" count 13)"
 
 step "a mixed cluster agrees on every unit"
 start_coordinator
-first_coordinator=$!
 start_workers
-both_count 73712 13 --method prefix
+both_count 73712 13 --method prefix --units 20
 both_count 2279184 15 --scheme checkerboard/1
 both_count 2279184 15 --scheme checkerboard/2
 both_count 45752 14 --distinct
-both_count 26827 14 --queen c5
+both_count 26827 14 --queen c5 --units 20
 "$arm" verify "$scratch/audit.jsonl" --recount 5 >"$scratch/verify.log"
 
 step "an Arm coordinator takes over the store, and serves both kinds over TLS"
-kill $first_coordinator && wait $first_coordinator
+kill "$coordinator_pid"
+wait "$coordinator_pid"
 make_certificate
 NQUEENS=$arm start_coordinator --tls-cert "$scratch/coordinator.crt" --tls-key "$scratch/coordinator.key"
 export NQUEENS_TLS_CA=$scratch/coordinator.crt NQUEENS_TLS_SERVER_NAME=coordinator

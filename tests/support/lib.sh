@@ -80,11 +80,13 @@ daemon() {
     on_exit "kill $! && wait $!"
 }
 
-# start_coordinator FLAG...: starts one on loopback, and sets NQUEENS_COORDINATOR and http_address.
+# start_coordinator FLAG...: starts one on loopback, and sets NQUEENS_COORDINATOR, http_address and coordinator_pid.
 start_coordinator() {
     local log=$scratch/coordinator.log
     daemon coordinator "$NQUEENS" coordinator --listen 127.0.0.1:0 --http-listen 127.0.0.1:0 \
         --state "$scratch/state" --log-format json "$@"
+    # shellcheck disable=SC2034 # for the caller
+    coordinator_pid=$!
     eventually grep -q '"listening"' "$log"
     # shellcheck disable=SC2034 # for the caller
     read -r NQUEENS_COORDINATOR http_address < <(grep '"listening"' "$log" | jq -r '"\(.address) \(.http)"')
