@@ -7,7 +7,7 @@ need aarch64-linux-gnu-gcc jq openssl qemu-aarch64
 
 target=aarch64-unknown-linux-gnu
 arm_cargo() { tests/support/cross-cargo.sh "$1" --locked --target $target "${@:2}" >>"$scratch/cargo.log" 2>&1; }
-solver_tests() { arm_cargo test --package nqueens-solver --lib --tests "$@"; }
+solver_tests() { arm_cargo test --package nqueens-solver --lib "$@"; }
 
 step "build"
 arm_cargo build --package nqueens-cli
@@ -37,9 +37,9 @@ both_count() {
 }
 
 step "the solver's vector code agrees with its plain code"
-# Emulation is slow, so these are only the quick tests that reach every method and engine.
+# Emulation is slow, so these are only the tests that set each engine against plain.
 : >"$scratch/cargo.log"
-solver_tests -- simd slivers self_test all_engines_agree
+solver_tests -- agrees_with_plain carry_beyond kernels_agree
 grep --quiet '^test .* ok$' "$scratch/cargo.log" || fail "no test of the solver ran"
 
 step "it counts by itself"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs every command in docs/operations.md with a smaller board. The coordinator has one network namespace, and three
-# workers' machines have another. Needs root.
+# Runs every command in docs/operations.md with a smaller board and sample. The coordinator has one network namespace,
+# and three workers' machines have another. Needs root.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 need "$NQUEENS" curl ip jq openssl unshare
@@ -9,7 +9,7 @@ need "$NQUEENS" curl ip jq openssl unshare
 old_openssl=$PWD/target/tools/openssl-1.1.1/bin
 [[ -x $old_openssl/openssl ]] || echo "OpenSSL 1.1.1 is not installed, so this uses $(openssl version)"
 
-shell_blocks docs/operations.md | sed 's/^N=26 /N=20 /' >"$scratch/page.sh"
+shell_blocks docs/operations.md | sed 's/^N=26 /N=20 /; s/--recount 10/--recount 1/' >"$scratch/page.sh"
 grep --quiet '^N=20 HOST=coordinator.example$' "$scratch/page.sh" || fail "the page no longer sets N and HOST"
 
 step "make two networks"
