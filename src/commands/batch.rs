@@ -47,8 +47,8 @@ pub struct BatchArgs {
 }
 
 /// With `--batch`, the first operand of `count` is a file like the others, so N must give up its place.
-pub fn take_operands_as_files(command: clap::Command) -> clap::Command {
-    let is_batch = command.get_name() == "count" && std::env::args_os().any(|word| word == "--batch");
+pub fn take_operands_as_files(command: clap::Command, words: &[impl AsRef<std::ffi::OsStr>]) -> clap::Command {
+    let is_batch = command.get_name() == "count" && words.iter().any(|word| word.as_ref() == "--batch");
     if is_batch { command.mut_arg("n", |n| n.long("n").hide(true)) } else { command }
 }
 

@@ -25,6 +25,7 @@ mod tests {
     use clap::CommandFactory;
 
     use super::*;
+    use crate::commands::batch::take_operands_as_files;
 
     /// The command lines of `nqueens` in a few lines of shell.
     fn calls(script: &str) -> Vec<Vec<String>> {
@@ -48,7 +49,8 @@ mod tests {
             assert!(help.contains(examples), "{help}");
             assert!(!calls(examples).is_empty(), "{examples}");
             for call in calls(examples) {
-                top.clone().try_get_matches_from(&call).unwrap_or_else(|error| panic!("{call:?}: {error}"));
+                let parser = top.clone().mut_subcommands(|command| take_operands_as_files(command, &call));
+                parser.try_get_matches_from(&call).unwrap_or_else(|error| panic!("{call:?}: {error}"));
             }
         }
     }

@@ -114,7 +114,9 @@ impl Command {
             Some(value) if value.is_empty() => arg.env(None),
             _ => arg,
         };
-        let command = help::with_whole_examples(Command::command()).mut_subcommands(batch::take_operands_as_files);
+        let words: Vec<_> = std::env::args_os().collect();
+        let command = help::with_whole_examples(Command::command());
+        let command = command.mut_subcommands(|command| batch::take_operands_as_files(command, &words));
         let matches = command.mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
