@@ -50,6 +50,10 @@ fn marked(
         let square = square?;
         let square = if let Ok(name) = square.extract::<String>() {
             Square::parse(&name, problem.n()).map_err(refusal)?
+        } else if square.extract::<Whole>().is_ok() {
+            return Err(PyTypeError::new_err(
+                "a square is a name or (row, column); for a solution, give enumerate(solution)",
+            ));
         } else {
             let [row, column]: [Whole; 2] = square.extract()?;
             Square { row: row.size("a row")?, column: column.size("a column")? }

@@ -54,6 +54,11 @@ def test_bad_boards_are_refused(call, message):
         call()
 
 
+def test_a_solution_given_as_squares_is_told_the_way():
+    with pytest.raises(TypeError, match="enumerate"):
+        Board(4, (1, 3, 0, 2))
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="missing"):
         Board.read(tmp_path / "missing")

@@ -151,21 +151,10 @@ impl Batch<'_> {
             Ok(rest) => rest,
             Err(error) => return self.count_board(&name, Err(error.into())),
         };
-        // What `--board` takes for one board is one here too, however it is laid out.
-        match text::read(&start[..], MAX_FILE_BYTES).map(|whole| Board::parse_with(&whole, &self.options)) {
-            Ok(Ok(board)) => self.count_board(&name, Ok(board)),
-            Ok(Err(error)) if !self.holds_several(&start, &error) => self.count_board(&name, Err(error.into())),
-            _ => self.count_stream(&name, start.chain(rest)),
-        }
-    }
-
-    /// Whether a file that is not one board is better read as a stream of them.
-    fn holds_several(&self, bytes: &[u8], error: &BoardError) -> bool {
-        let boards = || Boards::new(bytes, self.options.clone()).into_iter().flatten().flatten();
-        match error {
-            BoardError::SeveralBoards { .. } => true,
-            BoardError::Foreign { .. } | BoardError::NoRows => boards().any(|entry| entry.board.is_ok()),
-            _ => boards().nth(1).is_some(),
+        let whole = text::read(&start[..], MAX_FILE_BYTES).ok();
+        match whole.and_then(|whole| Board::parse_unless_several(&whole, &self.options)) {
+            Some(board) => self.count_board(&name, board.map_err(Into::into)),
+            None => self.count_stream(&name, start.chain(rest)),
         }
     }
 
@@ -272,11 +261,17 @@ impl Printer {
     }
 }
 
-/// A spreadsheet takes `=A1` for a formula, and `007` or `1-2` for a number or a date. After `./` each is text, and
-/// still names its file.
+/// A spreadsheet takes `=A1` for a formula, and `007`, `1-2`, `Mar1` or `true` for a value. After `./` each is text,
+/// and still names its file.
 fn spreadsheet_name(name: &str) -> String {
+    const IN_VALUES: &str =
+        "january february march april may june july august september october november december am pm true false";
+    let is_in_values =
+        |word: &str| IN_VALUES.split(' ').any(|known| known == word || (word.len() >= 3 && known.starts_with(word)));
+    let lower_case = name.to_lowercase();
+    let mut words = lower_case.split(|character: char| !character.is_alphabetic()).filter(|word| !word.is_empty());
     let stays_text = !name.starts_with(|first: char| first.is_whitespace() || "=+-@'".contains(first))
-        && name.contains(char::is_alphabetic)
+        && !words.all(is_in_values)
         && name.parse::<f64>().is_err();
     text::printable(&if stays_text || name.starts_with('/') { name.to_owned() } else { format!("./{name}") })
 }

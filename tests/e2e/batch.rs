@@ -71,17 +71,19 @@ fn a_file_larger_than_any_board_is_streamed() {
     let file = folder
         .write("many.param", format!("${}\nletting n = 4\nletting blocks = [[1, 2]]\n", " ".repeat(500)).repeat(600));
     assert_eq!(run(&format!("count --batch {file}")).ok().matches("\tN=4\t1").count(), 600);
-    assert!(run("count --batch /dev/zero").stdout.contains("too large"));
+    assert!(run("count --batch /dev/zero").stdout.contains("not a text file"));
+    let file = folder.write("one-line.txt", ".".repeat(300_000));
+    assert!(run(&format!("count --batch {file}")).stdout.contains("too large"));
 }
 
 #[test]
 fn file_names_stay_text_in_a_spreadsheet() {
     let folder = Folder::new();
-    let names = ["=1+1", "@A1", "-2", "007", "a,\"b\"\n.txt", "plain.txt"];
+    let names = ["=1+1", "@A1", "-2", "007", "Mar1", "TRUE", "a,\"b\"\n.txt", "plain.txt"];
     names.iter().for_each(|name| drop(folder.write(name, NAUCK)));
     let mut batch = command("count --batch --format csv --");
     let printed = Process::spawn(batch.args(names).current_dir(folder.path())).finish().ok();
-    let sources = ["./=1+1", "./@A1", "./-2", "./007", "\"a,\"\"b\"\"\\n.txt\"", "plain.txt"];
+    let sources = ["./=1+1", "./@A1", "./-2", "./007", "./Mar1", "./TRUE", "\"a,\"\"b\"\"\\n.txt\"", "plain.txt"];
     let rows = sources.map(|source| format!("\n{source},8,2,,")).concat();
     assert_eq!(printed, format!("source,n,solutions,error,warnings{rows}"));
 }

@@ -18,8 +18,12 @@ pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> 
         && fields.all(|field| !field.contains('/'));
     is_fen.then(|| {
         let ranks: Vec<&str> = placement.trim_end_matches('/').split('/').collect();
+        // Beside other numbers, the 1 of `queen=1` is a number too: a batch may mix FEN with grids of digits.
+        let has_runs =
+            placement.chars().any(|character| character.is_ascii_digit() && symbols.cell(character).is_none());
+        let cell = |character: char| symbols.cell(character).filter(|_| !(has_runs && character.is_ascii_digit()));
         let row = |(index, rank): (usize, &&str)| {
-            cells(rank, ranks.len(), symbols).map_err(|fault| BoardError::Malformed {
+            cells(rank, ranks.len(), cell).map_err(|fault| BoardError::Malformed {
                 format: "FEN",
                 reason: format!("rank {} {fault}", ranks.len() - index),
             })
@@ -28,11 +32,11 @@ pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> 
     })
 }
 
-fn cells(rank: &str, n: usize, symbols: &Symbols) -> Result<Vec<Cell>, String> {
+fn cells(rank: &str, n: usize, cell: impl Fn(char) -> Option<Cell>) -> Result<Vec<Cell>, String> {
     let mut cells = Vec::new();
     let mut run = 0;
     for character in rank.chars() {
-        match (symbols.cell(character), character.to_digit(10)) {
+        match (cell(character), character.to_digit(10)) {
             (Some(cell), _) => {
                 cells.extend(std::iter::repeat_n(Cell::Free, std::mem::take(&mut run)));
                 cells.push(cell);

@@ -36,13 +36,13 @@ fn read_other(text: &str, options: &ReadOptions, grid_error: BoardError) -> Resu
     match (whole.next(), whole.next(), lines.iter().find(|(_, line)| !is_board(line))) {
         _ if lines.iter().any(|(_, line)| grid::has_marks(line, &options.symbols)) => Err(grid_error),
         (Some(_), Some(line), _) => Err(BoardError::SeveralBoards { line }),
-        (Some(board_line), None, Some(&(line, _))) => Err(BoardError::StrayText { board_line, line }),
         _ if grid_error == BoardError::NoRows
             && lines.len() > 1
             && lines.iter().all(|(_, line)| lists::size(line).is_some()) =>
         {
             Err(BoardError::SeveralBoards { line: lines[1].0 })
         }
+        (Some(board_line), None, Some(&(line, _))) => Err(BoardError::StrayText { board_line, line }),
         _ if lines.iter().any(|(_, line)| grid::role(line, &options.symbols) == Role::EmptyRow) => Err(grid_error),
         _ => Err(foreign::loose(&content).map_or(grid_error, |looks_like| BoardError::Foreign { looks_like })),
     }

@@ -55,7 +55,12 @@ fn board(value: &Value, symbols: &Symbols) -> Result<Board, BoardError> {
         Value::Array(rows) if !rows.is_empty() => rows,
         _ => return Err(unknown()),
     };
-    let is_board = |row: &Value| row.as_array().is_some_and(|rows| rows.len() > 1 && rows.iter().all(is_row_string));
+    if let Some(columns) = solution(value) {
+        return lists::board_of_columns(&columns);
+    }
+    let is_board = |row: &Value| {
+        row.as_array().is_some_and(|rows| rows.len() > 1 && rows.iter().all(is_row_string)) || solution(row).is_some()
+    };
     match &rows[..] {
         [only] if is_board(only) => return board(only, symbols),
         _ if rows.iter().all(|row| row.is_object() || is_board(row)) => {
@@ -65,6 +70,12 @@ fn board(value: &Value, symbols: &Symbols) -> Result<Board, BoardError> {
     }
     let lines: Vec<String> = rows.iter().map(line).collect::<Option<_>>().ok_or_else(unknown)?;
     grid::read_bare(&lines, symbols).map_err(|error| malformed(format!("with a line for each row, {error}")))
+}
+
+/// A list of different numbers that is too long for coordinates, or for a row with three kinds of square.
+fn solution(value: &Value) -> Option<Vec<i64>> {
+    let columns: Vec<i64> = value.as_array()?.iter().map(Value::as_i64).collect::<Option<_>>()?;
+    (columns.len() > 3 && lists::board_of_columns(&columns).is_ok()).then_some(columns)
 }
 
 fn is_row_string(value: &Value) -> bool {

@@ -37,7 +37,17 @@ pub fn columns(text: &str) -> Option<Result<Board, BoardError>> {
         [_] => items(text).eq(["0"]),
         _ => columns.iter().any(|&column| column > 1),
     };
+    // Without its empty cells, part of a solution could pass for the whole of a smaller one.
+    let cells = text.trim_matches(|character: char| !character.is_ascii_digit());
+    let separators: &[char] = if cells.contains([',', ';']) { &[',', ';'] } else { &['\t'] };
+    if is_list && cells.split(separators).any(|cell| items(cell).next().is_none()) {
+        return Some(Err(malformed_columns("it has an empty cell, and every row needs its queen".to_owned())));
+    }
     is_list.then(|| board_of_columns(&columns))
+}
+
+fn malformed_columns(reason: String) -> BoardError {
+    BoardError::Malformed { format: "a line of columns", reason }
 }
 
 /// The board with a queen in each of these columns. Only one of 0 and N can be among them, which tells the first.
@@ -55,7 +65,7 @@ pub fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
             continue;
         };
         let reason = format!("column {column} {fault}; a solution of N={n} has each of 0 to {} once", n - 1);
-        return Err(BoardError::Malformed { format: "a line of columns", reason });
+        return Err(malformed_columns(reason));
     }
     Ok(problem.into())
 }
@@ -72,6 +82,10 @@ pub fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> 
         Ok(names.iter().try_fold(Problem::new(n)?, add)?.into())
     };
     (!names.is_empty()).then(place)
+}
+
+pub fn is_one_square(line: &str) -> bool {
+    matches!(items(line).collect::<Vec<_>>()[..], [only] if square_name(only).is_some())
 }
 
 /// `b4`, from that or from `Qb4`.

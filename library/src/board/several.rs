@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read};
 use nqueens_solver::{MAX_N, Problem};
 
 use super::grid::{self, Role};
-use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, formats, lists, param};
+use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, foreign, formats, lists, param};
 use crate::text::{self, Decoded, excerpt};
 
 /// More lines than this are no titles.
@@ -47,9 +47,11 @@ struct Line {
 enum Kind {
     Blank,
     Size,
-    /// Two numbers, which are no board and no title.
+    /// Two numbers: coordinates, which are no board and no title.
     Pair,
-    /// FEN, columns, squares or JSON.
+    /// A list of squares, which may have its N on the line above.
+    Squares,
+    /// FEN, columns or JSON.
     WholeBoard,
     /// Part of a CSPLib instance.
     Statement,
@@ -74,6 +76,7 @@ impl Kind {
             Role::EmptyRow if is_bare && lists::numbers(text).is_some_and(|numbers| numbers.len() == 2) => Kind::Pair,
             Role::Text { .. } if text.trim_start().starts_with(['[', '{']) && depth(text) > 0 => Kind::Opening,
             Role::Text { .. } if formats::is_filler(text) => Kind::Drawn(Role::Decoration),
+            Role::Text { .. } if lists::squares(text, None).is_some() => Kind::Squares,
             Role::Text { .. } | Role::EmptyRow if formats::is_whole_board(text, options) => Kind::WholeBoard,
             role => Kind::Drawn(role),
         }
@@ -83,6 +86,32 @@ impl Kind {
 /// The brackets that a line opens, less those that it closes.
 fn depth(text: &str) -> isize {
     text.matches(['[', '{']).count() as isize - text.matches([']', '}']).count() as isize
+}
+
+impl Board {
+    /// As [`Self::parse_with`], but `None` if the text is better read by [`Boards`].
+    ///
+    /// A whole file can be laid out more freely than one board of a stream, with blank lines anywhere.
+    pub fn parse_unless_several(text: &str, options: &ReadOptions) -> Option<Result<Board, BoardError>> {
+        let are_read = || {
+            Boards::new(text.as_bytes(), options.clone())
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.board.is_ok())
+        };
+        let is_of_list =
+            |line| formats::is_filler(line) || lists::size(line).is_some() || lists::squares(line, None).is_some();
+        let board = Board::parse_with(text, options);
+        let holds_several = match &board {
+            // Several lists of squares read as one long list too.
+            Ok(_) => text.lines().all(is_of_list) && matches!(are_read().collect::<Vec<_>>()[..], [true, _, ..]),
+            Err(BoardError::SeveralBoards { .. }) => true,
+            Err(BoardError::Foreign { .. } | BoardError::NoRows) => are_read().any(|is_read| is_read),
+            Err(_) => are_read().nth(1).is_some(),
+        };
+        (!holds_several).then_some(board)
+    }
 }
 
 impl<R: BufRead> Boards<R> {
@@ -101,6 +130,9 @@ impl<R: BufRead> Boards<R> {
             }
             // Files that were joined keep their byte-order marks.
             let text = String::from_utf8_lossy(&bytes).trim_end_matches('\n').trim_start_matches('\u{feff}').to_owned();
+            if let Some(looks_like) = foreign::binary(&text).filter(|_| self.lines_behind + self.ahead.len() == 0) {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, BoardError::Foreign { looks_like }));
+            }
             self.bytes_ahead += text.len() + 1;
             if self.bytes_ahead.max(bytes.len()) >= MAX_FILE_BYTES {
                 let (line, most) = (self.lines_behind + 1, MAX_FILE_BYTES / 1024);
@@ -115,9 +147,15 @@ impl<R: BufRead> Boards<R> {
     fn next_entry(&mut self) -> io::Result<Option<Entry>> {
         while let Some(kind) = self.peek(0)? {
             let lines = match kind {
-                Kind::Blank | Kind::Pair | Kind::WholeBoard => 1,
+                Kind::Blank | Kind::WholeBoard => 1,
+                Kind::Squares => self.list_lines(0)?,
+                Kind::Pair => self.end_of_run(0, |line| line.kind == Kind::Pair)?,
                 Kind::Statement => self.instance_lines()?,
                 Kind::Size if self.starts_instance()? => self.instance_lines()?,
+                Kind::Size if self.peek(1)? == Some(Kind::Squares) && !self.states_n(1) => self.list_lines(1)?,
+                Kind::Size if self.peek(1)? == Some(Kind::Pair) && self.peek(2)? == Some(Kind::Pair) => {
+                    self.end_of_run(1, |line| line.kind == Kind::Pair)?
+                }
                 Kind::Opening => self.bracketed_lines()?,
                 Kind::Size | Kind::Drawn(_) => self.first_row()?.map_or(Ok(1), |first| self.grid_lines(first))?,
             };
@@ -157,6 +195,23 @@ impl<R: BufRead> Boards<R> {
             Kind::Drawn(Role::Text { .. }) => self.parse(1).map_err(|_| stray()),
             _ => self.parse(1),
         }
+    }
+
+    /// The first line from `index` on that does not belong.
+    fn end_of_run(&mut self, mut index: usize, belongs: impl Fn(&Line) -> bool) -> io::Result<usize> {
+        while self.peek(index)?.is_some() && belongs(&self.ahead[index]) {
+            index += 1;
+        }
+        Ok(index)
+    }
+
+    fn states_n(&self, index: usize) -> bool {
+        !matches!(lists::squares(&self.ahead[index].text, None), Some(Err(BoardError::SizeMissing)))
+    }
+
+    /// A list of squares is one line, or has one square on each.
+    fn list_lines(&mut self, first: usize) -> io::Result<usize> {
+        Ok(self.end_of_run(first, |line| lists::is_one_square(&line.text))?.max(first + 1))
     }
 
     /// Whether the first line, a size, is the `n = 8` of an instance.
@@ -210,7 +265,7 @@ impl<R: BufRead> Boards<R> {
                 Kind::Drawn(Role::Text { length: UNKNOWN_ROWS.. }) if alike == UNKNOWN_ROWS => return Ok(Some(index)),
                 Kind::Size if !has_size => has_size = true,
                 Kind::Blank | Kind::Drawn(_) => {}
-                Kind::Size | Kind::Pair | Kind::WholeBoard | Kind::Statement | Kind::Opening => break,
+                _ => break,
             }
         }
         Ok(None)
@@ -225,7 +280,8 @@ impl<R: BufRead> Boards<R> {
                 _ => length <= 2,
             }
         };
-        let (mut lines, mut rows_together) = (first_row + 1, 1);
+        let is_in_unknown_symbols = matches!(self.ahead[first_row].kind, Kind::Drawn(Role::Text { .. }));
+        let (mut lines, mut rows_together) = (first_row + 1, if is_in_unknown_symbols { UNKNOWN_ROWS } else { 1 });
         while let Some(kind) = self.peek(lines)? {
             match kind {
                 // With a blank line after every row, the file is double-spaced.

@@ -57,6 +57,9 @@ fn a_solution_reads_the_same_in_every_format() {
     assert_all_read_as(SOLUTION, WHOLE_SOLUTIONS);
     assert_all_read_as(SOLUTION, &["4\nQb4\nQd3\nQa2\nQc1\n", "n = 4\n[\"B4\", \"d3\", \"a2\", \"c1\"]"]);
     assert_all_read_as(SOLUTION, &["```json\n[\".Q..\", \"...Q\", \"Q...\", \"..Q.\",\n]\n```"]);
+    assert_all_read_as(SOLUTION, &["[[1, 3, 0, 2]]", "1,\t3,\t0,\t2,,", "1\t3\t0\t2"]);
+    assert_all_read_as(SOLUTION, &["*****\n.,Q,.,.,\n.,.,.,Q,\nQ,.,.,.,\n.,.,Q,.,"]);
+    assert_all_read_as("xxx./..../..../....", &["*,*,*,.\n.,.,.,.\n.,.,.,.\n.,.,.,.\n,,,"]);
     assert_all_read_as("Q", &["0\n", "{\"columns\":[0]}", "[\"Q\"]"]);
     assert_all_read_as("", &["{\"columns\":[]}"]);
 }
@@ -99,6 +102,8 @@ fn symbols_override_the_usual_meanings() {
         ("[0, 1, 0, 0]\n[0, 0, 0, 1]\n[1, 0, 0, 0]\n[0, 0, 1, 0]", "queen=1,free=0"),
         ("  a b c d\n4 + o + +\n3 + + + o\n2 o + + +\n1 + + o +", "queen=o,free=+"),
         ("⬜👑⬜⬛\n⬛⬜⬛👑\n👑⬛⬜⬛\n⬛⬜👑⬜", "queen=👑,free=⬜\u{fe0f}⬛"),
+        ("1Q2/3Q/Q3/2Q1", "queen=1,free=0"),
+        ("0100/0001/1000/0010", "queen=1,free=0"),
         (" Q  \n   Q\nQ   \n  Q ", "free= "),
     ] {
         let board = read(text, symbols).unwrap_or_else(|error| panic!("{text:?}: {error}"));
@@ -160,6 +165,10 @@ fn a_mistake_is_named_in_the_terms_of_its_format() {
         ("1Q2/4/4", "rank 3 has 4 squares, and there are 3 ranks"),
         ("99999999999999999999999/1", "more than 32"),
         ("1 3 3 2", "column 3 comes twice"),
+        ("1,,3,,0,2", "empty cell"),
+        ("1\t\t3\t0\t2", "empty cell"),
+        ("[[1, 3, 0, 2], [2, 0, 3, 1]]", "it lists 2 boards"),
+        ("8\n0\n9", "another board starts on line 2"),
         ("1 4 0 2", "column 4 is off the board"),
         ("1 3 0 2\n2 0 3 1", "another board starts on line 2"),
         ("{\"columns\":[1,3,0,2]}\n{\"columns\":[2,0,3,1]}", "another board starts on line 2"),
@@ -196,9 +205,11 @@ fn stream(text: &str, symbols: &str) -> Vec<(usize, Option<String>)> {
 
 #[test]
 fn a_stream_gives_each_board_once_and_in_order_whatever_stands_beside_it() {
-    let grids = [
+    let layouts = [
         ".Q..\n...Q\nQ...\n..Q.",
         "Puzzle 1\n4\n\n. Q . .\n. . . Q\nQ . . .\n. . Q .\na b c d",
+        "N=4\nb4 d3 a2 c1",
+        "4\nQb4\nQd3\nQa2\nQc1",
         ".Q..\n\n...Q\n\nQ...\n\n..Q.",
         ",Q,,\n,,,Q\nQ,,,\n,,Q,",
         ".,Q,.,.\n.,.,.,Q\nQ,.,.,.\n.,.,Q,.\n,,,",
@@ -209,17 +220,17 @@ fn a_stream_gives_each_board_once_and_in_order_whatever_stands_beside_it() {
         "0100\n0001\n1000\n0010",
         "1Q2/4/4",
         "1 3 3 2",
+        "8\n0 3\n3 1",
+        "8 2\n0 3\n3 1",
         "n = 4\ninit = [[0, 9]]",
     ];
     let good = WHOLE_SOLUTIONS
         .iter()
         .filter(|text| !text.contains(";;"))
-        .chain(&grids)
+        .chain(&layouts)
         .map(|text| (*text, Some(SOLUTION.to_owned())));
     let files: Vec<_> = good.chain(bad.map(|text| (text, None))).collect();
-    let mut random = StdRng::seed_from_u64(1);
-    for _ in 0..300 {
-        let chosen: Vec<_> = (0..random.random_range(1..5)).map(|_| files.choose(&mut random).unwrap()).collect();
+    for chosen in files.iter().flat_map(|first| files.iter().map(move |second| [first, second, first])) {
         let text = chosen.iter().map(|file| file.0).collect::<Vec<_>>().join("\n\n");
         let boards: Vec<_> = stream(&text, "").into_iter().map(|entry| entry.1).collect();
         assert_eq!(boards, chosen.iter().map(|file| file.1.clone()).collect::<Vec<_>>(), "\n{text}");
@@ -247,6 +258,29 @@ fn boards_need_no_blank_line_where_something_else_parts_them() {
 }
 
 #[test]
+fn lists_of_squares_are_parted_alike_in_a_file_and_in_a_stream() {
+    let options = ReadOptions { n: Some(3), ..options("") };
+    for (text, expected) in [
+        ("a1 c2\nb3 c1\n", &[".../..Q/Q..", ".Q./.../..Q"][..]),
+        ("a1\nc2\n\nb3\nc1\n", &[".../..Q/Q..", ".Q./.../..Q"]),
+        ("N=3\na1\nc2\n", &[".../..Q/Q.."]),
+        ("N=3\nN=3 a1 c2\n", &[".../.../...", ".../..Q/Q.."]),
+    ] {
+        let entries = Boards::new(text.as_bytes(), options.clone()).unwrap();
+        let streamed: Vec<String> = entries.map(|entry| spell(&entry.unwrap().board.unwrap())).collect();
+        assert_eq!(streamed, expected, "{text:?}");
+        let whole = Board::parse_unless_several(text, &options).map(|board| spell(&board.unwrap()));
+        assert_eq!(whole.as_deref(), (expected.len() == 1).then_some(expected[0]), "{text:?}");
+    }
+}
+
+#[test]
+fn a_stream_that_is_no_text_is_one_error_and_no_board() {
+    let entries: Vec<_> = Boards::new(&b"%PDF-1.4\n8\nendobj\n"[..], options("")).unwrap().collect();
+    assert!(matches!(&entries[..], [Err(error)] if error.to_string().contains("a PDF")), "{entries:?}");
+}
+
+#[test]
 fn no_damage_to_a_file_makes_the_reader_panic_or_place_other_queens() {
     let mut random = StdRng::seed_from_u64(2);
     for _ in 0..3000 {
@@ -254,7 +288,7 @@ fn no_damage_to_a_file_makes_the_reader_panic_or_place_other_queens() {
         let mut text = (*whole).to_owned();
         let at = random.random_range(0..text.len());
         text.replace_range(at..=at, ["", "\n", "[", "]", "♛", "-", "99999999999", "\0"].choose(&mut random).unwrap());
-        stream(&text, "");
+        Boards::new(text.as_bytes(), options("")).unwrap().for_each(drop);
         // A file that was cut short never passes for another board of the same size.
         if let Ok(board) = Board::parse(&whole[..at])
             && !whole.starts_with("N=")

@@ -68,9 +68,12 @@ pub fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
     let read = |symbols: &Symbols| {
         read_as(text, Spaces::Padding, symbols).or_else(|error| read_as(text, Spaces::Separate, symbols).or(Err(error)))
     };
-    // A line of stars that the grid has no room for is a banner.
-    read(symbols)
-        .or_else(|error| if text.contains('*') { read(&symbols.without_stars()).or(Err(error)) } else { Err(error) })
+    // A line of stars is a banner if the grid has no room for it, or has room only through a spare separator.
+    match (read(symbols), text.contains('*').then(|| read(&symbols.without_stars()))) {
+        (Ok(with), Some(Ok(without))) if without.problem.n() < with.problem.n() => Ok(without),
+        (Err(_), Some(Ok(without))) => Ok(without),
+        (with, _) => with,
+    }
 }
 
 /// Reads lines that must all be rows.
