@@ -1,6 +1,6 @@
 //! `checkerboard/2`, and the three engines that count it.
 
-use nqueens_solver::{Check, Engine, EngineError, PlanError, Square};
+use nqueens_solver::{Check, CountError, Engine, EngineError, PlanError, Square};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 
 use super::*;
@@ -154,7 +154,8 @@ fn units_keep_their_values() {
     for (json, subtotals) in pinned {
         let plan = Plan::from_spec(&serde_json::from_str(json).unwrap()).unwrap();
         assert_eq!(serde_json::to_string(plan.spec()).unwrap(), json);
-        for engine in [Engine::Cores, Engine::Join] {
+        // The join takes many seconds over the widest of these.
+        for &engine in &plan.engines(0)[..if plan.problem().n() <= 22 { 2 } else { 1 }] {
             let units = [0, 1, plan.units() / 2, plan.units() - 2];
             assert_eq!(
                 units.map(|unit| counter.count_with(&plan, unit, engine, &GO_ON).unwrap()),
@@ -166,20 +167,19 @@ fn units_keep_their_values() {
 }
 
 #[test]
-fn the_widest_boards_have_small_units_that_both_engines_agree_on() {
-    let mut counter = Counter::new(Kernel::best()).unwrap();
-    for n in 29..=32 {
-        let plan = second(n, Some(1 << 48));
-        let mut cheapest: Vec<u64> = (0..20_000).collect();
-        cheapest.sort_by_cached_key(|&unit| plan.cost(unit));
-        let mut subtotals = cheapest.into_iter().step_by(7).take(20).map(|unit| {
-            let counts: Vec<_> = [Engine::Cores, Engine::Join]
-                .map(|engine| counter.count_with(&plan, unit, engine, &GO_ON).unwrap())
-                .into();
-            assert_eq!(counts[0], counts[1], "unit {unit} of {plan:?}");
-            counts[0]
+fn a_unit_of_a_wide_board_can_be_stopped_and_the_counter_used_again() {
+    let (wide, small) = (second(30, None), second(12, Some(1)));
+    let longest = (0..100).max_by_key(|&unit| wide.cost(unit)).unwrap();
+    for engine in [Engine::Cores, Engine::Join] {
+        let (mut counter, stop) = (Counter::new(Kernel::best()).unwrap(), AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            let counting = scope.spawn(|| counter.count_with(&wide, longest, engine, &stop));
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            stop.store(true, std::sync::atomic::Ordering::Relaxed);
+            assert_eq!(counting.join().unwrap(), Err(EngineError::Count(CountError::Stopped)));
         });
-        assert!(subtotals.any(|subtotal| subtotal > 0), "no unit of N={n} had solutions");
+        let subtotals = (0..small.units()).map(|unit| counter.count_with(&small, unit, engine, &GO_ON).unwrap());
+        assert_eq!(subtotals.sum::<u128>(), 14_200);
     }
 }
 

@@ -105,8 +105,8 @@ impl<'a> Weights<'a> {
         );
         let mut sum =
             stored.carries.iter().map(|&slot| weight_of(slot) * u128::from(other[slot])).sum::<u128>() << u16::BITS;
-        for slot in self.first_tied..self.slab.odd_rows.len() {
-            let product = u64::from(stored.cells[slot]) * u64::from(other[slot]);
+        for (slot, &factor) in other[..self.slab.odd_rows.len()].iter().enumerate().skip(self.first_tied) {
+            let product = u64::from(stored.cells[slot]) * u64::from(factor);
             untied -= product;
             sum += weight_of(slot) * u128::from(product);
         }

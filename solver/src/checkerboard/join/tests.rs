@@ -72,3 +72,23 @@ fn the_moments_leave_no_lattice_too_crowded_to_search() {
         }
     }
 }
+
+#[test]
+fn counting_across_agrees_with_plain() {
+    let (mut random, mut nonempty) = (StdRng::seed_from_u64(3), 0);
+    for n in 6..=19 {
+        let layout = Layout::new(&Problem::new(n).unwrap().position());
+        for class in 0..layout.classes.len() {
+            let tile = Tile::random(&layout, class, [2, usize::MAX, 20, 20], &mut random);
+            let (model, expected) = (Model::sample(&layout.board, tile.class), plain::count(&tile, &GO_ON).unwrap());
+            nonempty += usize::from(expected > 0);
+            for (kernel, backend) in Backend::supported(Kernel::ALL) {
+                for limits in [TINY, Limits::USUAL] {
+                    let counted = dispatch!(backend, simd => across::subtotal(&Walk { limits, ..Walk::new(simd, tile, &model, &GO_ON) }), continue);
+                    assert_eq!(counted.unwrap(), expected, "{kernel} on N={n}");
+                }
+            }
+        }
+    }
+    assert!(nonempty >= 25, "only {nonempty} tiles had solutions");
+}

@@ -49,6 +49,24 @@ impl VectorSide {
         Ok(Self { diagonals, starts })
     }
 
+    /// With a slot for each set of rows instead, and the one set of columns that is `wanted`.
+    pub fn by_rows(
+        row_sets: impl Iterator<Item = Vec<Row>>,
+        wanted: &Wanted,
+        stop: &AtomicBool,
+    ) -> Result<Self, Stopped> {
+        let (mut diagonals, mut starts) = (Vec::new(), vec![0]);
+        for rows in row_sets {
+            wanted.extend(Placement::default(), &rows, stop, &mut |placement| {
+                diagonals.push(placement.diagonals);
+                Ok(())
+            })?;
+            starts.push(diagonals.len());
+        }
+        diagonals.extend([0; SLACK]);
+        Ok(Self { diagonals, starts })
+    }
+
     pub fn diagonals(&self) -> &[u64] {
         &self.diagonals
     }
