@@ -35,6 +35,7 @@ pub(super) fn restored(view: &JobView) {
 
 /// Logs what is new in a job's view, beside its progress.
 pub(super) fn change(old: Option<&JobView>, view: &JobView) {
+    let told = old.filter(|old| old.record.doubt != view.record.doubt).map(JobView::warnings);
     let (old, job) = (old.map(|old| &old.record), &view.record);
     let (scheme, units) = (display(job.plan.spec.scheme()), job.units_total);
     match old {
@@ -44,9 +45,12 @@ pub(super) fn change(old: Option<&JobView>, view: &JobView) {
         }
         Some(_) => {}
     }
-    if let Some(old) = old.filter(|old| old.state == job.state && old.finished_at == job.finished_at) {
-        if old.doubt != job.doubt {
-            view.warnings().iter().for_each(|warning| job_line!(error, view, "{warning}"));
+    if old.is_some_and(|old| old.state == job.state && old.finished_at == job.finished_at) {
+        if let Some(told) = told {
+            view.warnings()
+                .iter()
+                .filter(|it| !told.contains(it))
+                .for_each(|warning| job_line!(error, view, "{warning}"));
         }
         return;
     }

@@ -185,8 +185,10 @@ impl Roster {
     pub(super) fn bar_named(&mut self, machine: &str) -> Bar {
         let standing = self.bars().find(|bar| bar.machine == machine && !bar.spares_machine).cloned();
         standing.unwrap_or_else(|| {
-            let (machine, worker) = (machine.to_owned(), machine.to_owned());
-            Bar { key: self.fresh_key(), machine, worker, spares_machine: false, aliases: BTreeSet::new() }
+            let mut workers = self.members.values().map(|member| &member.record).filter(|it| it.barred_as.is_none());
+            let latest = workers.rfind(|it| it.machine == machine).map(|it| (it.key, it.name.clone()));
+            let (key, worker) = latest.unwrap_or_else(|| (self.fresh_key(), machine.to_owned()));
+            Bar { key, machine: machine.to_owned(), worker, spares_machine: false, aliases: BTreeSet::new() }
         })
     }
 

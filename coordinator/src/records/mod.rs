@@ -20,7 +20,7 @@ pub(crate) use self::{
 pub(crate) const BLOCK_UNITS: u64 = 128;
 
 /// A worker's number in this store, shorter than its id because every vote holds one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct WorkerKey(pub u32);
 
 impl WorkerKey {
@@ -29,7 +29,7 @@ impl WorkerKey {
 }
 
 /// One process, or one name in imported files.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct WorkerRecord {
     pub key: WorkerKey,
     /// 0 for a name in imported files.
@@ -46,10 +46,10 @@ pub(crate) struct WorkerRecord {
 /// Keeps a machine's workers out, or one name among them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Bar {
-    /// That of the worker that was caught, or else one that no worker has.
+    /// That of the worker that was caught, or of the machine's latest. If it has none, one that no worker has.
     pub key: WorkerKey,
     pub machine: String,
-    /// The name of the worker that was caught, or else the machine's.
+    /// That worker's name, or else the machine's.
     pub worker: String,
     /// Another worker of the machine disagreed with this one, so the machine as a whole is not blamed.
     pub spares_machine: bool,

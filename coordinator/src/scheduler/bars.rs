@@ -5,7 +5,7 @@ use std::time::Duration;
 use nqueens_proto::work::{JobId, UnitId};
 use tracing::{error, info};
 
-use super::{events::EventKind, fleet::Exit, state::Scheduler};
+use super::{events::EventKind, fleet::Exit, state::Scheduler, wording::counted};
 use crate::records::{Bar, Efforts, JobRecord, WorkerKey};
 
 #[derive(Debug, Default, PartialEq)]
@@ -78,7 +78,7 @@ impl Scheduler {
             worker = bar.worker, machine = bar.machine, scope = %scope, reason, job = job.map(tracing::field::display), unit, units_redone,
             "worker barred"
         );
-        let detail = format!("{reason}, {units_redone} units redone");
+        let detail = format!("{reason}, {} redone", counted(units_redone, "unit"));
         self.events.add(now, EventKind::Barred, (&bar.worker, &bar.machine), job, detail);
         units_redone
     }

@@ -8,7 +8,7 @@ use nqueens_solver::{Engine, PlanSpec};
 use super::{jobs::JobError, state::Scheduler, votes::Timing};
 use crate::{
     ledger::VoteKind,
-    records::{Vote, WorkerKey, WorkerRecord},
+    records::{Vote, WorkerRecord},
 };
 
 /// Who a file says counted a unit.
@@ -87,9 +87,7 @@ impl Scheduler {
         if !self.record(id.job).is_some_and(|record| record.has_unit(id.unit)) {
             return Imported::Ignored;
         }
-        let (kernel, version) = Default::default();
-        let worker =
-            WorkerRecord { key: WorkerKey::COORDINATOR, id: 0, name, machine, kernel, version, barred_as: None };
+        let worker = WorkerRecord { name, machine, ..WorkerRecord::default() };
         let Ok(worker) = self.ledger.admit(worker) else { return Imported::Barred };
         let vote = Vote { worker, subtotal, engine };
         if !self.jobs.contains_key(&id.job) {

@@ -11,6 +11,7 @@ use super::{
     losses::{LOSSES_TO_FAIL, Loss},
     queue::Lease,
     state::Scheduler,
+    wording::counted,
 };
 use crate::{
     ledger::Need,
@@ -89,7 +90,7 @@ impl Scheduler {
             self.counters.units_requeued += units;
             let (worker, machine) = (self.ledger.roster().name(key), self.ledger.roster().machine(key));
             info!(%job, units, worker, machine, reason, "units requeued");
-            let detail = format!("{units} unit{}, {reason}", if units == 1 { "" } else { "s" });
+            let detail = format!("{}, {reason}", counted(units, "unit"));
             self.events.add(now, EventKind::Requeued, (worker, machine), Some(job), detail);
         }
     }

@@ -6,7 +6,7 @@ use nqueens_proto::work::{FailedUnit, Hello, Orders, Report, Subtotal};
 use nqueens_solver::Engine;
 use tracing::{debug, info, warn};
 
-use super::{events::EventKind, fleet::Exit, state::Scheduler, votes::Timing};
+use super::{events::EventKind, fleet::Exit, state::Scheduler, votes::Timing, wording::counted};
 use crate::{
     plant::{Bug, planted},
     records::{Bar, JobRecord, Vote, WorkerKey, WorkerRecord},
@@ -39,7 +39,7 @@ impl Scheduler {
     pub fn on_hello(&mut self, hello: Hello, now: Duration) -> Result<(), Refusal> {
         let before = self.ledger.roster().key_of_process(hello.id);
         let Hello { id, name, machine, kernel, version, .. } = hello.clone();
-        let worker = WorkerRecord { key: WorkerKey::COORDINATOR, id, name, machine, kernel, version, barred_as: None };
+        let worker = WorkerRecord { id, name, machine, kernel, version, ..WorkerRecord::default() };
         let key = self.ledger.admit(worker).map_err(|bar| Refusal::from(&bar))?;
         let expires = now + self.fleet.lease_timeout();
         if let Some(worker) = self.fleet.get_mut(key) {
@@ -57,7 +57,7 @@ impl Scheduler {
             kernel = hello.kernel,
             "worker joined"
         );
-        let detail = format!("{} thread{}, {}", hello.threads, if hello.threads == 1 { "" } else { "s" }, hello.kernel);
+        let detail = format!("{}, {}", counted(hello.threads as u64, "thread"), hello.kernel);
         self.events.add(now, EventKind::Joined, (&hello.name, &hello.machine), None, detail);
         self.advance(now);
         self.counters.workers_joined += 1;

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     ledger::{Need, Roster},
-    records::{Efforts, JobRecord, WorkerKey},
+    records::{Efforts, JobRecord, WorkerKey, WorkerRecord},
 };
 
 const MAP_CELLS: u64 = 512;
@@ -88,7 +88,7 @@ impl JobView {
 /// A connected worker, or a bar. `jobs.proto` defines the figures.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WorkerView {
-    pub id: Option<u64>,
+    pub id: u64,
     pub name: String,
     pub machine: String,
     pub is_barred: bool,
@@ -121,7 +121,7 @@ pub(crate) struct MapCell {
 fn worker_view(worker: &Worker, now: Duration) -> WorkerView {
     let hello = worker.hello.clone();
     WorkerView {
-        id: Some(hello.id),
+        id: hello.id,
         name: hello.name,
         machine: hello.machine,
         threads: hello.threads,
@@ -166,9 +166,9 @@ impl Scheduler {
             (worker.key, WorkerView { share_percent, ..worker_view(worker, now) })
         });
         let barred = roster.bars().filter(|bar| follows(bar.key)).map(|bar| {
-            let (id, name, machine) =
-                (roster.worker(bar.key).map(|worker| worker.id), bar.worker.clone(), bar.machine.clone());
-            (bar.key, WorkerView { id, name, machine, is_barred: true, ..WorkerView::default() })
+            let WorkerRecord { id, kernel, version, .. } = roster.worker(bar.key).cloned().unwrap_or_default();
+            let (name, machine) = (bar.worker.clone(), bar.machine.clone());
+            (bar.key, WorkerView { id, name, machine, kernel, version, is_barred: true, ..WorkerView::default() })
         });
         let mut views: Vec<_> =
             connected.take(limit).chain(barred.take(limit)).map(|(key, view)| (key.0.into(), view)).collect();

@@ -12,6 +12,11 @@ pub(crate) struct Estimate {
     pub high: u128,
 }
 
+/// Such as `1 unit` or `2 units`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl JobView {
     /// Such as `N=12, distinct`.
     pub fn problem(&self) -> String {
@@ -61,9 +66,9 @@ impl JobView {
                 _ => format!("do not use it until `nqueens recheck {}` has redone them", record.id()),
             };
             warnings.push(format!(
-                "this count rests on {}, later barred as faulty, for {} units that nobody else confirmed: {remedy}",
+                "this count rests on {}, later barred as faulty, for {} that nobody else confirmed: {remedy}",
                 machines.join(" and "),
-                doubt.units
+                counted(doubt.units, "unit")
             ));
         }
         if !record.is_whole() {

@@ -167,7 +167,7 @@ pub(crate) fn worker(view: WorkerView) -> v1::Worker {
         _ => v1::WorkerState::Busy,
     };
     v1::Worker {
-        id: format!("{:016x}", view.id.unwrap_or(0)),
+        id: format!("{:016x}", view.id),
         name: view.name,
         state: state.into(),
         threads: view.threads as u32,

@@ -38,15 +38,7 @@ fn populate(dir: &Path) {
     let [ann, bo, liar] = [(1, "ann"), (2, "bo"), (3, "liar")].map(|(id, name)| {
         let (name, machine, kernel, version) =
             (name.to_owned(), name.to_owned(), "avx2".to_owned(), "0.1.0".to_owned());
-        scheduler.enrol_local(WorkerRecord {
-            key: WorkerKey::COORDINATOR,
-            id,
-            name,
-            machine,
-            kernel,
-            version,
-            barred_as: None,
-        })
+        scheduler.enrol_local(WorkerRecord { id, name, machine, kernel, version, ..WorkerRecord::default() })
     });
     let workload = Workload::counted(&Problem::new(10).unwrap(), 300, ms(1));
     for id in [SUCCEEDED, UNFINISHED, JobId(0xc), JobId(0xd), JobId(0xe), JobId(0xf)] {
