@@ -206,8 +206,13 @@ async fn a_liar_is_barred_and_the_total_is_exact() {
     let mut client = cluster.client(None).await;
     let id = submit(&mut client, v1::SubmitJobRequest { recheck_percent: Some(10.0), ..request(10) }).await;
     let job: JobId = id.parse().unwrap();
-    let lie =
-        |unit| Subtotal { id: UnitId { job, unit }, solutions: 1001, elapsed: Duration::from_millis(1), engine: None };
+    let lie = |unit| Subtotal {
+        id: UnitId { job, unit },
+        solutions: 1001,
+        elapsed: Duration::from_millis(1),
+        engine: None,
+        plan_checksum: None,
+    };
     let report = |sequence| Report { sequence, subtotals: (0..20).chain([40]).map(lie).collect(), ..Report::default() };
     let orders = cluster.speak(vec![hello("liar"), report(1).into()]).await.unwrap();
     assert_eq!(orders.refused.len(), 1);

@@ -77,6 +77,7 @@ pub struct Subtotal {
     pub solutions: u128,
     pub elapsed: Duration,
     pub engine: Option<Engine>,
+    pub plan_checksum: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +140,10 @@ fn duration(micros: u64) -> Duration {
 /// An engine of a later release is as good as none.
 pub fn engine(name: &str) -> Option<Engine> {
     Engine::ALL.iter().copied().find(|engine| engine.name() == name)
+}
+
+pub fn plan_checksum(json: &str) -> u32 {
+    crc32fast::hash(json.as_bytes())
 }
 
 pub fn engine_name(engine: Option<Engine>) -> String {
@@ -221,6 +226,7 @@ impl From<Report> for v1::WorkRequest {
             solutions: subtotal.solutions.to_string(),
             micros: micros(subtotal.elapsed),
             engine: engine_name(subtotal.engine),
+            plan_checksum: subtotal.plan_checksum,
         };
         let held =
             |held: HeldUnit| v1::HeldUnit { id: Some(held.id.into()), running_micros: held.running_for.map(micros) };
@@ -253,6 +259,7 @@ impl TryFrom<v1::WorkRequest> for Report {
                 solutions,
                 elapsed: duration(subtotal.micros),
                 engine: engine(&subtotal.engine),
+                plan_checksum: subtotal.plan_checksum,
             })
         };
         let held =
@@ -318,6 +325,7 @@ mod tests {
             solutions: u128::MAX,
             elapsed: Duration::from_millis(5),
             engine: Some(Engine::Cores),
+            plan_checksum: Some(0),
         }];
         let report = Report { sequence: 9, subtotals, ..Report::default() };
         assert_eq!(Report::try_from(v1::WorkRequest::from(report.clone())).unwrap(), report);

@@ -74,8 +74,7 @@ impl Dispute {
         let wrong = self.sides().filter(|(vote, _)| vote.subtotal != truth && vote.worker != WorkerKey::COORDINATOR);
         let bar = |(vote, identity): (Vote, Identity)| {
             let is_sibling = |theirs| identity.independence(theirs) == Independence::SameMachine;
-            let spares_machine =
-                self.sides().any(|(other, theirs)| other.subtotal != vote.subtotal && is_sibling(theirs));
+            let spares_machine = self.sides().any(|(other, theirs)| other.subtotal == truth && is_sibling(theirs));
             roster.bar_for(vote.worker, spares_machine)
         };
         wrong.map(bar).collect()

@@ -108,6 +108,17 @@ impl Ledger {
         self.roster.enrol(worker)
     }
 
+    /// Gives the stored workers that named no machine the one that a worker of their name has now named.
+    ///
+    /// Returns them. Their jobs must then be opened again or reviewed, as after a bar.
+    pub fn place(
+        &mut self,
+        machines: &BTreeMap<String, String>,
+        is_connected: impl Fn(WorkerKey) -> bool,
+    ) -> BTreeSet<WorkerKey> {
+        self.roster.place(machines, is_connected, &mut self.changes)
+    }
+
     pub fn on_departure(&mut self, worker: WorkerKey) {
         self.roster.forget_unless_stored(worker);
     }
@@ -209,8 +220,10 @@ impl Ledger {
 
         let kind = match (before.counted, &after.support) {
             (None, _) => VoteKind::First,
-            (Some(first), Support::Confirmed(second, _)) if *second == vote => {
-                [first.worker, vote.worker].into_iter().for_each(|worker| self.roster.prove(worker));
+            (Some(first), Support::Confirmed(second, strength)) if *second == vote => {
+                if strength.independence == Independence::OtherMachine {
+                    [first.worker, vote.worker].into_iter().for_each(|worker| self.roster.prove(worker));
+                }
                 VoteKind::Confirms
             }
             (Some(first), Support::Disputed(dispute))
@@ -268,18 +281,21 @@ impl Ledger {
         Ok(!retracted.is_empty() && self.journal.entries(id)?.iter().any(is_twin))
     }
 
-    /// Compares a vote that came after its job had closed. Returns the vote in the total, if the two differ.
-    pub fn compare_late(&mut self, job: &JobRecord, unit: u64, vote: Vote) -> Result<Option<Vote>, Unreadable> {
-        let id = UnitId { job: job.id(), unit };
-        let counted = Standing::of(&self.journal.entries(id)?, &Terms::of(job), &self.roster).counted;
-        let is_news = |counted: &Vote| {
-            counted.subtotal != vote.subtotal
-                && self.roster.barred_as(counted.worker).is_none()
-                && !self.leftovers.contains_key(&id)
-        };
+    /// Enters a vote that came after its job had closed, if it is news and differs from the one in the total.
+    ///
+    /// Returns that one. The job must then be reviewed.
+    pub fn vote_late(&mut self, job: &JobRecord, unit: u64, vote: Vote) -> Result<Option<Vote>, Unreadable> {
+        let (id, terms) = (UnitId { job: job.id(), unit }, Terms::of(job));
+        let mut entries = self.journal.entries(id)?;
+        let counted = Standing::of(&entries, &terms, &self.roster).counted;
+        let is_news = |counted: &Vote| counted.subtotal != vote.subtotal && !entries.contains(&Entry::Vote(vote));
         let Some(counted) = counted.filter(is_news) else { return Ok(None) };
         self.roster.store(vote.worker, &mut self.changes);
-        self.keep_leftover(id, &job.plan.spec, vec![counted, vote]);
+        self.journal.append(id, Entry::Vote(vote));
+        entries.push(Entry::Vote(vote));
+        if let Support::Disputed(dispute) = Standing::of(&entries, &terms, &self.roster).support {
+            self.keep_leftover(id, &job.plan.spec, dispute.votes().to_vec());
+        }
         Ok(Some(counted))
     }
 
@@ -347,11 +363,11 @@ impl Ledger {
         self.drop_leftovers(|record| record.id() == id);
     }
 
-    /// Works out what the bars so far mean for a closed job. Its count and its units stay as they are.
+    /// Works out what the bars and late votes so far mean for a closed job. Its count and its units stay as they are.
     ///
     /// Returns its disputes.
     pub fn review(&self, job: &mut JobRecord, efforts: &mut Efforts) -> Result<Vec<(u64, Dispute)>, Unreadable> {
-        let mut doubt = Doubt { lost_confirmations: job.doubt.lost_confirmations, ..Doubt::default() };
+        let mut doubt = Doubt::default();
         let account = self.scan_checked(job, |_, standing, _| {
             if let Some(label) = standing.doubt(&self.roster).filter(|_| !planted(Bug::EndedJobHidesItsDoubt)) {
                 doubt.units += 1;
@@ -360,19 +376,20 @@ impl Ledger {
                 }
             }
         })?;
-        doubt.lost_confirmations += account.tally().unconfirmed.saturating_sub(job.tally.unconfirmed);
+        doubt.disputed_units = account.disputes().len() as u64;
         (job.tally, job.doubt) = (account.tally(), doubt);
         account.credit(efforts);
         Ok(account.disputes().clone().into_iter().collect())
     }
 
-    pub fn keep_leftover(&mut self, id: UnitId, plan: &PlanSpec, votes: Vec<Vote>) {
+    fn keep_leftover(&mut self, id: UnitId, plan: &PlanSpec, votes: Vec<Vote>) {
         self.last_leftover += 1;
         let dispute = Dispute::new(votes.clone(), &self.roster);
         let record =
             DisputeRecord { number: self.last_leftover, job: id.job.0, unit: id.unit, plan: plan.clone(), votes };
         self.changes.push(Change::Dispute(Box::new(record.clone())));
-        self.leftovers.insert(id, (record, dispute));
+        let replaced = self.leftovers.insert(id, (record, dispute));
+        self.changes.extend(replaced.map(|(old, _)| Change::Settled(old.number)));
     }
 
     fn drop_leftovers(&mut self, matches: impl Fn(&DisputeRecord) -> bool) -> Vec<DisputeRecord> {

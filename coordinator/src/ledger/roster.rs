@@ -58,7 +58,7 @@ struct Member {
     identity: Identity,
     /// Only workers that have voted are stored.
     is_stored: bool,
-    /// Another worker has agreed with it since the coordinator started, and nobody has been barred since.
+    /// Another machine has agreed with it since the coordinator started, and nobody has been barred since.
     is_proven: bool,
 }
 
@@ -173,6 +173,25 @@ impl Roster {
         {
             self.by_id.remove(&member.record.id);
         }
+    }
+
+    pub(super) fn place(
+        &mut self,
+        machines: &BTreeMap<String, String>,
+        is_connected: impl Fn(WorkerKey) -> bool,
+        changes: &mut Vec<Change>,
+    ) -> BTreeSet<WorkerKey> {
+        let mut placed = BTreeSet::new();
+        for Member { record, identity, .. } in self.members.values_mut().filter(|member| member.is_stored) {
+            let is_unplaced = record.id != 0 && record.machine == record.name && record.barred_as.is_none();
+            if let Some(machine) = machines.get(&record.name).filter(|_| is_unplaced && !is_connected(record.key)) {
+                record.machine = machine.clone();
+                *identity = Identity::of(record);
+                changes.push(Change::Worker(record.clone()));
+                placed.insert(record.key);
+            }
+        }
+        placed
     }
 
     /// The bar for a worker that was wrong.

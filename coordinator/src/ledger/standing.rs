@@ -1,6 +1,6 @@
 //! What follows from one unit's entries. It is always worked out afresh from them, and never amended.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, iter};
 
 use nqueens_solver::Engine;
 
@@ -82,23 +82,24 @@ impl Standing {
         let is_requested = entries.contains(&Entry::Request)
             || (terms.recheck_percent >= 100.0 && !planted(Bug::RechecksAreDroppedInSilence));
         let all = entries.iter().filter_map(|entry| if let Entry::Vote(vote) = entry { Some(*vote) } else { None });
-        let votes = all.clone().filter(|vote| !terms.retracted.contains(&vote.worker));
-        let Some(first) = votes.clone().next() else {
+        let mut votes = all.clone().filter(|vote| !terms.retracted.contains(&vote.worker));
+        let Some(first) = votes.next() else {
             return Self { counted: None, support: Support::None, is_requested };
         };
+        // A closed job keeps the units of a worker that is barred later, but nothing else that it said.
+        let is_sound = |vote: &Vote| roster.barred_as(vote.worker).is_none();
+        let sound = iter::once(first).chain(votes).filter(is_sound);
         let support = if entries.len() == 1 {
             Support::None
-        } else if votes.clone().any(|vote| vote.subtotal != first.subtotal) {
-            Support::Disputed(Dispute::new(votes.collect(), roster))
+        } else if sound.clone().zip(sound.clone().skip(1)).any(|(one, next)| one.subtotal != next.subtotal) {
+            Support::Disputed(Dispute::new(sound.collect(), roster))
         } else {
             let strength = |vote: Vote| Strength {
                 independence: roster.identity(first.worker).independence(roster.identity(vote.worker)),
                 crosses_engines: first.engine.zip(vote.engine).is_some_and(|(one, other)| one != other),
             };
-            // A closed job keeps the units of a worker that is barred later, but not its confirmations.
-            let is_sound =
-                |vote: &Vote| roster.barred_as(vote.worker).is_none() || planted(Bug::ConfirmationsOutliveABar);
-            let seconds = all.filter(|vote| vote.subtotal == first.subtotal).filter(is_sound);
+            let seconds = all.filter(|vote| vote.subtotal == first.subtotal);
+            let seconds = seconds.filter(|vote| is_sound(vote) || planted(Bug::ConfirmationsOutliveABar));
             let seconds = seconds.map(|vote| (vote, strength(vote)));
             let seconds = seconds.filter(|(_, strength)| strength.independence != Independence::SameName);
             let strongest = seconds.rev().max_by_key(|&(_, strength)| strength);
@@ -131,7 +132,7 @@ impl Standing {
     pub fn doubt<'a>(&self, roster: &'a Roster) -> Option<&'a str> {
         let counted = self.counted?;
         let label = roster.barred_as(counted.worker)?;
-        let vouches = |vote: &Vote| vote.subtotal == counted.subtotal && roster.barred_as(vote.worker).is_none();
+        let vouches = |vote: &Vote| vote.subtotal == counted.subtotal;
         match &self.support {
             Support::Confirmed(..) => None,
             Support::Disputed(dispute) if dispute.votes().iter().any(vouches) => None,

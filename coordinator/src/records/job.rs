@@ -122,15 +122,15 @@ pub(crate) struct Tally {
     pub unconfirmed: u64,
 }
 
-/// What bars have done to a job since it closed.
+/// What bars and late votes have done to a job since it closed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Doubt {
     /// The labels of the bars on the workers that counted `units`.
     pub machines: BTreeSet<String>,
     /// Units for which only barred workers vouch.
     pub units: u64,
-    /// Those of the tally's `unconfirmed` that a barred worker had confirmed.
-    pub lost_confirmations: u64,
+    /// Units on which sound workers differ.
+    pub disputed_units: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -232,6 +232,8 @@ pub(crate) struct JobRecord {
     /// The workers whose votes in this job are taken back.
     pub retracted: BTreeSet<WorkerKey>,
     pub tally: Tally,
+    /// The units that were unconfirmed when it finished.
+    pub rechecks_skipped: u64,
     pub doubt: Doubt,
     pub cost_done: u128,
     pub disagreements: u64,
@@ -265,6 +267,7 @@ impl JobRecord {
             remarks: Vec::new(),
             retracted: BTreeSet::new(),
             tally: Tally::default(),
+            rechecks_skipped: 0,
             doubt: Doubt::default(),
             cost_done: 0,
             disagreements: 0,

@@ -51,7 +51,7 @@ pub(crate) struct Bar {
     pub machine: String,
     /// That worker's name, or else the machine's.
     pub worker: String,
-    /// Another worker of the machine disagreed with this one, so the machine as a whole is not blamed.
+    /// Another worker of the machine was right where this one was wrong, so the machine as a whole is not blamed.
     pub spares_machine: bool,
     /// The names of the machine's workers. They stand for it where a worker names no machine.
     pub aliases: BTreeSet<String>,

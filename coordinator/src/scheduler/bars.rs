@@ -57,19 +57,7 @@ impl Scheduler {
         }
         self.hearings.note_change();
 
-        let has_its_votes = |&id: &JobId| self.ledger.account(id).workers().any(|key| barred.contains(&key));
-        let open: Vec<JobId> = self.jobs.keys().copied().filter(has_its_votes).collect();
-        let units_redone = open.into_iter().map(|id| self.rebuild(id, false, now)).sum();
-        for (&id, (record, efforts)) in &mut self.closed {
-            if efforts.keys().any(|key| barred.contains(key) && !record.retracted.contains(key)) {
-                if let Err(damage) = self.ledger.review(record, efforts) {
-                    error!(job = %id, %damage, "cannot read an ended job's subtotals");
-                    record.doubt.machines.insert(bar.label().to_owned());
-                }
-                self.dirty.insert(id);
-                self.dirty_efforts.insert(id);
-            }
-        }
+        let units_redone = self.reread_jobs_of(&barred, now);
 
         let (job, unit) = (over.map(|id| id.job), over.map(|id| id.unit));
         let scope = if bar.spares_machine { "worker" } else { "machine" };

@@ -18,6 +18,7 @@ impl Scheduler {
         if !self.hearings.take_change() {
             return;
         }
+        self.review_closed_jobs();
         while let Some((id, bars)) = self.ledger.settled_by_workers().filter(|_| self.outbox.damage.is_none()) {
             self.impose_all(bars, id, now);
         }
@@ -33,7 +34,7 @@ impl Scheduler {
     fn may_workers_settle(&self, id: UnitId, waited: Duration, now: Duration) -> bool {
         let Some(job) = self.jobs.get(&id.job).filter(|job| job.is_running()) else { return false };
         let Some(claim) = job.queue.claim(id.unit) else { return false };
-        let fitness = self.fitness(&job.record, now);
+        let fitness = self.fitness(job, now);
         waited <= patience(&job.record)
             && self.fleet.responsive(&job.record, now).any(|worker| fitness.helps(worker, &claim.need))
     }

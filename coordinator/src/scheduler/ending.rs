@@ -19,7 +19,7 @@ const SECONDS_PER_COST: f64 = 1e-6;
 /// The most that one engine is slower than the other on a unit that both can count.
 const SLOWEST_ENGINE: f64 = 8.0;
 /// Workers that keep coming and going, and recheck nothing, hold a job up for at most this much longer.
-const LONGEST_WAIT_FOR_RETURNS: Duration = Duration::from_secs(60);
+const LONGEST_WAIT_FOR_RETURNS: Duration = Duration::from_secs(15);
 
 /// How long one more vote may take before the job does without it.
 pub(super) fn patience(job: &JobRecord) -> Duration {
@@ -33,14 +33,23 @@ pub(super) fn patience(job: &JobRecord) -> Duration {
 impl Scheduler {
     /// Ends a running job if it is complete, or if no worker can count it.
     pub(super) fn conclude(&mut self, id: JobId, now: Duration) {
-        let Some(job) = self.jobs.get(&id).filter(|job| job.is_running()) else { return };
+        let Some(job) = self.jobs.get_mut(&id).filter(|job| job.is_running()) else { return };
+        if job.record.units_left() == 0
+            && job.record.tally.unconfirmed > 0
+            && !job.has_waited_for_others
+            && now - job.last_progress >= patience(&job.record)
+        {
+            (job.has_waited_for_others, job.last_progress, job.new_work) = (true, now, job.backlog());
+        }
+        let job = &self.jobs[&id];
         if job.record.units_left() == 0 {
             if !self.awaits_verdict(id) && !self.awaits_rechecks(job, now) {
                 self.finish(id, now);
             }
         } else if let Some(reason) = &job.last_failure
+            && now >= job.expects_workers_until
             && self.fleet.workers().any(|worker| worker.failed_jobs.contains(&id))
-            && !self.fleet.workers().any(|worker| worker.can_count(&job.record))
+            && !self.fleet.workers().chain(self.fleet.returning(&job.record, now)).any(|it| it.can_count(&job.record))
         {
             self.stop(id, State::Halted { reason: reason.clone() }, now);
         }
@@ -59,15 +68,19 @@ impl Scheduler {
         if record.tally.unconfirmed > 0 && (record.requires_rechecks || now < job.expects_workers_until) {
             return true;
         }
-        let (fitness, patience, stalled) = (self.fitness(record, now), patience(record), now - job.last_progress);
+        let (fitness, patience, stalled) = (self.fitness(job, now), patience(record), now - job.last_progress);
         let helps =
             |worker: &Worker| job.queue.pending_rechecks().any(|kind| fitness.helps(worker, &Need::Recheck(kind)));
-        let may_return = stalled < patience.saturating_add(LONGEST_WAIT_FOR_RETURNS);
+        let is_early = stalled < patience.saturating_add(LONGEST_WAIT_FOR_RETURNS);
         let is_in_time = |worker: &&Worker| {
-            record.recheck_percent >= 100.0 || stalled < patience || (may_return && now - worker.joined < patience)
+            record.recheck_percent >= 100.0 || stalled < patience || (is_early && now - worker.joined < patience)
         };
-        let here = self.fleet.workers().filter(|worker| worker.can_count(record)).filter(is_in_time);
-        here.chain(self.fleet.returning(record, now).filter(|_| may_return)).any(helps)
+        let is_worth_the_wait = |worker: &&Worker| {
+            let has_shown_itself = worker.units_done > 0 || worker.last_contact - worker.joined > patience;
+            is_early || (record.recheck_percent >= 100.0 && has_shown_itself)
+        };
+        let here = self.fleet.workers().filter(|worker| worker.can_count(record) && worker.disconnected.is_none());
+        here.filter(is_in_time).chain(self.fleet.returning(record, now).filter(is_worth_the_wait)).any(helps)
     }
 
     /// Closes a job whose units are all done.
@@ -75,7 +88,7 @@ impl Scheduler {
         let Some(job) = self.jobs.get_mut(&id) else { return };
         let (record, ledger) = (&mut job.record, &self.ledger);
         assert_eq!(record.units_left(), 0, "a job finishes with its last unit");
-        record.cost_done = record.cost_total;
+        (record.cost_done, record.rechecks_skipped) = (record.cost_total, record.tally.unconfirmed);
         if let Some((dispute, ..)) = ledger.disputes().find(|(_, dispute, _)| ledger.bears_on(dispute, id)) {
             record.remarks.push(format!(
                 "when it ended, one of its machines was in a disagreement that could not be settled, over unit {} of job {}",

@@ -17,6 +17,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Fitness<'a> {
     pub job: &'a JobRecord,
+    pub prefers_other_machines: bool,
     pub fleet: &'a Fleet,
     pub roster: &'a Roster,
     pub now: Duration,
@@ -53,7 +54,7 @@ impl Fitness<'_> {
     /// Whether it helps, and no worker that is here would be a better choice.
     pub fn suits(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
         self.helps(worker, need)
-            && !self.is_for_another_machine(worker, need)
+            && (losses.selects() || !self.is_for_another_machine(worker, need))
             && self.is_fair_trial(worker, need, losses)
     }
 
@@ -61,9 +62,7 @@ impl Fitness<'_> {
     pub fn is_fair_trial(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
         let credentials = |worker: &Worker| losses.credentials(worker.identity, worker.joined);
         let own = credentials(worker);
-        let is_better = |other: &Worker| {
-            credentials(other) > own && self.helps(other, need) && !self.is_for_another_machine(other, need)
-        };
+        let is_better = |other: &Worker| credentials(other) > own && self.helps(other, need);
         own == Credentials::BEST || (!losses.is_fatal() && !self.fleet.responsive(self.job, self.now).any(is_better))
     }
 
@@ -72,7 +71,9 @@ impl Fitness<'_> {
         let Need::Recheck(recheck) = need else { return false };
         let first = self.roster.identity(recheck.counted_by);
         let mut others = self.fleet.responsive(self.job, self.now).chain(self.fleet.returning(self.job, self.now));
-        first.shares_machine(worker.identity) && others.any(|other| !first.shares_machine(other.identity))
+        self.prefers_other_machines
+            && first.shares_machine(worker.identity)
+            && others.any(|other| !first.shares_machine(other.identity))
     }
 
     fn independence(&self, worker: &Worker, other: WorkerKey) -> Independence {

@@ -61,6 +61,8 @@ pub(super) struct Worker {
     pub held: BTreeSet<UnitId>,
     /// Jobs of which it could not count a unit. It gets no more of them.
     pub failed_jobs: Vec<JobId>,
+    /// Jobs whose plans it must be sent again, though it says that it has them.
+    pub stale_plans: BTreeSet<JobId>,
     pub units_done: u64,
     pub units_per_second: f64,
     pub cpu_percent: Option<u32>,
@@ -230,6 +232,7 @@ impl Fleet {
             last_sequence: 0,
             held: BTreeSet::new(),
             failed_jobs: Vec::new(),
+            stale_plans: BTreeSet::new(),
             units_done: 0,
             units_per_second: 0.0,
             cpu_percent: None,

@@ -75,6 +75,7 @@ impl Scheduler {
         self.choose_leases(key, report, orders, now);
         if let Some(worker) = self.fleet.get_mut(key) {
             worker.held.extend(orders.leases.iter().map(|lease| lease.id));
+            worker.stale_plans.retain(|&stale| orders.plans.iter().all(|(job, _)| *job != stale));
         }
     }
 
@@ -112,8 +113,14 @@ impl Scheduler {
             candidates.iter_mut().for_each(|candidate| candidate.is_spent = false);
             while load.units < if is_idle_round { threads } else { MAX_BATCH } {
                 let Some(candidate) = next_in_line(&mut candidates) else { break };
-                let Job { record, queue, service, head_start_ends, .. } = &mut *candidate.job;
-                let fitness = Fitness { job: record, fleet, roster: ledger.roster(), now };
+                let Job { record, queue, service, head_start_ends, has_waited_for_others, .. } = &mut *candidate.job;
+                let fitness = Fitness {
+                    job: record,
+                    prefers_other_machines: !*has_waited_for_others,
+                    fleet,
+                    roster: ledger.roster(),
+                    now,
+                };
                 let urgent = candidate.may_be_urgent && *service < *head_start_ends;
                 let next = capacity.has_room(if urgent { candidate.own } else { load }).then(|| {
                     let open = (record.scope.as_slice(), ledger.account(record.id()));
@@ -143,7 +150,8 @@ impl Scheduler {
                 candidate.own.add(1, candidate.unit_seconds.min(lookahead));
                 load.add(1, candidate.unit_seconds.min(lookahead));
                 orders.leases.push(work::Lease { id, urgent, engine });
-                if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
+                let has_plan = report.known_jobs.contains(&id.job) && !worker.stale_plans.contains(&id.job);
+                if !has_plan && orders.plans.iter().all(|(job, _)| *job != id.job) {
                     orders.plans.push((id.job, record.plan.json()));
                 }
                 self.dirty.extend(record.fallback.take().map(|_| id.job));

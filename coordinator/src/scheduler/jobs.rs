@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use nqueens_proto::work::JobId;
+use nqueens_proto::work::{self, JobId};
 use nqueens_solver::Plan;
 
 use super::{
@@ -112,6 +112,8 @@ impl Scheduler {
             head_start_ends: service + HEAD_START - record.times.core(),
             last_progress: now,
             expects_workers_until: now,
+            has_waited_for_others: false,
+            plan_checksum: work::plan_checksum(&record.plan.json()),
             last_failure: None,
             new_work: 0,
             forecast: Forecast::default(),
@@ -153,7 +155,7 @@ impl Scheduler {
     pub(super) fn fall_back(&mut self, id: JobId, now: Duration) {
         let Some(job) = self.jobs.get_mut(&id) else { return };
         job.record.fall_back();
-        job.costs = Costs::Unknown;
+        (job.costs, job.plan_checksum) = (Costs::Unknown, work::plan_checksum(&job.record.plan.json()));
         self.rebuild(id, false, now);
         self.announce(id, now);
     }
@@ -206,7 +208,8 @@ impl Scheduler {
             self.rebuild(id, true, now);
         } else {
             let (mut record, efforts) = self.closed.get(&id).cloned().ok_or(JobError::NotFound(id))?;
-            if record.state == State::Cancelled {
+            // What a job had before a cancelled repair can still be repaired.
+            if record.state == State::Cancelled && !record.is_reopened {
                 return Err(JobError::wrong_state(id, "rechecked", &record.state));
             }
             self.check_room()?;
@@ -219,6 +222,7 @@ impl Scheduler {
         }
         if let Some(job) = self.jobs.get_mut(&id) {
             (job.last_progress, job.expects_workers_until) = (now, now + RECHECK_GRACE);
+            job.has_waited_for_others = false;
         }
         self.announce(id, now);
         Ok(())

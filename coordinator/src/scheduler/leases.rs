@@ -14,7 +14,7 @@ use super::{
     wording::counted,
 };
 use crate::{
-    ledger::Need,
+    ledger::{Need, Recheck},
     plant::{Bug, planted},
     records::{State, WorkerKey},
 };
@@ -60,7 +60,7 @@ impl Scheduler {
         let need = self.ledger.need(id);
         let need = self.read(need)?;
         let (job, worker) = (&self.jobs[&id.job], self.fleet.get(key)?);
-        let fitness = self.fitness(&job.record, now);
+        let fitness = self.fitness(job, now);
         // Which engine the worker was asked for is forgotten, so a unit that calls for one starts again.
         let calls_for_engine = need != Need::Count && fitness.engine(worker, &need).is_some();
         if calls_for_engine || !fitness.suits(worker, &need, &Default::default()) {
@@ -151,11 +151,11 @@ impl Scheduler {
             granted: lease.granted,
             vanished: worker.disconnected.unwrap_or(now),
             was_fair_trial: lease.started.is_some()
-                && self.fitness(&job.record, now).is_fair_trial(worker, &claim.need, &claim.losses),
+                && self.fitness(job, now).is_fair_trial(worker, &claim.need, &claim.losses),
         };
         // Other jobs do without the recheck, and the coordinator gives the opinion itself.
-        let is_vital =
-            claim.need == Need::Count || (job.record.requires_rechecks && matches!(claim.need, Need::Recheck(_)));
+        let is_vital = claim.need == Need::Count
+            || (job.record.requires_rechecks && matches!(claim.need, Need::Recheck(Recheck { has: None, .. })));
         let losses = self.jobs.get_mut(&id.job)?.queue.losses_mut(id.unit)?;
         losses.add(loss);
         Some(is_vital && losses.is_fatal())

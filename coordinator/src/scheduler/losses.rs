@@ -61,13 +61,17 @@ impl Losses {
     }
 
     pub fn credentials(&self, identity: Identity, joined: Duration) -> Credentials {
-        if self.0.len() < LOSSES_TO_SELECT || planted(Bug::AnyLossIsBlamed) {
+        if !self.selects() || planted(Bug::AnyLossIsBlamed) {
             return Credentials::BEST;
         }
         Credentials {
             outlasted_the_last: self.0.last().is_some_and(|last| joined <= last.granted),
             on_another_machine: !self.0.iter().any(|loss| loss.identity.shares_machine(identity)),
         }
+    }
+
+    pub fn selects(&self) -> bool {
+        self.0.len() >= LOSSES_TO_SELECT
     }
 
     pub fn isolates(&self) -> bool {

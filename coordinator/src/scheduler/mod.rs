@@ -99,6 +99,8 @@ impl Scheduler {
             closed: BTreeMap::new(),
             next_number: jobs.iter().map(|(record, _)| record.number + 1).max().unwrap_or(1),
             held_by_lost: BTreeMap::new(),
+            unreviewed: BTreeSet::new(),
+            machines_named: BTreeMap::new(),
             counters: Counters::default(),
             events: Events::new(settings.epoch),
             dirty: BTreeSet::new(),
@@ -114,10 +116,9 @@ impl Scheduler {
                 scheduler.closed.insert(record.id(), (record, efforts));
             }
         }
-        for (&id, job) in &mut scheduler.jobs {
+        for job in scheduler.jobs.values_mut() {
             // Workers get this long to return before anything is decided by their absence.
             job.expects_workers_until = RETURN_GRACE;
-            scheduler.ledger.account(id).credit(&mut job.efforts);
         }
         scheduler.forecast(scheduler.running_ids(), Duration::ZERO);
         scheduler.outbox.damage.take().map_or(Ok(scheduler), Err)
@@ -130,6 +131,7 @@ impl Scheduler {
         self.advance(now);
         self.expire_leases(stall, now);
         self.fall_back_where_needed(now);
+        self.place_workers(now);
         for job in self.jobs.values_mut().filter(|job| job.is_running()) {
             job.last_progress = now.min(job.last_progress + stall);
             job.queue.forget_stragglers();

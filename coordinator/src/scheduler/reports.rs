@@ -1,8 +1,8 @@
 //! What workers say: their hello, and their reports.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
-use nqueens_proto::work::{FailedUnit, Hello, Orders, Report, Subtotal};
+use nqueens_proto::work::{self, FailedUnit, Hello, Orders, Report, Subtotal};
 use nqueens_solver::Engine;
 use tracing::{debug, info, warn};
 
@@ -50,6 +50,9 @@ impl Scheduler {
             self.dismiss(before, Exit::Left, now);
         }
         self.forgive_losses(hello.id);
+        if hello.machine != hello.name {
+            self.machines_named.insert(hello.name.clone(), hello.machine.clone());
+        }
         info!(
             worker = hello.name,
             machine = hello.machine,
@@ -64,6 +67,16 @@ impl Scheduler {
         self.fleet.join(key, self.ledger.roster().identity(key), hello, now);
         self.fall_back_where_needed(now);
         Ok(())
+    }
+
+    /// Credits a machine with what its workers said before they, or their coordinator, knew of machines.
+    pub(super) fn place_workers(&mut self, now: Duration) {
+        if !self.machines_named.is_empty() {
+            let placed = self.ledger.place(&mem::take(&mut self.machines_named), |key| self.fleet.get(key).is_some());
+            if !placed.is_empty() {
+                self.reread_jobs_of(&placed, now);
+            }
+        }
     }
 
     /// Enrols the process of a local count, which votes without leases and is never kept out.
@@ -149,8 +162,15 @@ impl Scheduler {
         machine_threads: usize,
         now: Duration,
     ) -> Result<(), String> {
-        let Subtotal { id, solutions, elapsed, engine } = subtotal;
+        let Subtotal { id, solutions, elapsed, engine, plan_checksum } = subtotal;
         let (Some(record), Some(worker)) = (self.record(id.job), self.fleet.get(key)) else { return Ok(()) };
+        // A job can be planned again, and a restore can undo that, so a worker may hold a plan that is not the job's.
+        let checksum =
+            || self.jobs.get(&id.job).map_or_else(|| work::plan_checksum(&record.plan.json()), |job| job.plan_checksum);
+        if !worker.knows(record.plan.spec.scheme()) || plan_checksum.is_some_and(|theirs| theirs != checksum()) {
+            self.fleet.get_mut(key).into_iter().for_each(|worker| worker.stale_plans.extend([id.job]));
+            return Ok(());
+        }
         if !record.has_unit(id.unit) {
             return Err(format!("the job has only {} units, and not this one", record.units_total));
         }

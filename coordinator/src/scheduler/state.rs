@@ -8,6 +8,7 @@ use std::{
 
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::PlanSpec;
+use tracing::error;
 
 use super::{
     costs::Costs,
@@ -54,6 +55,10 @@ pub(super) struct Job {
     pub last_progress: Duration,
     /// Until then, it does not end for want of a worker to recheck it.
     pub expects_workers_until: Duration,
+    /// Other machines have left its rechecks undone for too long, so they no longer have first claim on them.
+    pub has_waited_for_others: bool,
+    /// Of its plan's JSON.
+    pub plan_checksum: u32,
     /// Why a worker last failed to count a unit.
     pub last_failure: Option<String>,
     /// Units that came up for grabs since idle workers were last nudged.
@@ -88,6 +93,11 @@ pub(crate) struct Scheduler {
     /// The units that each lost process held, by its id, so that its return can clear them.
     pub(super) held_by_lost: BTreeMap<u64, Vec<UnitId>>,
 
+    /// Closed jobs whose figures do not yet show a late vote.
+    pub(super) unreviewed: BTreeSet<JobId>,
+    /// The machines that workers have named since the last tick, by the workers' names.
+    pub(super) machines_named: BTreeMap<String, String>,
+
     pub(super) counters: Counters,
     pub(super) events: Events,
     /// Jobs whose records have changed, and those whose efforts are to be stored too.
@@ -113,8 +123,9 @@ impl Scheduler {
         self.jobs.values().filter(|job| job.is_running())
     }
 
-    pub(super) fn fitness<'a>(&'a self, job: &'a JobRecord, now: Duration) -> Fitness<'a> {
-        Fitness { job, fleet: &self.fleet, roster: self.ledger.roster(), now }
+    pub(super) fn fitness<'a>(&'a self, job: &'a Job, now: Duration) -> Fitness<'a> {
+        let (fleet, roster) = (&self.fleet, self.ledger.roster());
+        Fitness { job: &job.record, prefers_other_machines: !job.has_waited_for_others, fleet, roster, now }
     }
 
     /// `None` once an open job's entries have proved unreadable, which ends the coordinator.
@@ -155,6 +166,35 @@ impl Scheduler {
         self.read(queue).map_or(0, |queue| self.replace_queue(id, queue, is_share_raised, now))
     }
 
+    /// Works out again every job that has votes of these workers. Returns how many units are undone.
+    pub(super) fn reread_jobs_of(&mut self, workers: &BTreeSet<WorkerKey>, now: Duration) -> u64 {
+        let has_their_votes = |&id: &JobId| self.ledger.account(id).workers().any(|key| workers.contains(&key));
+        let open: Vec<JobId> = self.jobs.keys().copied().filter(has_their_votes).collect();
+        for (&id, (record, efforts)) in &self.closed {
+            if efforts.keys().any(|key| workers.contains(key) && !record.retracted.contains(key)) {
+                self.unreviewed.insert(id);
+            }
+        }
+        self.review_closed_jobs();
+        open.into_iter().map(|id| self.rebuild(id, false, now)).sum()
+    }
+
+    pub(super) fn review_closed_jobs(&mut self) {
+        for id in std::mem::take(&mut self.unreviewed) {
+            let Some((record, efforts)) = self.closed.get_mut(&id) else { continue };
+            if let Err(damage) = self.ledger.review(record, efforts) {
+                error!(job = %id, %damage, "cannot read an ended job's subtotals");
+                let labels = efforts.keys().filter(|key| !record.retracted.contains(key));
+                record
+                    .doubt
+                    .machines
+                    .extend(labels.filter_map(|&key| self.ledger.roster().barred_as(key).map(str::to_owned)));
+            }
+            self.dirty.insert(id);
+            self.dirty_efforts.insert(id);
+        }
+    }
+
     /// The second half of [`Self::rebuild`].
     pub(super) fn replace_queue(&mut self, id: JobId, queue: Queue, is_share_raised: bool, now: Duration) -> u64 {
         let (Some(job), account) = (self.jobs.get_mut(&id), self.ledger.account(id)) else { return 0 };
@@ -171,6 +211,8 @@ impl Scheduler {
             (record.tally, record.retracted) = (account.tally(), account.terms().retracted.clone());
             self.dirty.insert(id);
         }
+        account.credit(&mut job.efforts);
+        self.dirty_efforts.extend((undone > 0).then_some(id));
         let claims = std::mem::replace(&mut job.queue, queue).into_claims();
         let units: Vec<u64> = claims.keys().copied().collect();
         for (unit, claim) in claims {
@@ -215,7 +257,7 @@ impl Scheduler {
     pub(super) fn revoke_useless(&mut self, id: UnitId, now: Duration) {
         let Some(job) = self.jobs.get(&id.job) else { return };
         let Some(claim) = job.queue.claim(id.unit) else { return };
-        let fitness = self.fitness(&job.record, now);
+        let fitness = self.fitness(job, now);
         let useless = claim.leases.iter().filter(|lease| {
             self.fleet.get(lease.worker).is_some_and(|worker| {
                 let has_wrong_engine =

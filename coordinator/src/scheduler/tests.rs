@@ -44,7 +44,8 @@ fn report(scheduler: &mut Scheduler, worker: u64, report: Report) -> Orders {
 }
 
 fn deliver(scheduler: &mut Scheduler, worker: u64, unit: u64, solutions: u128) -> Orders {
-    let subtotals = vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), engine: None }];
+    let subtotals =
+        vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), engine: None, plan_checksum: None }];
     report(scheduler, worker, Report { subtotals, ..Report::default() })
 }
 
@@ -75,7 +76,13 @@ fn invariants_hold_under_arbitrary_events() {
                 let lie = if rng.random_bool(0.08) { rng.random_range(1..3) } else { 0 };
                 let engine =
                     *[None, Some(Engine::Cores), Some(Engine::Join), Some(Engine::Prefix)].choose(&mut rng).unwrap();
-                Subtotal { id, solutions: (workload.subtotal)(id.unit % 12) + lie, elapsed: ms(50), engine }
+                Subtotal {
+                    id,
+                    solutions: (workload.subtotal)(id.unit % 12) + lie,
+                    elapsed: ms(50),
+                    engine,
+                    plan_checksum: None,
+                }
             };
             let subtotals: Vec<Subtotal> = counted.into_iter().map(&mut subtotal).collect();
             let (percent, machine) = (rng.random_range(0..3) as f64 * 50.0, hello(worker).machine);
@@ -165,6 +172,50 @@ fn a_late_copy_is_compared_even_after_the_job_has_ended() {
         assert_eq!((scheduler.record(JOB).unwrap().disagreements, state(&scheduler).has_ended()), (1, units == 1));
         assert_eq!(scheduler.take_outbox().arbitrations.len(), 1);
     }
+}
+
+#[test]
+fn a_late_vote_is_a_doubt_that_outlasts_a_recheck_and_bars_the_confirmer_too() {
+    let (mut scheduler, workload) = (empty(&Disk::default(), secs(5)), Workload::unpublished(1, ms(1)));
+    let (plan, truth) = (&workload.plan, workload.total());
+    submit(&mut scheduler, JOB.0, plan, 0.0).unwrap();
+    for (subtotal, machines) in [(truth + 1, &["a", "b"][..]), (truth, &["c"])] {
+        scheduler.import(JOB, plan.spec(), vec![imported(0, subtotal, machines)], NOW).unwrap();
+    }
+    assert!(state(&scheduler).has_succeeded() && scheduler.job_view(JOB).unwrap().warnings()[0].contains("in doubt"));
+    let arbitration = scheduler.outbox.arbitrations.pop().unwrap();
+    scheduler.recheck(JOB, 0.0, NOW).unwrap();
+    scheduler.tick(secs(1));
+    assert_eq!(*state(&scheduler), State::Running);
+    scheduler.on_arbitrated(&arbitration, Ok((vec![(Engine::Prefix, truth)], ms(1))), secs(1));
+    assert!(scheduler.ledger.roster().bars().map(|bar| bar.label()).eq(["a", "b"]));
+    assert!(matches!(*state(&scheduler), State::Succeeded { solutions, .. } if solutions == truth));
+}
+
+#[test]
+fn a_subtotal_of_another_plan_is_ignored_and_the_plan_is_sent_again() {
+    let mut scheduler = scheduler(8, 4);
+    let (id, plan_checksum) = (UnitId { job: JOB, unit: 0 }, Some(scheduler.jobs[&JOB].plan_checksum ^ 1));
+    let subtotals = vec![Subtotal { id, solutions: 8, elapsed: ms(1), engine: None, plan_checksum }];
+    let knowing = Report { known_jobs: vec![JOB], ..Report::default() };
+    assert_eq!(report(&mut scheduler, 1, Report { subtotals, ..knowing.clone() }).plans.len(), 1);
+    assert_eq!(report(&mut scheduler, 1, knowing).plans, []);
+    scheduler.on_hello(Hello { schemes: vec!["other/9".into()], ..hello(2) }, NOW).unwrap();
+    deliver(&mut scheduler, 2, 0, 8);
+    assert_eq!(scheduler.record(JOB).unwrap().tally.units, 0);
+}
+
+#[test]
+fn a_machine_answers_for_what_its_worker_said_before_it_named_one() {
+    let mut scheduler = empty(&Disk::default(), secs(5));
+    submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(8).unwrap(), 2), 100.0).unwrap();
+    scheduler.on_hello(Hello { machine: "w1".into(), ..hello(1) }, NOW).unwrap();
+    deliver(&mut scheduler, 1, 0, 8);
+    [1, 4].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
+    deliver(&mut scheduler, 4, 0, 8);
+    scheduler.tick(NOW);
+    assert_eq!(scheduler.record(JOB).unwrap().tally.confirmed_on_same_machine, 1);
+    scheduler.check_invariants();
 }
 
 #[test]
@@ -268,7 +319,17 @@ fn a_job_fails_only_when_no_worker_can_count_it_and_can_then_be_cancelled() {
         report(&mut scheduler, worker, Report { failed, ..Report::default() });
     }
     assert!(matches!(state(&scheduler), State::Halted { reason } if reason.contains("out of memory")));
-    scheduler.cancel(JOB, NOW).unwrap();
+
+    // A worker that could count it has only just left.
+    scheduler.resume(JOB, NOW).unwrap();
+    report(&mut scheduler, 1, Report { leaving: true, ..Report::default() });
+    let failed = vec![FailedUnit { id: UnitId { job: JOB, unit: 0 }, reason: "out of memory".into() }];
+    report(&mut scheduler, 2, Report { failed, ..Report::default() });
+    assert_eq!(*state(&scheduler), State::Running);
+    scheduler.fleet.workers_mut().for_each(|worker| worker.expires = secs(100));
+    (1..8).for_each(|second| scheduler.tick(secs(second)));
+    assert!(matches!(state(&scheduler), State::Halted { .. }));
+    scheduler.cancel(JOB, secs(8)).unwrap();
     assert_eq!(*state(&scheduler), State::Cancelled);
 }
 
@@ -280,6 +341,12 @@ fn cancelling_further_rechecks_keeps_the_count() {
     assert_eq!(*state(&scheduler), State::Running);
     scheduler.cancel(JOB, NOW).unwrap();
     assert!(matches!(state(&scheduler), State::Succeeded { solutions: 92, .. }));
+
+    scheduler.bar("m1", NOW);
+    scheduler.recheck(JOB, 0.0, NOW).unwrap();
+    scheduler.cancel(JOB, NOW).unwrap();
+    assert_eq!(*state(&scheduler), State::Cancelled);
+    assert_eq!(scheduler.recheck(JOB, 0.0, NOW), Ok(()));
 }
 
 #[test]

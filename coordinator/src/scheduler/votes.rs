@@ -79,9 +79,9 @@ impl Scheduler {
     pub(super) fn compare_late_vote(&mut self, id: UnitId, vote: Vote, now: Duration) -> bool {
         let Some((record, _)) = self.closed.get_mut(&id.job) else { return false };
         // Damage to a closed job shows when it is exported or rechecked.
-        let Ok(Some(counted)) = self.ledger.compare_late(record, id.unit, vote) else { return false };
+        let Ok(Some(counted)) = self.ledger.vote_late(record, id.unit, vote) else { return false };
         record.disagreements += 1;
-        self.dirty.insert(id.job);
+        self.unreviewed.insert(id.job);
         self.hearings.note_change();
         self.note_disagreement(id, counted, vote, now);
         true

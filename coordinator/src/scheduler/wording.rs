@@ -78,15 +78,21 @@ impl JobView {
         if !record.state.has_succeeded() {
             return warnings;
         }
-        let (chosen, skipped) =
-            (tally.confirmed + tally.unconfirmed, tally.unconfirmed.saturating_sub(doubt.lost_confirmations));
+        if doubt.disputed_units > 0 {
+            let units = counted(doubt.disputed_units, "unit");
+            warnings
+                .push(format!("this count is in doubt until the coordinator has settled a disagreement over {units}"));
+        }
+        let (chosen, undisputed) =
+            (tally.confirmed + tally.unconfirmed, tally.unconfirmed.saturating_sub(doubt.disputed_units));
+        let skipped = undisputed.min(record.rechecks_skipped);
+        let lost = undisputed - skipped;
         if skipped > 0 {
             warnings.push(format!(
                 "{skipped} of the {chosen} units chosen for a recheck were not rechecked: no second worker was free"
             ));
         }
-        if doubt.lost_confirmations > 0 {
-            let lost = doubt.lost_confirmations;
+        if lost > 0 {
             warnings
                 .push(format!("{lost} of the {chosen} units chosen for a recheck lost it when its machine was barred"));
         }

@@ -62,7 +62,8 @@ impl StoreReader {
 
 fn unit_result(unit: u64, Standing { counted, support, .. }: Standing, roster: &Roster) -> Option<v1::UnitResult> {
     let who = |vote: Vote| {
-        (roster.name(vote.worker).to_owned(), roster.machine(vote.worker).to_owned(), engine_name(vote.engine))
+        let (name, machine) = (roster.name(vote.worker), roster.machine(vote.worker));
+        (name.to_owned(), if machine == name { "" } else { machine }.to_owned(), engine_name(vote.engine))
     };
     let (worker, machine, engine) = who(counted?);
     let (confirmed_by, confirmed_by_machine, confirmed_by_engine) =

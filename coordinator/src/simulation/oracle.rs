@@ -23,13 +23,23 @@ pub(super) struct Statement {
     machine: String,
     subtotal: u128,
     engine: Option<Engine>,
+    /// Its job had ended, so it is kept only if it differs from the total.
+    is_late: bool,
     is_barred: bool,
 }
 
 impl Statement {
-    pub fn new(process: usize, spec: &Spec, subtotal: &Subtotal) -> Self {
+    pub fn new(process: usize, spec: &Spec, subtotal: &Subtotal, is_late: bool) -> Self {
         let (name, machine) = (spec.name.clone(), spec.stated_machine().to_owned());
-        Self { process, name, machine, subtotal: subtotal.solutions, engine: subtotal.engine, is_barred: false }
+        Self {
+            process,
+            name,
+            machine,
+            subtotal: subtotal.solutions,
+            engine: subtotal.engine,
+            is_late,
+            is_barred: false,
+        }
     }
 
     fn is_under(&self, bar: &Bar) -> bool {
@@ -61,8 +71,10 @@ impl Oracle {
             let is_stored = entries.any(|&(unit, entry)| {
                 unit == id.unit && matches!(entry, Entry::Vote(vote) if vote.subtotal == statement.subtotal)
             });
-            assert!(is_stored, "{id:?} is acknowledged and not on disk");
-            self.said.entry(id).or_default().push(statement);
+            assert!(is_stored || statement.is_late, "{id:?} is acknowledged and not on disk");
+            if is_stored {
+                self.said.entry(id).or_default().push(statement);
+            }
         }
         let mut has_new_bar = false;
         for change in changes {
@@ -105,6 +117,7 @@ impl Oracle {
                         machine: name(),
                         subtotal: vote.subtotal,
                         engine: vote.engine,
+                        is_late: false,
                         is_barred: false,
                     };
                 }
@@ -124,7 +137,8 @@ impl Oracle {
             let first = source(standing.counted.expect("a unit is open"));
             assert!(!(is_new && first.is_barred), "a barred machine is in the total");
             assert!(
-                !is_new || said.iter().all(|other| other.is_barred || other.subtotal == first.subtotal),
+                !is_new
+                    || said.iter().all(|other| other.is_barred || other.is_late || other.subtotal == first.subtotal),
                 "a unit in the total is disputed"
             );
             total += if workload.plan.part(unit) == Part::Total { first.subtotal } else { 0 };
@@ -157,7 +171,7 @@ impl Oracle {
             (asked..=job.units_total).contains(&(confirmed + tally.unconfirmed)),
             "a recheck is skipped in silence"
         );
-        if is_new {
+        if is_new && job.doubt.disputed_units == 0 {
             let shortfall = format!("{} of the {} units chosen", tally.unconfirmed, confirmed + tally.unconfirmed);
             assert_eq!(tally.unconfirmed > 0, is_warned(shortfall), "a shortfall is not told");
             assert!(!job.requires_rechecks || tally.unconfirmed == 0, "a required recheck is skipped");

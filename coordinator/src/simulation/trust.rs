@@ -122,6 +122,39 @@ fn when_workers_of_one_machine_disagree_only_the_loser_is_barred() {
 }
 
 #[test]
+fn a_machine_on_which_no_worker_was_right_is_barred_whole() {
+    let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(20, ms(50)));
+    world.start_workers(["a", "b"].map(|name| Spec { fault: Fault::Flaky(1.0), ..Spec::honest(name, 1).on("host") }));
+    world.submit(&workload, 0, 2.0);
+    world.run_for(secs(5));
+    assert_eq!(world.barred(), ["host"]);
+}
+
+#[test]
+fn a_worker_that_only_its_own_machine_has_confirmed_is_still_new() {
+    let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(20, ms(50)));
+    world.start_workers(["a", "b"].map(|name| liar(name).on("bad")));
+    let first = world.submit(&workload, 0, 100.0);
+    world.finish(first, secs(10));
+    world.start_workers(["one", "two"].map(|name| Spec { speed: 3.0, ..Spec::honest(name, 1) }));
+    world.run_for(secs(1));
+    let second = world.submit(&workload, 0, 2.0);
+    assert_exact(&world.finish(second, secs(10)), &workload);
+}
+
+#[test]
+fn a_crash_looping_machine_does_not_keep_rechecks_from_the_only_other() {
+    for (recheck_percent, requires_rechecks) in [(2.0, false), (100.0, false), (100.0, true)] {
+        let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(40, ms(50)));
+        world.start_workers(["a", "b"].map(|name| Spec::honest(name, 1).on("host")));
+        let id = world.submit_with(&workload, |job| JobRecord { recheck_percent, requires_rechecks, ..job });
+        supervise(&mut world, &[Spec { crashes: true, ..Spec::honest("looping", 4) }], id);
+        assert_exact(&world.job(id), &workload);
+        assert!(world.job(id).tally.unconfirmed == 0 && world.now < secs(60), "{:?}", world.now);
+    }
+}
+
+#[test]
 fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(200, ms(50)));
     let earlier = world.start_worker(liar("first").on("bad"));

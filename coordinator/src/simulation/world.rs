@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use nqueens_proto::{
     v1,
-    work::{Hello, JobId, Report, UnitId},
+    work::{Hello, JobId, Report, Subtotal, UnitId},
 };
 use nqueens_solver::Engine;
 use rand::prelude::*;
@@ -297,10 +297,11 @@ impl World {
             self.traffic.reports += 1;
             let report = Report::try_from(request).unwrap();
             let is_open = |job| coordinator.scheduler.record(job).is_some_and(|job| job.state.is_open());
-            let heard = report.subtotals.iter().filter(|subtotal| self.oracle.is_some() && is_open(subtotal.id.job));
-            acknowledged.extend(
-                heard.map(|subtotal| (subtotal.id, Statement::new(index, &self.processes[index].spec, subtotal))),
-            );
+            let heard = report.subtotals.iter().filter(|_| self.oracle.is_some());
+            let statement = |subtotal: &Subtotal| {
+                Statement::new(index, &self.processes[index].spec, subtotal, !is_open(subtotal.id.job))
+            };
+            acknowledged.extend(heard.map(|subtotal| (subtotal.id, statement(subtotal))));
             self.call(|scheduler, now| scheduler.on_report(worker_id(index), &report, now))
         } else {
             Some(Err(Refusal::Expired))

@@ -98,9 +98,9 @@ pub(super) fn contents(database: &Database) -> Result<(Contents, Option<Fault>),
             job.doubt = Doubt::default();
         } else {
             if !efforts.keys().copied().any(is_barred) {
-                job.doubt.lost_confirmations = 0;
+                job.rechecks_skipped = job.tally.unconfirmed;
             }
-            for (unit, dispute) in open_disputes.into_iter().filter(|(_, dispute)| !dispute.workers().any(is_barred)) {
+            for (unit, dispute) in open_disputes {
                 let (number, plan, votes) =
                     (disputes.len() as u64 + 1, job.plan.spec.clone(), dispute.votes().to_vec());
                 disputes.push(DisputeRecord { number, job: job.id, unit, plan, votes });
@@ -161,6 +161,7 @@ fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobReco
         state: old.state,
         remarks: old.warnings.into_iter().filter(|warning| !is_derived(warning)).collect(),
         tally: Tally { units, sums, confirmed, unconfirmed, ..Tally::default() },
+        rechecks_skipped: unconfirmed,
         cost_done: old.cost_done,
         disagreements: old.disagreements,
         times: old.times,

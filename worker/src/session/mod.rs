@@ -18,7 +18,7 @@ use std::{
     time::Duration,
 };
 
-use nqueens_proto::work::{FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
+use nqueens_proto::work::{self, FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
 use nqueens_solver::{Engine, Plan};
 
 /// While there is plenty left to count, subtotals wait this long for others to share their report.
@@ -76,6 +76,7 @@ impl Task {
 struct LazyPlan {
     job: JobId,
     json: String,
+    checksum: u32,
     built: OnceLock<Result<Plan, String>>,
 }
 
@@ -202,8 +203,15 @@ impl Session {
             self.waiting.retain(|unit| !revoked.contains(&unit.id));
             self.running.iter_mut().filter(|unit| revoked.contains(&unit.id)).for_each(|u| u.interrupt(Fate::Discard));
         }
-        let lazy = |(job, json)| Arc::new(LazyPlan { job, json, built: OnceLock::new() });
-        self.plans.extend(orders.plans.into_iter().map(lazy));
+        for (job, json) in orders.plans {
+            self.plans.retain(|plan| plan.job != job);
+            self.plans.push(Arc::new(LazyPlan {
+                job,
+                checksum: work::plan_checksum(&json),
+                json,
+                built: OnceLock::new(),
+            }));
+        }
         for lease in orders.leases {
             // A lease without a plan is not held, so the next report hands it back.
             let Some(plan) = self.plans.iter().find(|plan| plan.job == lease.id.job) else { continue };
@@ -290,7 +298,13 @@ impl Session {
         match outcome {
             Outcome::Counted { solutions, elapsed, engine } => {
                 self.units_counted += 1;
-                self.finished.push(Subtotal { id, solutions, elapsed, engine });
+                self.finished.push(Subtotal {
+                    id,
+                    solutions,
+                    elapsed,
+                    engine,
+                    plan_checksum: Some(task.plan.checksum),
+                });
             }
             Outcome::Failed(reason) => self.failed.push(FailedUnit { id, reason }),
             Outcome::Stopped if fate == Fate::Requeue => {
