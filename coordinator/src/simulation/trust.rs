@@ -92,7 +92,7 @@ fn other_machines_or_else_the_coordinator_unmask_a_liar() {
 #[test]
 fn two_liars_that_agree_do_not_outvote_an_honest_machine() {
     let (mut world, workload) = (World::cluster(1, 1), Workload::unpublished(100, ms(50)));
-    world.start_workers(["one", "two"].map(|name| liar(name)));
+    world.start_workers(["one", "two"].map(liar));
     let id = world.submit(&workload, 0, 100.0);
     assert_exact(&world.finish(id, secs(60)), &workload);
     assert_eq!(world.barred(), ["host-one", "host-two"]);
