@@ -162,13 +162,15 @@ impl Scheduler {
 
     pub fn cancel(&mut self, id: JobId, now: Duration) -> Result<(), JobError> {
         let record = self.record(id).ok_or(JobError::NotFound(id))?;
+        let has_count = || {
+            let lacks_required = record.requires_rechecks && record.tally.unconfirmed > 0;
+            record.units_left() == 0 && !lacks_required && self.ledger.account(id).disputes().is_empty()
+        };
         match &record.state {
             State::Cancelled => {}
             state if !state.is_open() => return Err(JobError::wrong_state(id, "cancelled", state)),
             // Giving up on further rechecks must not cost a job the count that it had.
-            _ if record.is_reopened && record.units_left() == 0 && self.ledger.account(id).disputes().is_empty() => {
-                self.finish(id, now);
-            }
+            _ if record.is_reopened && has_count() => self.finish(id, now),
             _ => self.stop(id, State::Cancelled, now),
         }
         Ok(())
