@@ -1,12 +1,14 @@
 //! Rows in aligned columns, whole for a pipe and cut down to size for a terminal.
 
-use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
+use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 
 use crate::text::printable;
 
 const GAP: u16 = 2;
 /// Spare columns give way before a wrapping one gets narrower than this.
 const READABLE_WIDTH: u16 = 20;
+/// Below this it would be a letter a line, which is worse than a table that is too wide.
+const NARROWEST_WIDTH: u16 = 8;
 
 /// What becomes of a column when a terminal is too narrow.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,9 @@ fn shrink(table: &mut Table, fits: &[Fit], width: u16) {
             column.set_constraint(ColumnConstraint::Hidden);
         } else if *fit != Fit::Wrap {
             column.set_constraint(ColumnConstraint::ContentWidth);
+        } else {
+            let narrowest = need.min((NARROWEST_WIDTH + GAP).into()) as u16;
+            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(narrowest)));
         }
     }
     table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
@@ -72,6 +77,14 @@ mod tests {
         let row = format!("a problem with a very long description  checkerboard  {COUNT}");
         assert_eq!(sample(None), [format!("{:40}{:14}COUNT", "WHAT", "HOW"), row]);
         assert_eq!(sample(Some(72)), sample(None));
+    }
+
+    #[test]
+    fn words_stay_readable_where_nothing_fits() {
+        for width in 1..30 {
+            let lines = sample(Some(width));
+            assert!(lines[0].starts_with("WHAT") && lines.iter().any(|line| line.contains("problem")), "{lines:#?}");
+        }
     }
 
     #[test]

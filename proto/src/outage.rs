@@ -35,6 +35,16 @@ const REMEDIES: [(&str, &str); 6] = [
     ("failed to lookup", "check the host's name in --coordinator"),
 ];
 
+const TLS_PORT: &str =
+    "that port speaks TLS; use https://, with --tls-ca if its certificate is from your own authority";
+const WEB_PORT: &str = "that port serves web pages, not gRPC; give the coordinator's --listen port, \
+                        not that of its status page (--http-listen)";
+
+/// Whether the probe found a port on which no plain call can have reached a coordinator.
+pub(crate) fn is_wrong_port(finding: &str) -> bool {
+    [TLS_PORT, WEB_PORT].contains(&finding)
+}
+
 pub(crate) fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
@@ -45,6 +55,10 @@ pub(crate) fn root_cause(mut error: &dyn Error) -> String {
 /// What broke a connection, with the remedy if there is a likely one.
 pub(crate) fn diagnose(error: &dyn Error) -> String {
     let cause = root_cause(error);
+    // Over TLS, any crash reads as a breach of the protocol, with a link to the library's manual.
+    if cause.contains("close_notify") {
+        return "the other side closed it".to_owned();
+    }
     recognise(&cause).unwrap_or(cause)
 }
 
@@ -144,13 +158,8 @@ pub(crate) fn probe(host: &str, port: u16) -> Option<&'static str> {
     const TLS_ALERT: u8 = 21;
     match &answer[..length] {
         // nginx says so with a 400.
-        [TLS_ALERT, ..] | b"HTTP/1.1 400" => {
-            Some("that port speaks TLS; use https://, with --tls-ca if its certificate is from your own authority")
-        }
-        answer if answer.starts_with(b"HTTP/") => Some(
-            "that port serves web pages, not gRPC; give the coordinator's --listen port, \
-             not that of its status page (--http-listen)",
-        ),
+        [TLS_ALERT, ..] | b"HTTP/1.1 400" => Some(TLS_PORT),
+        answer if answer.starts_with(b"HTTP/") => Some(WEB_PORT),
         [] => Some(
             "it hangs up on every connection; either the coordinator has no room for more (see its log, and raise \
              its ulimit -n), or a proxy in front of it cannot reach it",
@@ -174,6 +183,14 @@ mod tests {
     fn the_coordinators_own_words_are_kept() {
         let refusal = Status::invalid_argument("the label \"response with status: 502\" is too long");
         assert_eq!(describe(&refusal), refusal.message());
+    }
+
+    #[test]
+    fn a_crash_behind_tls_is_told_in_plain_words() {
+        let cut = io::Error::other("peer closed connection without sending TLS close_notify: https://docs.rs/rustls");
+        let status = Status::from_error(cut.into());
+        assert_eq!(describe(&status), "the connection failed: the other side closed it");
+        assert!(was_hung_up_on(&status));
     }
 
     #[test]

@@ -139,6 +139,12 @@ impl Remote {
             outage::probe(host(uri), uri.port_u16().unwrap_or(80)).map_or(cause, str::to_owned)
         }
     }
+
+    /// Whether a call broke on a port that does not speak plain gRPC, and so had no effect. It may block likewise.
+    #[doc(hidden)]
+    pub fn is_wrong_port(&self, status: &Status) -> bool {
+        outage::is_wrong_port(&self.explain(status))
+    }
 }
 
 impl fmt::Display for Remote {

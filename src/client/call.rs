@@ -53,7 +53,7 @@ impl Client {
     pub async fn job_id(&self, given: &str) -> anyhow::Result<String> {
         if !job_id::is_shortened(given) {
             // If it is no id at all, the coordinator says so.
-            return Ok(given.to_owned());
+            return Ok(job_id::in_lower_case(given));
         }
         let jobs = self.jobs().await?;
         let id = job_id::find(given, jobs.iter().map(|job| job.id.as_str()))?;

@@ -16,10 +16,15 @@ pub fn is_shortened(given: &str) -> bool {
     (1..DIGITS).contains(&given.len()) && given.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Ids are in lower case. What is no id stays as it was typed, for the error to quote.
+pub fn in_lower_case(given: &str) -> String {
+    if given.bytes().all(|byte| byte.is_ascii_hexdigit()) { given.to_ascii_lowercase() } else { given.to_owned() }
+}
+
 /// The one of `ids` that `given` stands for, if any. It is an error if there are several.
 pub fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> anyhow::Result<Option<String>> {
-    let start = given.to_ascii_lowercase();
-    let is_meant = |id: &&str| *id == given || (is_shortened(given) && id.starts_with(&start));
+    let start = in_lower_case(given);
+    let is_meant = |id: &&str| *id == start || (is_shortened(given) && id.starts_with(&start));
     match ids.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [id] => Ok(Some(id.to_owned())),

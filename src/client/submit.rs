@@ -38,7 +38,7 @@ pub async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::R
         match retries.next() {
             _ if !is_transient(&status) => return Err(error(remote, &status)),
             Some(pause) => tokio::time::sleep(pause).await,
-            None if !was_sent => return Err(error(remote, &status)),
+            None if !was_sent || remote.is_wrong_port(&status) => return Err(error(remote, &status)),
             None => {
                 bail!(
                     "{}; the job may exist, so retry with --request-id {}",

@@ -17,7 +17,9 @@ fn the_status_pages_port_is_told_from_the_coordinators() {
     let listening: Value = serde_json::from_str(&cluster.coordinator.logged("listening")).unwrap();
     let page = listening["http"].as_str().unwrap();
     for command in ["jobs", "health", "submit 8", "wait 0123456789abcdef"] {
-        run(&format!("{command} --coordinator {page}")).fails(1, &["status page", "--listen"]);
+        let outcome = run(&format!("{command} --coordinator {page}"));
+        outcome.fails(1, &["status page", "--listen"]);
+        assert!(!outcome.stderr.contains("may exist"), "{outcome:#?}");
     }
     start(&format!("worker --threads 1 --coordinator {page}")).logged("status page");
 }

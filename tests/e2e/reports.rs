@@ -22,6 +22,9 @@ fn the_start_of_an_id_will_do_for_every_command() {
         assert_has(&cluster.run(&format!("{command} {start}")).ok(), &[&job]);
     }
     assert_has(&run(&format!("export {start} --state {}", cluster.folder.arg("state"))).ok(), &[&job]);
+    for command in ["status".to_owned(), format!("export --state {}", cluster.folder.arg("state"))] {
+        assert_has(&cluster.run(&format!("{command} {}", job.to_uppercase())).ok(), &[&job]);
+    }
     cluster.run(&format!("wait {start}")).fails(1, &[&job, "cancelled"]);
     assert_has(&cluster.run(&format!("delete {start}")).ok(), &[&job]);
     cluster.run(&format!("status {start}")).fails(2, &[start]);
