@@ -68,9 +68,12 @@ impl Oracle {
     ) {
         for (id, statement) in acknowledged {
             let mut entries = disk.blocks.get(&(id.job, id.unit / BLOCK_UNITS)).into_iter().flatten();
-            let is_stored = entries.any(|&(unit, entry)| {
-                unit == id.unit && matches!(entry, Entry::Vote(vote) if vote.subtotal == statement.subtotal)
-            });
+            let is_it = |vote: Vote| {
+                let process = disk.workers.get(&vote.worker).map(|worker| worker.id);
+                vote.subtotal == statement.subtotal && process == Some(statement.process as u64 + 1)
+            };
+            let is_stored =
+                entries.any(|&(unit, entry)| unit == id.unit && matches!(entry, Entry::Vote(vote) if is_it(vote)));
             assert!(is_stored || statement.is_late, "{id:?} is acknowledged and not on disk");
             if is_stored {
                 self.said.entry(id).or_default().push(statement);
@@ -153,7 +156,10 @@ impl Oracle {
                 on_same_machine += u64::from(second.machine == first.machine);
                 cross_checked += u64::from(first.engine.zip(second.engine).is_some_and(|(one, other)| one != other));
             } else {
-                in_doubt += u64::from(first.is_barred);
+                // A unit that is still in dispute is warned of as such.
+                let vouches = |other: &Statement| !other.is_barred && other.subtotal == first.subtotal;
+                let is_in_dispute = matches!(standing.support, Support::Disputed(_)) && said.iter().any(vouches);
+                in_doubt += u64::from(first.is_barred && !is_in_dispute);
             }
         }
 
