@@ -5,6 +5,7 @@ use std::io::{Read, Seek};
 
 use anyhow::{Context, ensure};
 use nqueens_solver::{Part, Plan, PlanSpec, Sums};
+use roaring::RoaringTreemap;
 
 use crate::check::Promise;
 use crate::findings::{Damage, Faults, Verdict};
@@ -73,8 +74,7 @@ impl Merge {
             if let Some(fault) = line.fault(units, limit) {
                 return unsound.add(unit, || fault);
             }
-            // Only a distinct count has other parts, and finding a unit's is slow.
-            let part = if plan.problem().is_distinct() { plan.part(unit) } else { Part::Total };
+            let part = part(&plan, unit);
             lines += 1;
             total = total.saturating_add(if part == Part::Total { solutions } else { 0 });
             match self.votes.add(&line, source) {
@@ -101,10 +101,13 @@ impl Merge {
         match promise.shortfall(lines, total, damage.is_cut_short()) {
             _ if unsound.count() > 0 => {}
             Some(warning) => verdict.warnings.push(warning),
-            None if promise.units.is_some_and(|promised| lines > promised) => {
-                verdict
-                    .warnings
-                    .push("it has more lines than its header says, so their sum cannot be checked".to_owned());
+            // Lines that no header vouches for may be of any plan, so only repeats are forgiven.
+            None if total != promise.total && promise.units.is_some_and(|promised| lines > promised) => {
+                let total = total_without_repeats(&mut file, &plan)?;
+                if total != promise.total {
+                    verdict.fail("it has more lines than its header says");
+                    promise.judge(total, &mut verdict);
+                }
             }
             None => {
                 promise.judge(total, &mut verdict);
@@ -171,13 +174,30 @@ impl Merge {
     }
 }
 
+/// Only a distinct count has other parts, and finding a unit's is slow.
+fn part(plan: &Plan, unit: u64) -> Part {
+    if plan.problem().is_distinct() { plan.part(unit) } else { Part::Total }
+}
+
+fn total_without_repeats(file: &mut AuditFile<impl Read + Seek>, plan: &Plan) -> anyhow::Result<u128> {
+    let (mut seen, mut total) = (RoaringTreemap::new(), 0u128);
+    file.units(|line| {
+        if seen.insert(line.unit) && part(plan, line.unit) == Part::Total {
+            total = total.saturating_add(line.solutions);
+        }
+    })?;
+    Ok(total)
+}
+
 /// What stands for a job's id in a merged file.
 const MERGED: &str = "merged";
 
 fn check_same_plan(spec: &PlanSpec, wanted: &PlanSpec, source: &str) -> anyhow::Result<()> {
     let describe = |spec: &PlanSpec| format!("{}, {}", spec.problem(), spec.scheme());
     let (found, expected) = (describe(spec), describe(wanted));
-    let how = if found == expected {
+    let how = if found == expected && spec.problem() != wanted.problem() {
+        format!("another board of {}", spec.problem())
+    } else if found == expected {
         "the same problem in other units".to_owned()
     } else {
         format!("{found}, not {expected}")

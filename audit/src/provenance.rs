@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// Keeps a header within the megabyte that the first release reads. The units' own lines name every machine.
 const MAX_NAMES: usize = 2000;
+/// The first release gave this name to every count without a cluster, so it may be the very machine that agrees with it.
+const ANY_MACHINE: &str = "local";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -63,7 +65,7 @@ impl<'a> Voice<'a> {
 
     pub fn independence(self, other: Voice) -> Independence {
         Independence {
-            machines: self.machine != other.machine,
+            machines: self.machine != other.machine && ![self.machine, other.machine].contains(&ANY_MACHINE),
             engines: self.engine != other.engine && !self.engine.is_empty() && !other.engine.is_empty(),
             workers: self.worker != other.worker,
         }

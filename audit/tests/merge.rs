@@ -150,6 +150,26 @@ fn a_file_cut_at_any_byte_gives_its_whole_lines_with_a_warning() {
 }
 
 #[test]
+fn lines_beyond_those_of_a_header_must_be_repeats() {
+    let (run, mut other) = (Run::small(), Run::small());
+    // The total stays right, so that no known value can catch it.
+    (other.subtotals[0], other.subtotals[39]) = (run.subtotals[0] + 1, run.subtotals[39] - 1);
+    let [first, second] = [1, 2].map(|index| run.shard(shard(index, 2), "a", ""));
+    let [other_first, other_second] = [1, 2].map(|index| other.shard(shard(index, 2), "a", ""));
+    let split =
+        |file: &str| file.split_once('\n').map(|(header, lines)| (header.to_owned(), lines.to_owned())).unwrap();
+    let ((header, lines), last) = (split(&first), first.lines().last().unwrap());
+
+    let repeated = merge(&[format!("{first}{lines}"), second]);
+    assert_eq!((solutions(&repeated), &repeated.verdict.warnings), (Some("724"), &vec![]));
+    let headless = [format!("{other_first}{}", split(&other_second).1)];
+    let altered = [format!("{header}\n{}{last}\n", split(&other_first).1), other_second];
+    for merged in [merge(&headless), merge(&altered)] {
+        assert!(merged.header.is_none() && merged.verdict.summary().contains("more lines than its header"));
+    }
+}
+
+#[test]
 fn a_confirmation_needs_another_machine_or_another_engine() {
     let run = Run::small();
     let rechecks = |voices: &[(&str, &str)]| {
@@ -158,6 +178,7 @@ fn a_confirmation_needs_another_machine_or_another_engine() {
         [rechecks.units_confirmed, rechecks.units_confirmed_on_same_machine, rechecks.units_cross_checked]
     };
     assert_eq!(rechecks(&[("a", "join"), ("a", "join"), ("a", "")]), [0, 0, 0]);
+    assert_eq!(rechecks(&[("local", ""), ("a", "join")]), [0, 0, 0]);
     assert_eq!(rechecks(&[("a", "join"), ("b", "join")]), [40, 0, 0]);
     assert_eq!(rechecks(&[("a", "join"), ("a", "cores")]), [40, 40, 40]);
     assert_eq!(rechecks(&[("a", "join"), ("a", "cores"), ("b", "join")]), [40, 0, 0]);

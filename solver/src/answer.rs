@@ -131,6 +131,7 @@ impl Answer {
             solutions = classes(n, sums).ok_or(AnswerError::NotWholeClasses { sums })?;
             is_in_oeis("A002562", &known::DISTINCT, solutions)?;
             is_in_oeis("A032522", &known::HALF_TURN, sums.half_turn)?;
+            is_in_oeis("A033148", &known::QUARTER_TURN, sums.quarter_turn)?;
         }
         Ok(Self { solutions, sums, check })
     }
@@ -180,5 +181,8 @@ mod tests {
             |half_turn| Answer::new(&distinct, Sums { total: known::CLAIMS[0].1, half_turn, quarter_turn: 32_896 });
         assert!(with(1_250_901_440).is_ok());
         assert!(matches!(with(1_250_901_448), Err(AnswerError::ContradictsOeis { sequence: "A032522", .. })));
+        // Four more still form whole classes, and add one to the answer.
+        let sums = Sums { total: known::CLAIMS[0].1, half_turn: 1_250_901_440, quarter_turn: 32_900 };
+        assert!(matches!(Answer::new(&distinct, sums), Err(AnswerError::ContradictsOeis { sequence: "A033148", .. })));
     }
 }

@@ -101,5 +101,11 @@ pub const HALF_TURN: [u128; 33] = [
     181_254_386_312,
 ];
 
+/// OEIS A033148: the same for a quarter turn.
+pub const QUARTER_TURN: [u128; 33] = [
+    1, 1, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3_328, 3_264, 0, 0, 32_896, 43_776,
+    0, 0, 406_784,
+];
+
 /// Totals that the OEIS does not list. peterallenwebb/pnqueens claims both, SergeyChere/colorsplit-nqueens the first.
 pub const CLAIMS: [(u32, u128); 2] = [(28, 2_564_269_152_506_723_832), (29, 28_898_919_943_828_158_328)];
