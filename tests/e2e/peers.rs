@@ -77,6 +77,16 @@ fn faults_in_a_row_set_log_are_named() {
 }
 
 #[test]
+fn a_table_of_row_sets_needs_no_weights() {
+    let verify = |solutions: u32| {
+        let table = format!("n,white_rows_hex,solutions\n22,1b649b,{solutions}\n24,6d9266,320868776\n");
+        run_with_input("verify --format pnqueens - --n 22 --partial --recount all", table)
+    };
+    assert!(verify(14_989_808).ok().contains("all match"));
+    verify(14_989_816).fails(1, &["is wrong", "gives 14989808"]);
+}
+
+#[test]
 fn published_chunks_are_reproduced() {
     let verify = |flags: &str, file: &str| run_with_input(&format!("verify --format colorsplit - {flags}"), file);
     let table = "n,chunk,weighted_sum\n25,4072,930520\n28,2047,1968\n25,4095,0\n";

@@ -111,7 +111,7 @@ impl<F: Read + Seek> PieceFile<F> {
             let Some((piece, due)) = peer.piece(number, n) else {
                 return foreign.add(number, || format!("{} on line {line} is not one of N={n}", name()));
             };
-            if weight != due && count > 0 {
+            if let Some(weight) = weight.filter(|&weight| weight != due && count > 0) {
                 unsound.add(number, || format!("{} has weight {weight}, but its orbit has {due} sets", name()));
             } else if piece >= peer.first_void(n) && count > 0 {
                 unsound.add(number, || format!("{} is wrong: it holds no row set, so it is 0, not {count}", name()));

@@ -4,6 +4,7 @@
 //!     2047 1968 2403 ok                                   ColorSplit: chunk, sum, milliseconds
 //!     n,chunk,weighted_sum                                the same, as a table
 //!     n,rowset_hex,weight,count,even_leaves,odd_leaves    pnqueens, whose older files lack the last two
+//!     n,white_rows_hex,solutions                          the same, as a table
 //! ```
 
 use std::io::{Read, Seek};
@@ -18,7 +19,8 @@ pub struct Row {
     pub n: Option<u32>,
     /// A chunk, or a mask of rows.
     pub number: u64,
-    pub weight: u32,
+    /// Where the file gives one.
+    pub weight: Option<u32>,
     pub count: u128,
 }
 
@@ -52,7 +54,10 @@ impl Columns {
         let find = |name: &str| fields.iter().position(|field| field.replace(' ', "_").eq_ignore_ascii_case(name));
         let (number, weight, count) = match peer {
             Peer::ColorSplit => (find("chunk")?, None, find("weighted_sum").or(find("sum"))?),
-            Peer::Pnqueens => (find("rowset_hex")?, Some(find("weight")?), find("count")?),
+            Peer::Pnqueens => match find("white_rows_hex") {
+                Some(rows) => (rows, find("weight"), find("solutions")?),
+                None => (find("rowset_hex")?, Some(find("weight")?), find("count")?),
+            },
         };
         Some(Columns { n: find("n"), number, weight, count, ok: None, width: filled(fields), widest: filled(fields) })
     }
@@ -66,7 +71,7 @@ impl Columns {
         }
         let small = |column: Option<usize>| column.map(|column| fields[column].parse::<u32>()).transpose().ok();
         let (n, weight, count) = (small(self.n)?, small(self.weight)?, fields[self.count].parse().ok()?);
-        Some(Row { n, number: peer.parse(fields[self.number]).ok()?, weight: weight.unwrap_or(1), count })
+        Some(Row { n, number: peer.parse(fields[self.number]).ok()?, weight, count })
     }
 }
 
