@@ -166,7 +166,14 @@ impl Counter {
         };
         // Costs are those of the plan's own engine.
         let slowdown = if engine == plan.engines(unit)[0] { by_kernel } else { 5.0 * by_kernel };
-        let one_in = (plan.cost(unit) as f64 * slowdown / effort.as_micros().max(1) as f64).clamp(1.0, 1e4) as u64;
+        let mut micros = plan.cost(unit) as f64 * slowdown;
+        if let (Engine::Plain, Section::Tiles(tiling)) = (engine, section) {
+            // Its searches hardly shrink with a tile's columns, so the cost is no guide. A sliver of the tile is.
+            let task = Task { tiling, index, backend, engine, stop };
+            micros = task.time(&mut self.space, 100_000).map_err(|Stopped| CountError::Stopped)?.as_micros() as f64;
+        }
+        let most = if engine == Engine::Plain { 1e6 } else { 1e4 };
+        let one_in = (micros / effort.as_micros().max(1) as f64).clamp(1.0, most) as u64;
         match section {
             Section::Prefixes(tree) => prefix::time(backend, &mut self.levels, tree, index, one_in, stop),
             Section::Tiles(tiling) => Task { tiling, index, backend, engine, stop }.time(&mut self.space, one_in),

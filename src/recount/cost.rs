@@ -7,32 +7,34 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use nqueens_audit::UnitSet;
-use nqueens_solver::{Counter, Engine, Kernel, Plan, PlanOptions, Problem};
+use nqueens_solver::{Counter, Engine, Kernel, split_mix};
 
 use super::source::{Source, Task};
 
 /// Beyond so many pieces, a sample of them is priced. A peer's piece has to be planned first, which is slow.
 const MOST_UNITS_PRICED: u64 = 100_000;
 const MOST_PEER_PIECES_PRICED: u64 = 32;
-/// For each engine, up to so many units are timed, each in part, until the budget is spent.
-const MOST_TIMED: usize = 8;
-const EFFORT: Duration = Duration::from_millis(200);
+/// For each engine, up to so many tasks are timed, each in part, until the budget is spent.
+const MOST_TIMED: usize = 32;
+const EFFORT: Duration = Duration::from_millis(100);
 const BUDGET: Duration = Duration::from_millis(1500);
 const DEADLINE: Duration = Duration::from_secs(4);
-/// A recount that looks shorter than this is not worth timing.
-const TRIFLE_SECONDS: f64 = 0.5;
 
 pub struct Cost {
     pub core_seconds: f64,
     /// How many threads it can keep busy.
     pub tasks: u64,
+    /// That of the longest task, which threads cannot share.
+    longest_seconds: f64,
     seconds_per_cost: BTreeMap<Engine, f64>,
 }
 
 #[derive(Default)]
-struct Load {
+struct Load<'a> {
     cost: f64,
-    to_time: Vec<(Plan, u64)>,
+    tasks: u64,
+    dearest: u64,
+    to_time: Vec<Task<'a>>,
 }
 
 impl Cost {
@@ -45,26 +47,32 @@ impl Cost {
             for task in source.tasks(piece)? {
                 let load = loads.entry(task.engine()).or_default();
                 (load.cost, tasks) = (load.cost + task.cost() as f64 * scale, tasks + scale);
-                if let Task::Unit { plan, unit, .. } = task
-                    && load.to_time.len() < MOST_TIMED
-                {
-                    load.to_time.push((plan, unit));
-                }
+                load.dearest = load.dearest.max(task.cost());
+                // A reservoir, since a peer's pieces have their tasks in an order that is far from random.
+                let place = (split_mix(load.tasks) % (load.tasks + 1)) as usize;
+                load.tasks += 1;
+                load.to_time.push(task);
+                let last = load.to_time.len() - 1;
+                load.to_time.swap(place.min(last), last);
+                load.to_time.truncate(MOST_TIMED);
             }
         }
-        let mut cost = Cost { core_seconds: 0.0, tasks: tasks as u64, seconds_per_cost: BTreeMap::new() };
-        for (engine, mut load) in loads {
-            let mut rate = usual_rate(engine, kernel);
-            if load.cost * rate > TRIFLE_SECONDS {
-                if let Source::Chunks { n, .. } = source {
-                    load.to_time = units_like_batches(*n)?;
-                }
-                rate = measured_rate(&load.to_time, engine, kernel)?.unwrap_or(rate);
-            }
+        let mut cost =
+            Cost { core_seconds: 0.0, tasks: tasks as u64, longest_seconds: 0.0, seconds_per_cost: BTreeMap::new() };
+        for (engine, load) in loads {
+            let rate = measured_rate(&load.to_time, kernel)?.unwrap_or_else(|| {
+                // The first task outlasted the deadline, whatever its cost says.
+                usual_rate(engine, kernel).max(DEADLINE.as_secs_f64() / load.to_time[0].cost().max(1) as f64)
+            });
             cost.core_seconds += load.cost * rate;
+            cost.longest_seconds = cost.longest_seconds.max(load.dearest as f64 * rate);
             cost.seconds_per_cost.insert(engine, rate);
         }
         Ok(cost)
+    }
+
+    pub fn wall_seconds(&self, threads: u64) -> f64 {
+        (self.core_seconds / threads as f64).max(self.longest_seconds)
     }
 
     pub fn seconds(&self, task: &Task) -> f64 {
@@ -86,8 +94,8 @@ fn usual_rate(engine: Engine, kernel: Kernel) -> f64 {
     }
 }
 
-/// `None` if even a part of one unit is too long to wait for.
-fn measured_rate(units: &[(Plan, u64)], engine: Engine, kernel: Kernel) -> anyhow::Result<Option<f64>> {
+/// `None` if even a part of one task is too long to wait for.
+fn measured_rate(tasks: &[Task], kernel: Kernel) -> anyhow::Result<Option<f64>> {
     let (mut counter, started, stop) = (Counter::new(kernel)?, Instant::now(), &AtomicBool::new(false));
     let (mut seconds, mut cost) = (0.0, 0.0);
     thread::scope(|scope| {
@@ -96,24 +104,10 @@ fn measured_rate(units: &[(Plan, u64)], engine: Engine, kernel: Kernel) -> anyho
             let _ = ended.recv_timeout(DEADLINE);
             stop.store(true, Ordering::Relaxed);
         })?;
-        for (plan, unit) in units.iter().take_while(|_| started.elapsed() < BUDGET) {
-            // `plain` can only be timed on a whole unit, which may take an hour. So the fastest engine stands in.
-            let timed = if engine == Engine::Plain { plan.engines(*unit)[0] } else { engine };
-            let Ok(time) = counter.time_with(plan, *unit, timed, EFFORT, stop) else { break };
-            // The usual rates are the join's, which is about this much slower than the cores on big boards.
-            let lead =
-                if (engine, timed) == (Engine::Plain, Engine::Cores) && plan.problem().n() >= 24 { 2.5 } else { 1.0 };
-            seconds += lead * time.as_secs_f64() * usual_rate(engine, kernel) / usual_rate(timed, kernel);
-            cost += plan.cost(*unit) as f64;
+        for task in tasks.iter().take_while(|_| started.elapsed() < BUDGET) {
+            let Some(time) = task.time(&mut counter, EFFORT, stop) else { break };
+            (seconds, cost) = (seconds + time.as_secs_f64(), cost + task.cost().max(1) as f64);
         }
         Ok((cost > 0.0).then(|| seconds / cost))
     })
-}
-
-/// A batch cannot be timed in part, but the same model prices the units of `checkerboard/1`.
-fn units_like_batches(n: u32) -> anyhow::Result<Vec<(Plan, u64)>> {
-    let mut options = PlanOptions::default();
-    options.scheme = Some("checkerboard/1".to_owned());
-    let plan = Plan::new(&Problem::new(n)?, &options)?;
-    Ok((0..plan.units()).take(MOST_TIMED).map(|unit| (plan.clone(), unit)).collect())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use nqueens_audit::Votes;
 use nqueens_audit::peers::Peer;
@@ -18,7 +19,6 @@ pub enum Source {
         engine: Option<Engine>,
     },
     Chunks {
-        n: u32,
         chunks: Box<Chunks>,
         claims: BTreeMap<u64, u128>,
     },
@@ -124,6 +124,15 @@ impl Task<'_> {
             Task::Unit { plan, unit, .. } => plan.cost(*unit),
             Task::Batch(_, batch) => batch.cost,
             Task::Nothing => 1,
+        }
+    }
+
+    /// Estimates the time of [`Self::count`] within about `effort`. `None` if it is stopped.
+    pub fn time(&self, counter: &mut Counter, effort: Duration, stop: &AtomicBool) -> Option<Duration> {
+        match self {
+            Task::Unit { plan, unit, engine } => counter.time_with(plan, *unit, *engine, effort, stop).ok(),
+            Task::Batch(chunks, batch) => chunks.time(batch, counter.kernel(), effort, stop).ok(),
+            Task::Nothing => Some(Duration::ZERO),
         }
     }
 

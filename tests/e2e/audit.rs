@@ -128,6 +128,8 @@ fn the_cost_of_a_recount_comes_first() {
     let report = run(&format!("verify {file} --unit 3 --dry-run --json")).json();
     assert!(report["estimatedCoreSeconds"].as_f64().unwrap() > 1e8 && report["unitsRecounted"] == 0, "{report}");
     assert!(start(&format!("verify {file} --recount 2")).logged("recounting 2 units by plain").contains("hours"));
+    let explains = |flags| run(&format!("verify {file} --unit 3 --dry-run {flags}")).stderr.contains("slowest engine");
+    assert!(explains("") && !explains("--engine plain"));
     run(&format!("verify {file} --dry-run")).fails(2, &["--recount"]);
 }
 

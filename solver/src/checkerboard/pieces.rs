@@ -5,17 +5,18 @@
 //! chunks, by the top twelve bits of R, and also uses the transposition: a cell (R, C) counts twice, once or not at all
 //! as C's [`invariant`] is above, equal to or below R's.
 
-use std::{collections::BTreeMap, fmt, sync::atomic::AtomicBool};
+use std::{collections::BTreeMap, fmt, sync::atomic::AtomicBool, time::Duration};
 
 use super::{
     board::{HalfSet, Layout, Tile, moment_bounds},
-    join::{Model, Tables, Walk},
+    join::{self, Model, Tables, Walk},
 };
 use crate::{
     CountError, Kernel, Problem, ProblemError,
     bits::{EVEN, even_bits, low_bits, reversed, to_even_bits},
+    shuffle::mix,
     simd::{Backend, Portable, Simd, dispatch},
-    stop::Stopped,
+    stop::{self, Stopped},
     symmetry::Symmetry,
 };
 
@@ -183,19 +184,40 @@ impl Chunks {
 
     /// A batch's share of its chunk, by the join. `portable` stands in for a kernel that has no join on this CPU.
     pub fn sum(&self, batch: &Batch, kernel: Kernel, stop: &AtomicBool) -> Result<u128, CountError> {
-        let [even_columns, odd_columns] = &self.columns(batch);
-        let tile = Tile {
-            layout: &self.layout,
-            class: &self.layout.classes[batch.class],
-            even_rows: &batch.even_rows,
-            odd_rows: &batch.odd_rows,
-            even_columns,
-            odd_columns,
-        };
+        let columns = self.columns(batch);
+        let tile = self.tile(batch, &columns);
         let backend = Backend::detect(kernel).unwrap_or(Backend::Plain);
         let model = &self.models[batch.class];
         dispatch!(backend, simd => sum(simd, tile, model, stop), sum(Portable, tile, model, stop))
             .map_err(|Stopped| CountError::Stopped)
+    }
+
+    /// Estimates how long [`Self::sum`] takes, by timing as much of it as fits in about `effort`.
+    pub fn time(
+        &self,
+        batch: &Batch,
+        kernel: Kernel,
+        effort: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Duration, CountError> {
+        let one_in = 4 * batch.cost / effort.as_micros().max(1) as u64;
+        if one_in <= 1 {
+            return stop::timed(|| self.sum(batch, kernel, stop).map_err(|_| Stopped))
+                .map_err(|Stopped| CountError::Stopped);
+        }
+        let columns = self.columns(batch);
+        let (tile, model, random) = (self.tile(batch, &columns), &self.models[batch.class], mix(batch.cost));
+        dispatch!(
+            Backend::detect(kernel).unwrap_or(Backend::Plain),
+            simd => join::time_part(&Walk::new(simd, tile, model, stop), one_in, random),
+            join::time_part(&Walk::new(Portable, tile, model, stop), one_in, random)
+        )
+        .map_err(|Stopped| CountError::Stopped)
+    }
+
+    fn tile<'a>(&'a self, batch: &'a Batch, [even_columns, odd_columns]: &'a [Vec<HalfSet>; 2]) -> Tile<'a> {
+        let (layout, Batch { even_rows, odd_rows, .. }) = (&self.layout, batch);
+        Tile { layout, class: &layout.classes[batch.class], even_rows, odd_rows, even_columns, odd_columns }
     }
 }
 

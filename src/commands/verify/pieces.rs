@@ -35,7 +35,7 @@ pub fn verify(args: &Args, peer: Peer) -> anyhow::Result<Report> {
         let source = match (peer, engine) {
             (Peer::Pnqueens, _) => Source::RowSets { n, claims, engine },
             (Peer::ColorSplit, None | Some(Engine::Join)) => {
-                Source::Chunks { n, chunks: Box::new(Chunks::new(n)?), claims }
+                Source::Chunks { chunks: Box::new(Chunks::new(n)?), claims }
             }
             (Peer::ColorSplit, Some(engine)) => {
                 return Err(bad_input(anyhow!("the {engine} engine cannot count ColorSplit's chunks; only join can")));

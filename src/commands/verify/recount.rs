@@ -43,6 +43,8 @@ pub struct RecountArgs {
     cluster: ClusterArgs,
 }
 
+/// From here on, a default that takes the slow engine explains itself.
+const LONG_SECONDS: f64 = 600.0;
 const ALL: u64 = u64::MAX;
 
 fn amount(text: &str) -> Result<u64, &'static str> {
@@ -145,7 +147,7 @@ impl RecountArgs {
         let place = match remote {
             Some(_) => "on cores like this machine's".to_owned(),
             None => {
-                format!("or {} on {}", output::seconds(cost.core_seconds / busy as f64), output::plural(busy, "thread"))
+                format!("or {} on {}", output::seconds(cost.wall_seconds(busy)), output::plural(busy, "thread"))
             }
         };
         output::note(format_args!(
@@ -155,6 +157,12 @@ impl RecountArgs {
             core_time(cost.core_seconds),
             seed.map(|seed| format!("; --seed {seed} repeats the sample")).unwrap_or_default()
         ));
+        if cost.core_seconds > LONG_SECONDS && self.engine().is_none() && cost.engines().any(|e| e == Engine::Plain) {
+            output::warn(
+                "this is long because only plain, the slowest engine by far, is independent of the one that counted; \
+                 --engine with that one's name is much faster, and checks the machine but not the code",
+            );
+        }
         let comparison = match &remote {
             _ if self.dry_run => Comparison::default(),
             Some(remote) => recount::on_cluster(source, &pieces, remote)?,

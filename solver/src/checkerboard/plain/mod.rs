@@ -2,7 +2,11 @@
 //!
 //! It works on the whole board's rows and columns, and shares no listing, joining or pruning with the tuned kernels.
 
+mod timing;
+
 use std::sync::atomic::AtomicBool;
+
+pub use timing::time_part;
 
 use super::board::{HalfSet, Tile, up_to};
 use crate::{
@@ -88,7 +92,7 @@ impl<'a> Tally<'a> {
         &self,
         rows: &[u32],
         columns: [usize; 2],
-        (rising, falling): (u64, u64),
+        diagonals: (u64, u64),
         table: &mut [u64],
         stop: &AtomicBool,
     ) -> Result<(), Stopped> {
@@ -98,16 +102,26 @@ impl<'a> Tally<'a> {
             return Ok(());
         };
         stop::check(stop)?;
-        let (parity, below) = (((row + self.colour) % 2) as usize, self.board.n - 1 - row);
-        let attacked = (rising >> row | falling >> below) as u32;
-        for column in ones(self.board.candidates[row as usize] & EVEN << parity & !attacked) {
-            let mut with_queen = columns;
-            with_queen[parity] |= 1 << (column / 2);
-            if with_queen != columns && self.halves[parity].is_within[with_queen[parity]] {
-                let diagonals = (rising | 1 << (column + row), falling | 1 << (column + below));
-                self.place(rest, with_queen, diagonals, table, stop)?;
-            }
+        for (columns, diagonals) in self.moves(row, columns, diagonals) {
+            self.place(rest, columns, diagonals, table, stop)?;
         }
         Ok(())
+    }
+
+    /// The columns and diagonals in use after each queen that can go in `row`.
+    fn moves(
+        &self,
+        row: u32,
+        columns: [usize; 2],
+        (rising, falling): (u64, u64),
+    ) -> impl Iterator<Item = ([usize; 2], (u64, u64))> {
+        let (parity, below) = (((row + self.colour) % 2) as usize, self.board.n - 1 - row);
+        let attacked = (rising >> row | falling >> below) as u32;
+        ones(self.board.candidates[row as usize] & EVEN << parity & !attacked).filter_map(move |column| {
+            let mut with_queen = columns;
+            with_queen[parity] |= 1 << (column / 2);
+            (with_queen != columns && self.halves[parity].is_within[with_queen[parity]])
+                .then(|| (with_queen, (rising | 1 << (column + row), falling | 1 << (column + below))))
+        })
     }
 }
