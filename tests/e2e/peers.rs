@@ -99,6 +99,7 @@ fn published_chunks_are_reproduced() {
     verify("--n 25", CHUNKS_25).fails(1, &["chunk 0 is missing (the first of 4094)"]);
     verify("--partial", CHUNKS_25).fails(2, &["--n"]);
     verify("--n 26 --partial", table).fails(2, &["no line of N=26"]);
+    verify("--n 28 --partial", &table.replace("1968", "NaN")).fails(2, &["no line of N=28", "line 3 is not a chunk"]);
     verify("--n 25 --partial --unit 4072 --engine plain", CHUNKS_25).fails(2, &["plain", "join"]);
     verify("--n 25", "{\"unit\":0}").fails(2, &["CHUNK SUM", "line 1"]);
 }

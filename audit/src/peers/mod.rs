@@ -124,7 +124,10 @@ impl<F: Read + Seek> PieceFile<F> {
         })?;
         if let Some(other) = other_size {
             ensure!(n_was_given, "it has lines of N={n} and of N={other}; pick one with --n");
-            ensure!(rows > 0, "it has no line of N={n}, but some of N={other}");
+            if rows == 0 {
+                let damage = damage.message(false).map(|message| format!("; {message}")).unwrap_or_default();
+                bail!("it has no line of N={n}, but some of N={other}{damage}");
+            }
         }
         if !repeated.is_empty() {
             let mut first = BTreeMap::new();
