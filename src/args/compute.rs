@@ -55,7 +55,7 @@ pub struct PlanArgs {
     #[arg(long, value_name = "D", allow_negative_numbers = true, help_heading = "Method")]
     prefix_depth: Option<u32>,
 
-    /// Split the problem into this many units, if it splits that finely [default: automatic]
+    /// Split the problem into about this many units, if it splits that finely [default: automatic]
     #[arg(long, value_name = "U", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Method")]
     units: Option<u64>,
 }

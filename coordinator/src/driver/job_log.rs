@@ -6,7 +6,7 @@ use tracing::{error, field::display, info, warn};
 
 use crate::{
     records::{State, Verdict},
-    scheduler::JobView,
+    scheduler::{JobView, counted},
 };
 
 /// Jobs beyond these share the line of those that are waiting.
@@ -97,10 +97,9 @@ fn finished(view: &JobView, solutions: Option<u128>, verdict: Verdict) {
         "job finished"
     );
     let named = view.machines.iter().take(MOST_MACHINES_NAMED).map(|work| {
-        format!(
-            "{}: {} units, {:.1}%, {:.2} units/s",
-            work.machine, work.units, work.share_percent, work.units_per_second
-        )
+        let (machine, units, rechecks) =
+            (&work.machine, counted(work.units, "unit"), counted(work.rechecks, "recheck"));
+        format!("{machine}: {units}, {:.1}%, {rechecks}, {:.2} units/s", work.share_percent, work.units_per_second)
     });
     job_line!(
         info,

@@ -12,6 +12,7 @@
 mod account;
 mod dispute;
 mod journal;
+mod leftovers;
 mod lottery;
 mod roster;
 mod standing;
@@ -32,7 +33,7 @@ pub(crate) use self::{
     roster::{Identity, Independence, Roster},
     standing::{Need, Recheck, Standing, Strength, Support, Terms},
 };
-use self::{journal::Journal, lottery::Lottery};
+use self::{journal::Journal, leftovers::Leftovers, lottery::Lottery};
 use crate::{
     plant::{Bug, planted},
     records::{Bar, Change, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Vote, WorkerKey, WorkerRecord},
@@ -65,19 +66,15 @@ pub(crate) struct Ledger {
     lottery: Lottery,
     /// Of the open jobs.
     accounts: BTreeMap<JobId, Account>,
-    /// The disputes of jobs that have closed.
-    leftovers: BTreeMap<UnitId, (DisputeRecord, Dispute)>,
-    last_leftover: u64,
+    leftovers: Leftovers,
     changes: Vec<Change>,
 }
 
 impl Ledger {
     /// With no job open. `seed` must be secret from the workers.
     pub fn new(roster: Roster, disputes: Vec<DisputeRecord>, archive: Arc<dyn Archive>, seed: u64) -> Self {
-        let leftover = |record: DisputeRecord| (record.id(), (record.clone(), Dispute::new(record.votes, &roster)));
         Self {
-            last_leftover: disputes.iter().map(|dispute| dispute.number).max().unwrap_or(0),
-            leftovers: disputes.into_iter().map(leftover).collect(),
+            leftovers: Leftovers::new(disputes, &roster),
             roster,
             journal: Journal::new(archive),
             lottery: Lottery::new(seed),
@@ -151,7 +148,7 @@ impl Ledger {
             }
         };
         self.accounts.insert(job.id(), account);
-        self.drop_leftovers(|record| record.job == job.id);
+        self.leftovers.remove_job(job.id());
         Ok(needs)
     }
 
@@ -191,7 +188,12 @@ impl Ledger {
         self.lottery.forget(job);
         for (&unit, dispute) in account.disputes() {
             if !planted(Bug::DisputeEndsWithItsJob) {
-                self.keep_leftover(UnitId { job, unit }, &account.terms().plan.spec, dispute.votes().to_vec());
+                self.leftovers.keep(
+                    UnitId { job, unit },
+                    &account.terms().plan.spec,
+                    dispute.votes().to_vec(),
+                    &self.roster,
+                );
             }
         }
     }
@@ -294,7 +296,7 @@ impl Ledger {
         self.journal.append(id, Entry::Vote(vote));
         entries.push(Entry::Vote(vote));
         if let Support::Disputed(dispute) = Standing::of(&entries, &terms, &self.roster).support {
-            self.keep_leftover(id, &job.plan.spec, dispute.votes().to_vec());
+            self.leftovers.keep(id, &job.plan.spec, dispute.votes().to_vec(), &self.roster);
         }
         Ok(Some(counted))
     }
@@ -305,12 +307,11 @@ impl Ledger {
             let plan = &account.terms().plan.spec;
             account.disputes().iter().map(move |(&unit, dispute)| (UnitId { job, unit }, dispute, plan))
         });
-        self.leftovers.iter().map(|(&id, (record, dispute))| (id, dispute, &record.plan)).chain(open)
+        self.leftovers.iter().chain(open)
     }
 
     pub fn dispute(&self, id: UnitId) -> Option<&Dispute> {
-        let leftover = self.leftovers.get(&id).map(|(_, dispute)| dispute);
-        leftover.or_else(|| self.accounts.get(&id.job)?.disputes().get(&id.unit))
+        self.leftovers.get(id).or_else(|| self.accounts.get(&id.job)?.disputes().get(&id.unit))
     }
 
     /// Whether settling the dispute may take back votes in this open job.
@@ -343,13 +344,7 @@ impl Ledger {
     /// every closed one reviewed.
     pub fn bar(&mut self, bar: Bar) -> BTreeSet<WorkerKey> {
         let barred = self.roster.impose(bar, &mut self.changes);
-        let mut touched = self.drop_leftovers(|record| record.votes.iter().any(|vote| barred.contains(&vote.worker)));
-        for record in &mut touched {
-            record.votes.retain(|vote| !barred.contains(&vote.worker));
-            if record.votes.iter().any(|vote| vote.subtotal != record.votes[0].subtotal) {
-                self.keep_leftover(record.id(), &record.plan, record.votes.clone());
-            }
-        }
+        self.leftovers.retract(&barred, &self.roster);
         barred
     }
 
@@ -360,7 +355,7 @@ impl Ledger {
 
     /// Gives up a closed job's dispute that is nobody's fault.
     pub fn dismiss(&mut self, id: UnitId) {
-        self.drop_leftovers(|record| record.id() == id);
+        self.leftovers.remove(id);
     }
 
     /// Works out what the bars and late votes so far mean for a closed job. Its count and its units stay as they are.
@@ -382,28 +377,10 @@ impl Ledger {
         Ok(account.disputes().clone().into_iter().collect())
     }
 
-    fn keep_leftover(&mut self, id: UnitId, plan: &PlanSpec, votes: Vec<Vote>) {
-        self.last_leftover += 1;
-        let dispute = Dispute::new(votes.clone(), &self.roster);
-        let record =
-            DisputeRecord { number: self.last_leftover, job: id.job.0, unit: id.unit, plan: plan.clone(), votes };
-        self.changes.push(Change::Dispute(Box::new(record.clone())));
-        let replaced = self.leftovers.insert(id, (record, dispute));
-        self.changes.extend(replaced.map(|(old, _)| Change::Settled(old.number)));
-    }
-
-    fn drop_leftovers(&mut self, matches: impl Fn(&DisputeRecord) -> bool) -> Vec<DisputeRecord> {
-        let records = self.leftovers.values().map(|(record, _)| record);
-        let dropped: Vec<DisputeRecord> = records.filter(|record| matches(record)).cloned().collect();
-        self.leftovers.retain(|_, (record, _)| !matches(record));
-        self.changes.extend(dropped.iter().map(|record| Change::Settled(record.number)));
-        dropped
-    }
-
     /// They must be committed before the ledger is used again.
     pub fn take_changes(&mut self) -> Vec<Change> {
         let mut changes = mem::take(&mut self.changes);
-        changes.extend(self.journal.take_changes());
+        changes.extend(self.leftovers.take_changes().chain(self.journal.take_changes()));
         changes
     }
 

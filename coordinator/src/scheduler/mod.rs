@@ -64,6 +64,7 @@ pub(crate) use self::{
     state::{Outbox, Scheduler},
     views::{DepartureView, JobView, MapCell, WorkerView},
     votes::Timing,
+    wording::counted,
 };
 use crate::{
     ledger::{Archive, Ledger, Roster, Unreadable},

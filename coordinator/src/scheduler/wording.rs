@@ -13,7 +13,7 @@ pub(crate) struct Estimate {
 }
 
 /// Such as `1 unit` or `2 units`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -61,5 +61,5 @@ pub(crate) fn back_up_as_tar(dir: &Path, out: impl Write) -> Result<(), StoreErr
     let mut archive = tar::Builder::new(out);
     let written = archive.append_path_with_name(scratch.path().join(DATABASE_FILE), DATABASE_FILE);
     let written = written.and_then(|()| archive.into_inner()?.flush());
-    written.map_err(|error| Fault::Unusable(format!("its copy cannot be written: {error}")).at(dir))
+    written.map_err(|error| Fault::Undelivered(error.to_string()).at(dir))
 }

@@ -32,6 +32,8 @@ pub(crate) enum Fault {
     Damaged(String),
     #[error("cannot be written: the disk is full. Make room and start again; finished work is kept")]
     Full,
+    #[error("is sound, but its copy cannot be written out: {0}")]
+    Undelivered(String),
     #[error("cannot be used: {0}")]
     Unusable(String),
 }

@@ -127,7 +127,9 @@ fn connect(dir: &Path, name: &str) -> Result<Connection, Fault> {
         _ => "",
     };
     let uri = format!("file:{}{query}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
-    let connection = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+    // SQLite's own message would quote the URI. Opening the file to ask why would drop this process's locks on it.
+    let connection = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)
+        .map_err(|_| Fault::Unusable(format!("{name} cannot be opened: check that this user may read it")))?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     if has_log && !has_index && cfg!(unix) {
