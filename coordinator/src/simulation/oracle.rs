@@ -158,7 +158,10 @@ impl Oracle {
             } else {
                 // A unit that is still in dispute is warned of as such.
                 let vouches = |other: &Statement| !other.is_barred && other.subtotal == first.subtotal;
-                let is_in_dispute = matches!(standing.support, Support::Disputed(_)) && said.iter().any(vouches);
+                let is_coordinators =
+                    |vote: &Vote| vote.worker == WorkerKey::COORDINATOR && vote.subtotal == first.subtotal;
+                let is_in_dispute = matches!(&standing.support, Support::Disputed(dispute)
+                    if said.iter().any(vouches) || dispute.votes().iter().any(is_coordinators));
                 in_doubt += u64::from(first.is_barred && !is_in_dispute);
             }
         }
