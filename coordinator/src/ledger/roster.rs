@@ -92,12 +92,16 @@ impl Roster {
         self.members.get(&key).map(|member| &member.record)
     }
 
+    pub fn name_and_machine(&self, key: WorkerKey) -> (&str, &str) {
+        self.worker(key).map_or(("coordinator", "coordinator"), |worker| (&worker.name, &worker.machine))
+    }
+
     pub fn name(&self, key: WorkerKey) -> &str {
-        self.worker(key).map_or("coordinator", |worker| &worker.name)
+        self.name_and_machine(key).0
     }
 
     pub fn machine(&self, key: WorkerKey) -> &str {
-        self.worker(key).map_or("coordinator", |worker| &worker.machine)
+        self.name_and_machine(key).1
     }
 
     pub fn identity(&self, key: WorkerKey) -> Identity {

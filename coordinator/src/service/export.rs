@@ -6,7 +6,7 @@ use nqueens_proto::{v1, work::engine_name};
 
 use super::wire;
 use crate::{
-    ledger::{Roster, Standing, Support},
+    ledger::{Roster, Support},
     records::{Efforts, JobRecord, Vote},
     scheduler::JobView,
     store::{self, Fault, Snapshot, StoreError},
@@ -40,11 +40,9 @@ impl StoreReader {
         let job = job.ok_or_else(|| Fault::NoSuchJob(id.chars().take(40).collect()).at(self.0.dir()))?;
         let header =
             v1::ExportJobResponse { job: Some(self.describe(job)), plan: job.0.plan.json(), units: Vec::new() };
-        let batches = self.0.units(&job.0);
-        let batches = batches.map(move |batch| {
-            let batch = batch.map_err(|fault| fault.at(self.0.dir()))?;
-            let units = batch.into_iter().filter_map(|(unit, standing)| unit_result(unit, standing, &self.0.roster));
-            Ok(v1::ExportJobResponse { units: units.collect(), ..v1::ExportJobResponse::default() })
+        let batches = self.0.units(&job.0, unit_result).map(move |batch| {
+            let units = batch.map_err(|fault| fault.at(self.0.dir()))?;
+            Ok(v1::ExportJobResponse { units, ..v1::ExportJobResponse::default() })
         });
         Ok(iter::once(Ok(header)).chain(batches))
     }
@@ -60,16 +58,16 @@ impl StoreReader {
     }
 }
 
-fn unit_result(unit: u64, Standing { counted, support, .. }: Standing, roster: &Roster) -> Option<v1::UnitResult> {
+fn unit_result(unit: u64, counted: Vote, support: Support, roster: &Roster) -> v1::UnitResult {
     let who = |vote: Vote| {
-        let (name, machine) = (roster.name(vote.worker), roster.machine(vote.worker));
+        let (name, machine) = roster.name_and_machine(vote.worker);
         (name.to_owned(), if machine == name { "" } else { machine }.to_owned(), engine_name(vote.engine))
     };
-    let (worker, machine, engine) = who(counted?);
+    let (worker, machine, engine) = who(counted);
     let (confirmed_by, confirmed_by_machine, confirmed_by_engine) =
         if let Support::Confirmed(second, _) = support { who(second) } else { Default::default() };
-    let (solutions, disputed) = (counted?.subtotal.to_string(), matches!(support, Support::Disputed(_)));
-    Some(v1::UnitResult {
+    let (solutions, disputed) = (counted.subtotal.to_string(), matches!(support, Support::Disputed(_)));
+    v1::UnitResult {
         unit,
         solutions,
         worker,
@@ -79,5 +77,5 @@ fn unit_result(unit: u64, Standing { counted, support, .. }: Standing, roster: &
         confirmed_by_machine,
         confirmed_by_engine,
         disputed,
-    })
+    }
 }

@@ -49,7 +49,7 @@ pub(crate) fn back_up(dir: &Path, to_dir: &Path) -> Result<(), StoreError> {
 }
 
 fn check(copy: &Snapshot) -> Result<(), Fault> {
-    copy.jobs.iter().flat_map(|(job, _)| copy.units(job)).try_for_each(|batch| batch.map(drop))
+    copy.jobs.iter().flat_map(|(job, _)| copy.units(job, |_, _, _, _| ())).try_for_each(|batch| batch.map(drop))
 }
 
 /// The copy is made and checked in a temporary folder first. In an image that has none, the store's own serves.

@@ -19,12 +19,12 @@ use super::{
     format1, rows,
 };
 use crate::{
-    ledger::{Archive, Roster, Standing, Terms, for_each_unit},
-    records::{Efforts, JobRecord},
+    ledger::{Archive, Roster, Standing, Support, Terms, for_each_unit},
+    records::{BLOCK_UNITS, Efforts, JobRecord, Vote},
 };
 
-/// An exported batch stays under 2 MiB, even with the longest names.
-const BLOCKS_PER_BATCH: usize = 16;
+/// An exported batch stays under 2.5 MiB, even with the longest names.
+const BLOCKS_PER_BATCH: usize = 32;
 /// Windows lets nobody else read a locked file.
 const ERROR_LOCK_VIOLATION: i32 = 33;
 
@@ -72,8 +72,12 @@ impl Snapshot {
         &self.database
     }
 
-    /// A job's finished units in batches, rising. The end is reached only if they add up to what the job states.
-    pub fn units(&self, job: &JobRecord) -> impl Iterator<Item = Result<Vec<(u64, Standing)>, Fault>> + use<> {
+    /// What `describe` makes of a job's finished units, in batches, rising. The end is reached only if they add up to
+    /// what the job states.
+    pub fn units<T, F>(&self, job: &JobRecord, describe: F) -> impl Iterator<Item = Result<Vec<T>, Fault>> + use<T, F>
+    where
+        F: Fn(u64, Vote, Support, &Roster) -> T,
+    {
         let (database, roster, job, terms) =
             (self.database.clone(), Arc::clone(&self.roster), job.clone(), Terms::of(job));
         let (mut from, mut units, mut sums) = (Some(0), 0, Sums::default());
@@ -84,20 +88,18 @@ impl Snapshot {
             let Some(next) = blocks.last().map(|(last, _)| last + 1) else {
                 return if (units, sums) == (job.tally.units, job.tally.sums) { Ok(None) } else { Err(mismatch()) };
             };
-            let mut batch = Vec::new();
+            let (mut batch, mut is_sound) = (Vec::with_capacity(blocks.len() * BLOCK_UNITS as usize), true);
             for (_, block) in blocks {
-                for_each_unit(block, |unit, entries| batch.push((unit, Standing::of(entries, &terms, &roster))));
+                for_each_unit(block, |unit, entries| {
+                    if let Standing { counted: Some(vote), support, .. } = Standing::of(entries, &terms, &roster) {
+                        is_sound &= job.has_unit(unit) && sums.add(job.plan.part(unit), vote.subtotal).is_ok();
+                        batch.push(describe(unit, vote, support, &roster));
+                    }
+                });
             }
-            batch.retain(|(_, standing)| standing.counted.is_some());
-            for (unit, vote) in batch.iter().filter_map(|(unit, standing)| Some((*unit, standing.counted?))) {
-                sums.add(job.plan.part(unit), vote.subtotal)
-                    .ok()
-                    .filter(|()| job.has_unit(unit))
-                    .ok_or_else(mismatch)?;
-                units += 1;
-            }
-            from = Some(next);
-            Ok(Some(batch))
+            units += batch.len() as u64;
+            from = is_sound.then_some(next);
+            if is_sound { Ok(Some(batch)) } else { Err(mismatch()) }
         };
         iter::from_fn(move || next_batch().transpose()).filter(|batch| !batch.as_ref().is_ok_and(Vec::is_empty))
     }
