@@ -66,8 +66,9 @@ impl Forecast {
             able += 1;
             workers += u32::from(worker.held_of(job.id()).next().is_some());
         }
+        let units_per_second = self.rate(job);
         let waiting = if workers > 0 {
-            None
+            (rivalry.equals > 1 && units_per_second == 0.0 && !queue.is_being_counted()).then_some(Waiting::ItsTurn)
         } else if rivalry.awaits_verdict {
             Some(Waiting::Verdict)
         } else if queue.leased() > 0 || (able == 0 && fleet.workers().any(|worker| worker.can_count(job))) {
@@ -88,7 +89,7 @@ impl Forecast {
             recheck_seconds.zip(job.mean_unit_seconds()).map_or(1.0, |(recheck, unit)| recheck / unit.max(1e-9));
         let if_chosen = if able > 1 { slowdown.clamp(1.0, 10.0) } else { 0.0 };
         self.outlook = Outlook {
-            units_per_second: self.rate(job),
+            units_per_second,
             cost_per_second: if rivalry.is_outranked { 0.0 } else { speed / rivalry.equals.max(1) as f64 },
             recheck_load: (if_chosen * job.recheck_percent / 100.0, if_chosen),
             workers,

@@ -104,6 +104,11 @@ impl Queue {
         (self.claims.len() - self.returned.len()) as u64
     }
 
+    /// Whether any worker has a thread on one of the units.
+    pub(super) fn is_being_counted(&self) -> bool {
+        self.claims.values().flat_map(|claim| &claim.leases).any(|lease| lease.started.is_some())
+    }
+
     /// Of a job's `units_left` open units, those that have no claim.
     pub(super) fn fresh(&self, units_left: u64) -> u64 {
         units_left.saturating_sub(self.open_claims)

@@ -152,7 +152,9 @@ impl Scheduler {
             workers: outlook.workers.max(u32::from(units_leased > 0)),
             units_leased,
             // The outlook may be a moment old.
-            waiting: outlook.waiting.filter(|&waiting| units_leased == 0 || waiting == Waiting::WorkersAreSilent),
+            waiting: outlook.waiting.filter(|&waiting| {
+                units_leased == 0 || matches!(waiting, Waiting::WorkersAreSilent | Waiting::ItsTurn)
+            }),
         };
         Some(JobView { record: job.record.clone(), activity: Some(activity), machines: Vec::new() })
     }

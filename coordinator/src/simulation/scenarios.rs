@@ -132,6 +132,14 @@ fn a_job_that_is_not_moving_says_why_and_has_no_eta() {
 }
 
 #[test]
+fn jobs_whose_units_only_wait_for_a_thread_are_not_moving() {
+    let (mut world, workload) = (World::cluster(1, 1), Workload::unpublished(50, secs(600)));
+    let jobs = Vec::from_iter((0..10).map(|_| world.submit(&workload, 0, 0.0)));
+    world.run_for(secs(60));
+    assert_eq!(jobs.iter().filter(|&&id| world.view(id).waiting_for().is_none()).count(), 1);
+}
+
+#[test]
 fn a_finished_job_credits_the_machines_that_have_gone() {
     let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(400, ms(100)));
     let id = world.submit(&workload, 0, 0.0);
