@@ -56,7 +56,7 @@ pub(crate) enum VoteKind {
     Confirms,
     /// Others have said the same, and it confirms no more than they do.
     Agrees,
-    /// Nobody has given this subtotal. This vote is the one in the total.
+    /// Nobody has given this subtotal. It holds the earlier vote, which stays in the total.
     Differs(Vote),
 }
 
@@ -273,7 +273,7 @@ impl Ledger {
         Ok(Standing::of(&self.journal.entries(id)?, account.terms(), &self.roster).need(id.unit, account.terms()))
     }
 
-    /// Whether this vote, by any worker of the machine, was made before and taken back.
+    /// Whether a worker of the same name and machine gave this subtotal before, and it was taken back.
     pub fn was_retracted(&mut self, id: UnitId, vote: Vote) -> Result<bool, Unreadable> {
         let (retracted, identity) = (&self.accounts[&id.job].terms().retracted, self.roster.identity(vote.worker));
         let is_twin = |entry: &Entry| {
