@@ -160,8 +160,8 @@ impl Counter {
         let backend = self.backend_for(engine);
         let by_kernel = match (engine, self.kernel) {
             (Engine::Plain, _) => 30.0,
+            (Engine::Cores, Kernel::Avx512) | (_, Kernel::Avx2) => 2.0,
             (_, Kernel::Avx512) => 1.0,
-            (_, Kernel::Avx2) => 2.0,
             _ => 6.0,
         };
         // Costs are those of the plan's own engine.

@@ -22,7 +22,7 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kernel {
-    /// x86-64 with AVX-512, its vector popcounts and VBMI2: Ice Lake, Zen 4 and later.
+    /// x86-64 with AVX-512: Skylake-SP, Zen 4 and later. It uses VBMI2 and vector popcounts where the CPU has them.
     Avx512,
     /// x86-64 with AVX2.
     Avx2,
@@ -64,7 +64,7 @@ impl Backend {
     pub fn detect(kernel: Kernel) -> Option<Self> {
         match kernel {
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512 => Avx512::detect().map(Self::Avx512),
+            Kernel::Avx512 => Avx512::detect().map(Self::Avx512).or_else(|| Avx512::detect().map(Self::Avx512Bw)),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx2 => Avx2::detect().map(Self::Avx2),
             #[cfg(not(target_arch = "x86_64"))]
@@ -86,7 +86,14 @@ impl Backend {
                     .ok();
             }
         }
-        kernels.iter().filter_map(|&kernel| Some((kernel, Self::detect(kernel)?)))
+        let best = kernels.iter().filter_map(|&kernel| Some((kernel, Self::detect(kernel)?)));
+        // A CPU with VBMI2 tests the version without it too.
+        #[cfg(target_arch = "x86_64")]
+        let best = best.flat_map(|(kernel, backend)| {
+            let older = Avx512::detect().filter(|_| matches!(backend, Self::Avx512(_))).map(Self::Avx512Bw);
+            std::iter::once(backend).chain(older).map(move |backend| (kernel, backend))
+        });
+        best
     }
 }
 

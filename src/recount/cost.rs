@@ -88,8 +88,8 @@ impl Cost {
 fn usual_rate(engine: Engine, kernel: Kernel) -> f64 {
     1e-6 * match (engine, kernel) {
         (Engine::Plain, _) => 120.0,
+        (Engine::Cores, Kernel::Avx512) | (_, Kernel::Avx2) => 2.0,
         (_, Kernel::Avx512) => 1.0,
-        (_, Kernel::Avx2) => 2.0,
         (_, Kernel::Portable | Kernel::Plain) => 6.0,
     }
 }

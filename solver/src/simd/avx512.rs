@@ -1,36 +1,43 @@
-//! 32 lanes, with AVX-512 as Ice Lake and Zen 4 have it.
+//! 32 lanes, with AVX-512.
+//!
+//! With `VBMI2` it takes the compress, funnel shift and popcount of Ice Lake, Zen 4 and later. Without, it needs only
+//! what Skylake and Cascade Lake have.
 
 use std::arch::x86_64::*;
 
 use super::{DE_BRUIJN, Selection, Simd, Vector, avx2::Avx2, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
 
 #[derive(Clone, Copy)]
-pub struct Avx512(Avx2);
+pub struct Avx512<const VBMI2: bool>(Avx2);
 
 #[derive(Clone, Copy)]
-pub struct Lanes(__m512i);
+pub struct Lanes<const VBMI2: bool>(__m512i);
 
 #[derive(Clone, Copy)]
-pub struct Mask(__mmask32);
+pub struct Mask {
+    bits: __mmask32,
+    /// Without VBMI2, the numbers of the selected lanes, side by side.
+    sources: __m512i,
+}
 
-impl Avx512 {
+impl<const VBMI2: bool> Avx512<VBMI2> {
     pub fn detect() -> Option<Self> {
         let supported = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vbmi2")
-            && is_x86_feature_detected!("avx512bitalg");
+            && (!VBMI2 || is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512bitalg"));
         Avx2::detect().filter(|_| supported).map(Self)
     }
 }
 
-impl Simd for Avx512 {
+impl<const VBMI2: bool> Simd for Avx512<VBMI2> {
     const LANES: usize = 32;
-    type Vector = Lanes;
-    type Distance = Lanes;
+    type Vector = Lanes<VBMI2>;
+    type Distance = Lanes<VBMI2>;
     type Table = [u16; 16];
     type Bytewise = Avx2;
 
+    /// On Skylake, shared cores are slower with 512 bits: their lists are too short to fill such vectors.
     fn bytewise(self) -> Avx2 {
         self.0
     }
@@ -41,17 +48,21 @@ impl Simd for Avx512 {
         fn enabled<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx2,bmi1,bmi2,popcnt")]
+        fn enabled_without_vbmi2<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
         // SAFETY: `detect` found these features.
-        unsafe { enabled(body) }
+        unsafe { if VBMI2 { enabled(body) } else { enabled_without_vbmi2(body) } }
     }
 
     #[inline(always)]
-    fn splat(self, value: u16) -> Lanes {
+    fn splat(self, value: u16) -> Lanes<VBMI2> {
         Lanes(intrinsics!(_mm512_set1_epi16(value as i16)))
     }
 
     #[inline(always)]
-    fn load(self, from: &[u16]) -> Lanes {
+    fn load(self, from: &[u16]) -> Lanes<VBMI2> {
         // SAFETY: the slice covers the load.
         Lanes(unsafe { _mm512_loadu_si512(from[..32].as_ptr().cast()) })
     }
@@ -61,7 +72,7 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn look_up(self, table: &[u16; 16], bits: Lanes) -> Lanes {
+    fn look_up(self, table: &[u16; 16], bits: Lanes<VBMI2>) -> Lanes<VBMI2> {
         // SAFETY: the table covers the load.
         let table = unsafe { _mm512_zextsi256_si512(_mm256_loadu_si256(table.as_ptr().cast())) };
         let slots = intrinsics!(_mm512_srli_epi16::<12>(_mm512_mullo_epi16(bits.0, self.splat(DE_BRUIJN).0)));
@@ -75,13 +86,13 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn shift_apart(self, bits: Lanes, distance: Self::Distance) -> Lanes {
+    fn shift_apart(self, bits: Lanes<VBMI2>, distance: Self::Distance) -> Lanes<VBMI2> {
         Lanes(intrinsics!(_mm512_sllv_epi16(bits.0, distance.0)))
             | Lanes(intrinsics!(_mm512_srlv_epi16(bits.0, distance.0)))
     }
 
     #[inline(always)]
-    fn quarters(self, words: &[u64]) -> [Lanes; 4] {
+    fn quarters(self, words: &[u64]) -> [Lanes<VBMI2>; 4] {
         let words = &words[..32];
         let mut runs = [self.splat(0); 4];
         for (index, run) in runs.iter_mut().enumerate() {
@@ -115,7 +126,7 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Lanes; 8] {
+    fn deal<'a>(self, words: impl Fn(usize) -> &'a [u64; 16]) -> [Lanes<VBMI2>; 8] {
         let runs = [words(0), words(1), words(2), words(3)];
         let mut dealt = [self.splat(0); 8];
         for quarter in 0..4 {
@@ -146,9 +157,24 @@ impl Simd for Avx512 {
     }
 }
 
-bit_operators!(Lanes, by_intrinsic, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
+bit_operators!(Lanes<VBMI2>, by_intrinsic, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
 
-impl Vector for Lanes {
+impl<const VBMI2: bool> Lanes<VBMI2> {
+    /// The set bits of each byte, times `weight`.
+    #[inline(always)]
+    fn ones_by_byte(self, weight: i64) -> Self {
+        Self(intrinsics!({
+            let (low, high) = (0x0302_0201_0201_0100 * weight, 0x0403_0302_0302_0201 * weight);
+            let (by_nibble, nibble) = (_mm512_set4_epi64(high, low, high, low), _mm512_set1_epi8(0x0f));
+            _mm512_add_epi8(
+                _mm512_shuffle_epi8(by_nibble, _mm512_and_si512(self.0, nibble)),
+                _mm512_shuffle_epi8(by_nibble, _mm512_and_si512(_mm512_srli_epi16::<4>(self.0), nibble)),
+            )
+        }))
+    }
+}
+
+impl<const VBMI2: bool> Vector for Lanes<VBMI2> {
     type Selection = Mask;
 
     #[inline(always)]
@@ -174,12 +200,47 @@ impl Vector for Lanes {
 
     #[inline(always)]
     fn count_ones(self) -> Self {
-        Self(intrinsics!(_mm512_popcnt_epi16(self.0)))
+        if VBMI2 { Self(intrinsics!(_mm512_popcnt_epi16(self.0))) } else { Self::count_ones_of(&[self]) }
+    }
+
+    #[inline(always)]
+    fn count_ones_of(vectors: &[Self]) -> Self {
+        if VBMI2 {
+            let mut sum = vectors[0].count_ones();
+            for vector in &vectors[1..] {
+                sum = sum.wrapping_add(vector.count_ones());
+            }
+            return sum;
+        }
+        let (mut by_byte, rest) = match vectors {
+            [a, b, c, rest @ ..] => {
+                let ones = Self(intrinsics!(_mm512_ternarylogic_epi32::<0x96>(a.0, b.0, c.0)));
+                let twos = Self(intrinsics!(_mm512_ternarylogic_epi32::<0xe8>(a.0, b.0, c.0)));
+                (ones.ones_by_byte(1).wrapping_add(twos.ones_by_byte(2)), rest)
+            }
+            few => (few[0].ones_by_byte(1), &few[1..]),
+        };
+        for vector in rest {
+            by_byte = by_byte.wrapping_add(vector.ones_by_byte(1));
+        }
+        Self(intrinsics!(_mm512_maddubs_epi16(by_byte.0, _mm512_set1_epi8(1))))
     }
 
     #[inline(always)]
     fn nonzero(self) -> Mask {
-        Mask(intrinsics!(_mm512_test_epi16_mask(self.0, self.0)))
+        intrinsics!({
+            let (bits, mut sources) = (_mm512_test_epi16_mask(self.0, self.0), _mm512_setzero_si512());
+            if !VBMI2 {
+                // Compress the lanes' numbers, one of their bits at a time.
+                for (bit, lanes) in
+                    [0xaaaa_aaaa, 0xcccc_cccc, 0xf0f0_f0f0, 0xff00_ff00, 0xffff_0000].into_iter().enumerate()
+                {
+                    sources =
+                        _mm512_mask_add_epi16(sources, _pext_u32(lanes, bits), sources, _mm512_set1_epi16(1 << bit));
+                }
+            }
+            Mask { bits, sources }
+        })
     }
 
     #[inline(always)]
@@ -189,7 +250,13 @@ impl Vector for Lanes {
 
     #[inline(always)]
     fn funnel(self, above: Self, first: u32) -> Self {
-        Self(intrinsics!(_mm512_shrdv_epi16(self.0, above.0, _mm512_set1_epi16(first as i16))))
+        if VBMI2 {
+            return Self(intrinsics!(_mm512_shrdv_epi16(self.0, above.0, _mm512_set1_epi16(first as i16))));
+        }
+        intrinsics!(
+            Self(_mm512_srl_epi16(self.0, _mm_cvtsi32_si128(first as i32)))
+                | Self(_mm512_sll_epi16(above.0, _mm_cvtsi32_si128(16 - first as i32)))
+        )
     }
 
     #[inline(always)]
@@ -218,15 +285,19 @@ impl Vector for Lanes {
     }
 }
 
-impl Selection<Lanes> for Mask {
+impl<const VBMI2: bool> Selection<Lanes<VBMI2>> for Mask {
     #[inline(always)]
     fn count(self) -> usize {
-        self.0.count_ones() as usize
+        self.bits.count_ones() as usize
     }
 
     #[inline(always)]
-    fn compress(self, vector: Lanes, to: &mut [u16]) {
-        // Compressing straight to memory is microcoded on Zen 4.
-        Lanes(intrinsics!(_mm512_maskz_compress_epi16(self.0, vector.0))).store(to);
+    fn compress(self, vector: Lanes<VBMI2>, to: &mut [u16]) {
+        if VBMI2 {
+            // Compressing straight to memory is microcoded on Zen 4.
+            Lanes::<VBMI2>(intrinsics!(_mm512_maskz_compress_epi16(self.bits, vector.0))).store(to);
+        } else {
+            vector.permute(Lanes(self.sources)).store(to);
+        }
     }
 }

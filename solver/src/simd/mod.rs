@@ -113,7 +113,10 @@ pub trait Selection<V>: Copy {
 #[derive(Clone, Copy)]
 pub enum Backend {
     #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
+    Avx512(Avx512<true>),
+    /// The same kernel, on a CPU without VBMI2.
+    #[cfg(target_arch = "x86_64")]
+    Avx512Bw(Avx512<false>),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
     Portable(Portable),
@@ -127,6 +130,8 @@ macro_rules! dispatch {
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Backend::Avx512($simd) => $tuned,
             #[cfg(target_arch = "x86_64")]
+            $crate::simd::Backend::Avx512Bw($simd) => $tuned,
+            #[cfg(target_arch = "x86_64")]
             $crate::simd::Backend::Avx2($simd) => $tuned,
             $crate::simd::Backend::Portable($simd) => $tuned,
             $crate::simd::Backend::Plain => $plain,
@@ -137,13 +142,8 @@ pub(crate) use dispatch;
 
 /// Implements `&`, `|` and `^` for a vector type, given how to `$combine` two vectors by each named operation.
 macro_rules! bit_operators {
-    ($vector:ty, $combine:ident, $and:expr, $or:expr, $xor:expr) => {
-        bit_operators!($vector, $combine, BitAnd::bitand, $and);
-        bit_operators!($vector, $combine, BitOr::bitor, $or);
-        bit_operators!($vector, $combine, BitXor::bitxor, $xor);
-    };
-    ($vector:ty, $combine:ident, $operator:ident::$method:ident, $operation:expr) => {
-        impl std::ops::$operator for $vector {
+    (@one $(<$flag:ident>)? $vector:ident, $combine:ident, $operator:ident::$method:ident, $operation:expr) => {
+        impl$(<const $flag: bool>)? std::ops::$operator for $vector$(<$flag>)? {
             type Output = Self;
 
             #[inline(always)]
@@ -151,6 +151,11 @@ macro_rules! bit_operators {
                 $combine!($operation, self, other)
             }
         }
+    };
+    ($vector:ident$(<$flag:ident>)?, $combine:ident, $and:expr, $or:expr, $xor:expr) => {
+        bit_operators!(@one $(<$flag>)? $vector, $combine, BitAnd::bitand, $and);
+        bit_operators!(@one $(<$flag>)? $vector, $combine, BitOr::bitor, $or);
+        bit_operators!(@one $(<$flag>)? $vector, $combine, BitXor::bitxor, $xor);
     };
 }
 use bit_operators;
