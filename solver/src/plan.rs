@@ -8,6 +8,7 @@ use crate::{
     prefix::{self, Tree},
     schemes::{CHECKERBOARD_1, CHECKERBOARD_2, PREFIX_1},
     shuffle::shuffled,
+    simd::Backend,
     spec::Cut,
     symmetry::Symmetry,
 };
@@ -112,8 +113,14 @@ fn choose_checkerboard(
 
 /// The smallest empty board that shared cores count faster than the join, on a CPU like this one.
 fn cores_from() -> u32 {
-    // AVX-512 nearly doubles the join's speed, and does nothing for shared cores.
-    if Kernel::best() == Kernel::Avx2 { 21 } else { 26 }
+    // AVX-512 speeds up only the join. Where neither was timed, the join stays until it is surely the slower.
+    match Backend::detect(Kernel::best()) {
+        #[cfg(target_arch = "x86_64")]
+        Some(Backend::Avx2(_)) => 20,
+        #[cfg(target_arch = "x86_64")]
+        Some(Backend::Avx512Bw(_)) => 21,
+        _ => 26,
+    }
 }
 
 /// The scheme, if it takes the problem.

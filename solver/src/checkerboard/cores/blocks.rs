@@ -7,7 +7,7 @@ use crate::checkerboard::board::{Colour, HalfSet, Tile, seam, up_to};
 pub struct Block<'a> {
     /// The tile that it is part of. It has one set of even rows.
     pub slab: Tile<'a>,
-    /// The even ones and the odd ones, in centre-first order.
+    /// The even ones and the odd ones.
     pub columns: [Vec<HalfSet>; 2],
 }
 
@@ -39,6 +39,8 @@ pub fn of(slab: Tile<'_>, limits: Limits) -> Vec<Block<'_>> {
     while let Some(mut block) = open.pop() {
         let [even, odd] = block.columns.each_ref().map(Vec::len);
         if even * odd <= most_pairs {
+            // Lanes of one length fill the vectors best, and a list's length goes with its moment.
+            block.columns.iter_mut().for_each(|sets| sets.sort_by_key(|set| set.moment));
             blocks.push(block);
             continue;
         }

@@ -12,7 +12,7 @@
 //!
 //! A *layer* is the 128 placements of one vector. Each lane has an equal run of its bytes.
 
-use super::{grow::LIST_ROOM, lattice::lane_of};
+use super::{lattice::lane_of, limits::LIST_ROOM};
 use crate::simd::Bytewise;
 
 pub const LAYER: usize = 128;

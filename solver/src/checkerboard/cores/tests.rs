@@ -37,8 +37,13 @@ fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
     for n in 4..=20 {
         let (layout, usual) = (layout(n), Limits::usual(n));
         let mut limits = [0.0, 10.0, 30.0, 1e9].map(|list_placements| Limits { list_placements, ..usual }).to_vec();
-        limits
-            .extend([Limits { level_placements: 300, block_cells: 2000, ..usual }, Limits { too_large: 20, ..usual }]);
+        limits.extend([
+            Limits { level_placements: 300, block_cells: 2000, ..usual },
+            Limits { level_placements: 300, far_rows: 2, ..usual },
+            Limits { too_large: 20, ..usual },
+            Limits { far_rows: 4, ..usual },
+            Limits { far_rows: 16, ..usual },
+        ]);
         for class in 0..layout.classes.len() {
             let tile = Tile::random(&layout, class, [2, 40, 19, 19], &mut random);
             nonempty += usize::from(assert_all_agree(tile, &limits, &mut space) > 0);
@@ -54,9 +59,14 @@ fn agrees_with_plain_on_slivers_of_wide_boards() {
         let (layout, usual) = (layout(n), Limits::usual(n));
         let balanced = layout.classes.iter().position(|class| class.odd_queens >= n / 4).unwrap();
         let limits = [usual, Limits { list_placements: 1e9, level_placements: 1 << 24, ..usual }];
-        let mut subtotals = (0..5)
-            .map(|_| assert_all_agree(Tile::random(&layout, balanced, [1, 2, 2, 2], &mut random), &limits, &mut space));
-        assert!(subtotals.any(|subtotal| subtotal > 0), "no tile of N={n} had solutions");
+        // Most of a big board's time goes to classes in which one colour has more queens.
+        for class in [balanced, balanced + 1] {
+            let mut tiles = (0..8).map(|_| Tile::random(&layout, class, [1, 2, 2, 2], &mut random));
+            assert!(
+                tiles.any(|tile| assert_all_agree(tile, &limits, &mut space) > 0),
+                "no tile of class {class} of N={n} had solutions"
+            );
+        }
     }
 }
 
