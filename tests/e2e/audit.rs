@@ -145,6 +145,13 @@ fn a_recount_takes_an_engine_that_did_not_count_the_unit() {
     for (counter, other) in [("cores", "join"), ("join", "cores")] {
         let file = Site::new("13 --scheme checkerboard/2").count("1/1", &format!("--engine {counter}"));
         assert_eq!(by(&file, ""), json!({other: file.lines().count() - 1}));
+        // The first release leaves the engines out when it exports.
+        let unnamed = edit(&file, |lines| drop(lines[1].as_object_mut().unwrap().remove("engine")));
+        let warns = |file: &str, flags| {
+            let report = run_with_input(&format!("verify - --recount all --json {flags}"), file).json();
+            report["warnings"].to_string().contains("names no engine for 1 of")
+        };
+        assert_eq!([warns(&file, ""), warns(&unnamed, ""), warns(&unnamed, "--engine cores")], [false, true, false]);
     }
     run_with_input("verify - --unit 0 --engine join", PREFIX).fails(2, &["join", "prefix/1"]);
 }

@@ -2,6 +2,7 @@
 
 use anyhow::ensure;
 use nqueens_audit::{AuditFile, Checked, Header, Votes};
+use nqueens_solver::Engine;
 
 use super::Args;
 use super::recount::Recounted;
@@ -27,12 +28,21 @@ pub fn verify(args: &Args) -> anyhow::Result<Report> {
     let mut recounted = Recounted::default();
     if let Some(selection) = args.recount.select(&units, u64::MAX, |unit| unit.parse().map(Some))? {
         check_engine(args.recount.engine(), &plan)?;
-        let mut claims = Votes::default();
+        let (mut claims, mut unnamed) = (Votes::default(), 0u64);
         file.units(|line| {
             if selection.pieces.contains(line.unit) {
                 claims.insert(&line);
+                unnamed += u64::from(line.engine.is_empty() && plan.engines(line.unit).contains(&Engine::Cores));
             }
         })?;
+        if unnamed > 0 && args.recount.engine().is_none() {
+            let warning = format!(
+                "the file names no engine for {unnamed} of the units to recount, so join recounts them; \
+                 if join counted them, give --engine cores"
+            );
+            output::warn(&warning);
+            verdict.warnings.push(warning);
+        }
         let source = Source::Units { plan: plan.clone(), claims, engine: args.recount.engine() };
         recounted = args.recount.run(&source, selection, &mut verdict)?;
     }
