@@ -28,7 +28,7 @@ pub enum PlanError {
     #[error("scheme {scheme} does not belong to the {method} method; give only one of the two")]
     SchemeOfOtherMethod { scheme: String, method: Method },
     #[error(
-        "scheme {CHECKERBOARD_2} is for whole empty boards; given queens, blocked squares and white rows need {CHECKERBOARD_1} or {PREFIX_1}"
+        "scheme {CHECKERBOARD_2} and its cores engine are for whole empty boards; given queens, blocked squares and white rows need {CHECKERBOARD_1} or {PREFIX_1}"
     )]
     SchemeNeedsEmptyBoard,
 }

@@ -71,6 +71,13 @@ fn rechecks_take_the_other_engine_where_there_is_one() {
 }
 
 #[test]
+fn the_cores_engine_is_named_when_it_cannot_take_a_board() {
+    for command in ["count", "estimate"] {
+        run(&format!("{command} 8 --engine cores --queen a1")).fails(2, &["cores engine", "empty boards"]);
+    }
+}
+
+#[test]
 fn white_rows_narrow_the_estimate() {
     assert!(run("estimate 12 --white-rows 3f").ok().contains("N=12, white rows 3f"));
 }
