@@ -1,11 +1,20 @@
 //! Tests that need the inside of the engine: its limits, and tiles that no plan makes.
 
+use std::sync::atomic::AtomicBool;
+
 use rand::{SeedableRng, rngs::StdRng};
 
-use super::{lattice::Lattice, *};
+use super::{
+    lattice::Lattice,
+    product::{Stored, Weights},
+    *,
+};
 use crate::{
     Kernel, Problem,
-    checkerboard::{board::Layout, join, plain},
+    checkerboard::{
+        board::{Layout, Tile},
+        join, plain,
+    },
     simd::{Backend, Portable, Simd, dispatch},
 };
 
