@@ -149,6 +149,18 @@ fn units_keep_their_values() {
             r#"{"problem":{"n":29},"scheme":"checkerboard/2","units":11458241896,"tiles":[{"oddQueens":3,"strip":1,"cells":3904},{"oddQueens":4,"strip":1,"cells":5741},{"oddQueens":5,"strip":1,"cells":10080},{"oddQueens":6,"strip":1,"cells":17656},{"oddQueens":7,"strip":1,"cells":20549},{"oddQueens":8,"strip":1,"cells":13233},{"oddQueens":9,"strip":1,"cells":7201},{"oddQueens":10,"strip":1,"cells":4426}]}"#,
             [8392197128, 2769035424, 4128468960, 5305611188],
         ),
+        (
+            r#"{"problem":{"n":30},"scheme":"checkerboard/2","units":99863948532,"tiles":[{"oddQueens":8,"strip":1,"cells":11185},{"oddQueens":9,"strip":1,"cells":6491},{"oddQueens":10,"strip":1,"cells":3503},{"oddQueens":11,"strip":1,"cells":2178}]}"#,
+            [1143485456, 497790744, 206432872, 150392],
+        ),
+        (
+            r#"{"problem":{"n":31},"scheme":"checkerboard/2","units":398199409959,"tiles":[{"oddQueens":3,"strip":1,"cells":773},{"oddQueens":4,"strip":1,"cells":1098},{"oddQueens":5,"strip":1,"cells":1881},{"oddQueens":6,"strip":1,"cells":3604},{"oddQueens":7,"strip":1,"cells":5721},{"oddQueens":8,"strip":1,"cells":4718},{"oddQueens":9,"strip":1,"cells":2513},{"oddQueens":10,"strip":1,"cells":1356},{"oddQueens":11,"strip":1,"cells":855}]}"#,
+            [431071492, 18911898296, 2451614736, 29156223280],
+        ),
+        (
+            r#"{"problem":{"n":32},"scheme":"checkerboard/2","units":1054976178028,"tiles":[{"oddQueens":8,"strip":1,"cells":2950},{"oddQueens":9,"strip":1,"cells":2057},{"oddQueens":10,"strip":1,"cells":1044},{"oddQueens":11,"strip":1,"cells":565},{"oddQueens":12,"strip":1,"cells":365}]}"#,
+            [1248683568, 1945777996, 51920369908, 108276302484],
+        ),
     ];
     let mut counter = Counter::new(Kernel::best()).unwrap();
     for (json, subtotals) in pinned {
