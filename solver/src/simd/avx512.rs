@@ -37,7 +37,7 @@ impl<const VBMI2: bool> Simd for Avx512<VBMI2> {
     type Table = [u16; 16];
     type Bytewise = Avx2;
 
-    /// On Skylake, shared cores are slower with 512 bits: their lists are too short to fill such vectors.
+    /// On Skylake, shared cores are no faster with 512 bits.
     fn bytewise(self) -> Avx2 {
         self.0
     }
