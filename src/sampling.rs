@@ -124,7 +124,7 @@ fn sample(
 fn time_small_board(plan: &Plan, kernel: Kernel, engine: Option<Engine>) -> anyhow::Result<Timing> {
     let mut options = PlanOptions::default();
     options.scheme = Some(plan.spec().scheme().to_owned());
-    let (small, mut counter) = (Plan::new(&Problem::new(15)?, &options)?, Counter::new(kernel)?);
+    let (small, mut counter) = (Plan::new(&Problem::new(16)?, &options)?, Counter::new(kernel)?);
     let started = Instant::now();
     for unit in 0..small.units() {
         counter.count_with(&small, unit, engine.unwrap_or(counter.engine(&small, unit)), &AtomicBool::new(false))?;

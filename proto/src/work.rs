@@ -137,9 +137,12 @@ fn duration(micros: u64) -> Duration {
     Duration::from_micros(micros.min(MAX_MICROS))
 }
 
-/// An engine of a later release is as good as none.
-pub fn engine(name: &str) -> Option<Engine> {
-    Engine::ALL.iter().copied().find(|engine| engine.name() == name)
+/// An empty name stands for none.
+pub fn engine(name: &str) -> Result<Option<Engine>, Violation> {
+    let unknown = |error| Violation(format!("there is no such engine in this version: {error}"));
+    (!name.is_empty())
+        .then(|| check_name("an engine's name", name).and_then(|()| name.parse().map_err(unknown)))
+        .transpose()
 }
 
 pub fn plan_checksum(json: &str) -> u32 {
@@ -214,7 +217,8 @@ impl TryFrom<v1::WorkRequest> for Hello {
         schemes.iter().try_for_each(|scheme| check_name("a scheme's name", scheme))?;
         let machine = if machine.is_empty() { name.clone() } else { machine };
         check_name("the machine's name", &machine)?;
-        let engines = engines.iter().filter_map(|name| engine(name)).collect();
+        // A worker may offer engines that nobody here will ask for.
+        let engines = engines.iter().filter_map(|name| name.parse().ok()).collect();
         Ok(Self { id, name, threads, kernel, version, schemes, machine, engines })
     }
 }
@@ -258,7 +262,7 @@ impl TryFrom<v1::WorkRequest> for Report {
                 id: unit_id(subtotal.id)?,
                 solutions,
                 elapsed: duration(subtotal.micros),
-                engine: engine(&subtotal.engine),
+                engine: engine(&subtotal.engine)?,
                 plan_checksum: subtotal.plan_checksum,
             })
         };
@@ -303,7 +307,7 @@ impl TryFrom<v1::Orders> for Orders {
             sequence: orders.sequence,
             plans: batch(orders.plans, |plan| Ok((JobId(plan.job), plan.plan)))?,
             leases: batch(orders.leases, |lease| {
-                Ok(Lease { id: unit_id(lease.id)?, urgent: lease.urgent, engine: engine(&lease.engine) })
+                Ok(Lease { id: unit_id(lease.id)?, urgent: lease.urgent, engine: engine(&lease.engine)? })
             })?,
             revoked: batch(orders.revoked, |id| unit_id(Some(id)))?,
             refused: batch(orders.refused, TryInto::try_into)?,

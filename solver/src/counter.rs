@@ -3,10 +3,10 @@
 use std::{fmt, sync::atomic::AtomicBool, time::Duration};
 
 use crate::{
-    Engine, Kernel, Method, Plan, PlanOptions, Problem, SCHEMES, Square, Sums, UnsupportedKernel,
+    Engine, Kernel, Plan, PlanOptions, Problem, SelfTestError, Sums, UnsupportedKernel,
     checkerboard::{Task, Workspace},
     plan::Section,
-    prefix,
+    prefix, self_test,
     simd::{Backend, Portable},
     stop::Stopped,
 };
@@ -40,16 +40,6 @@ pub enum EngineError {
     /// As with any engine.
     #[error(transparent)]
     Count(#[from] CountError),
-}
-
-/// A kernel miscounted a small board, so the machine or the build is faulty.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the {kernel} kernel failed its self-test with the {method} method on {problem}: {detail}")]
-pub struct SelfTestError {
-    kernel: Kernel,
-    method: Method,
-    problem: String,
-    detail: String,
 }
 
 /// Counts a whole problem on this thread, with the best method and kernel.
@@ -158,15 +148,8 @@ impl Counter {
     ) -> Result<Duration, CountError> {
         let (_, section, index) = plan.locate(unit).ok_or(CountError::NoSuchUnit)?;
         let backend = self.backend_for(engine);
-        let by_kernel = match (engine, self.kernel) {
-            (Engine::Plain, _) => 30.0,
-            (Engine::Cores, Kernel::Avx512) | (_, Kernel::Avx2) => 2.0,
-            (_, Kernel::Avx512) => 1.0,
-            _ => 6.0,
-        };
-        // Costs are those of the plan's own engine.
-        let slowdown = if engine == plan.engines(unit)[0] { by_kernel } else { 5.0 * by_kernel };
-        let mut micros = plan.cost(unit) as f64 * slowdown;
+        let rate = plan.rate(unit, engine, self.kernel).expect("the engine can count the unit");
+        let mut micros = plan.cost(unit) as f64 * f64::from(rate);
         if let (Engine::Plain, Section::Tiles(tiling)) = (engine, section) {
             // Its searches hardly shrink with a tile's columns, so the cost is no guide. A sliver of the tile is.
             let task = Task { tiling, index, backend, engine, stop };
@@ -181,26 +164,12 @@ impl Counter {
         .map_err(|Stopped| CountError::Stopped)
     }
 
-    /// Counts a narrow and a wide board in every scheme that takes them, and compares with listing their solutions.
+    /// Counts a few small boards in every scheme, and some cells of the biggest boards, with each tuned engine.
     pub fn self_test(&mut self) -> Result<(), SelfTestError> {
-        for problem in self_test_boards() {
-            let expected = problem.solutions().count() as u128;
-            for &scheme in SCHEMES {
-                let options = PlanOptions { scheme: Some(scheme.to_owned()), ..PlanOptions::default() };
-                let Ok(plan) = Plan::new(&problem, &options) else { continue };
-                let counted = self.count_all(&plan).total;
-                if counted != expected {
-                    let detail = format!("the {} engine counted {counted}, not {expected}", self.engine(&plan, 0));
-                    return Err(SelfTestError {
-                        kernel: self.kernel,
-                        method: plan.method(),
-                        problem: problem.to_string(),
-                        detail,
-                    });
-                }
-            }
-        }
-        Ok(())
+        self_test::run(self.kernel, self.backend_for(Engine::Cores), |plan, engine| {
+            let count = |unit| self.count_by(plan, unit, engine, &AtomicBool::new(false));
+            (0..plan.units()).map(count).sum::<Result<_, _>>().expect("nothing stops the count")
+        })
     }
 
     fn count_all(&mut self, plan: &Plan) -> Sums {
@@ -215,14 +184,6 @@ impl Counter {
 
 fn able(plan: &Plan, unit: u64, engine: Engine) -> Result<Engine, EngineError> {
     if plan.engines(unit).contains(&engine) { Ok(engine) } else { Err(EngineError::Unable(engine)) }
-}
-
-fn self_test_boards() -> [Problem; 2] {
-    // Queens a knight's move apart: part of a solution for N = 22.
-    let staircase =
-        (0..22).filter(|row| row % 2 == 0 || row % 11 == 0).map(|row| Square { row, column: (2 * row + 1) % 23 });
-    let wide = Problem::new(22).and_then(|board| staircase.into_iter().try_fold(board, Problem::with_queen));
-    [Problem::new(9), wide].map(|board| board.expect("both boards are valid"))
 }
 
 impl fmt::Debug for Counter {

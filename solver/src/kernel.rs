@@ -22,7 +22,7 @@ pub enum Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kernel {
-    /// x86-64 with AVX-512: Skylake-SP, Zen 4 and later. It uses VBMI2 and vector popcounts where the CPU has them.
+    /// x86-64 with AVX-512: Skylake-SP, Zen 4 and later. It uses VBMI2, GFNI and vector popcounts where the CPU has them.
     Avx512,
     /// x86-64 with AVX2.
     Avx2,
@@ -32,7 +32,7 @@ pub enum Kernel {
     Plain,
 }
 
-/// A name that is no method or no kernel.
+/// A name that is no method, engine or kernel.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{name:?} is not one of {choices}")]
 pub struct UnknownName {
@@ -80,9 +80,14 @@ impl Backend {
         use std::{cell::Cell, io::Write};
         thread_local!(static HAS_SAID: Cell<bool> = const { Cell::new(false) });
         if !HAS_SAID.replace(true) {
-            for kernel in kernels.iter().filter(|kernel| !kernel.is_supported()) {
+            let lacking = kernels.iter().filter_map(|&kernel| match Self::detect(kernel) {
+                None => Some(kernel.to_string()),
+                Some(backend) => (kernel == Kernel::Avx512 && !backend.wordwise().is_wide())
+                    .then(|| "shared cores at 512 bits".to_owned()),
+            });
+            for code in lacking {
                 let test = std::thread::current();
-                writeln!(std::io::stderr(), "{} skips {kernel}, which this CPU lacks", test.name().unwrap_or("a test"))
+                writeln!(std::io::stderr(), "{} skips {code}, which this CPU lacks", test.name().unwrap_or("a test"))
                     .ok();
             }
         }
@@ -117,7 +122,7 @@ impl fmt::Display for Kernel {
     }
 }
 
-fn by_name<T: Copy + fmt::Display>(name: &str, choices: &[T]) -> Result<T, UnknownName> {
+pub fn by_name<T: Copy + fmt::Display>(name: &str, choices: &[T]) -> Result<T, UnknownName> {
     choices.iter().copied().find(|choice| choice.to_string() == name).ok_or_else(|| UnknownName {
         name: name.to_owned(),
         choices: choices.iter().map(T::to_string).collect::<Vec<_>>().join(", "),

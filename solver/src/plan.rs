@@ -4,12 +4,10 @@ use std::{fmt, sync::Arc};
 
 use crate::{
     Answer, AnswerError, Engine, Kernel, Method, Part, PlanError, PlanSpec, Problem, Sums,
-    checkerboard::{Scheme, Shape, Survey, Tiling},
+    checkerboard::{Shape, Survey, Tiles, Tiling},
     prefix::{self, Tree},
-    schemes::{CHECKERBOARD_1, CHECKERBOARD_2, PREFIX_1},
+    schemes::{PREFIX_1, Scheme},
     shuffle::shuffled,
-    simd::Backend,
-    spec::Cut,
     symmetry::Symmetry,
 };
 
@@ -32,6 +30,8 @@ pub struct PlanOptions {
     pub units: Option<u64>,
     /// One of [`SCHEMES`](crate::SCHEMES), which implies its method. `None` takes the fastest for the problem.
     pub scheme: Option<String>,
+    /// The engine that will count. What the other options leave open is chosen to suit it.
+    pub engine: Option<Engine>,
 }
 
 /// A problem cut into units whose subtotals add up to its answer. Cheap to clone.
@@ -42,6 +42,7 @@ pub struct Plan(Arc<Inner>);
 
 struct Inner {
     spec: PlanSpec,
+    scheme: &'static Scheme,
     /// Each takes the next run of unit numbers.
     sections: Vec<(Part, Section)>,
 }
@@ -86,50 +87,26 @@ fn choose_checkerboard(
     problem: &Problem,
     options: &PlanOptions,
     prefix_seconds: f64,
-) -> Result<Option<(Scheme, Survey)>, PlanError> {
-    let (implied, scheme) = match options.scheme.as_deref() {
-        None => (None, None),
-        Some(PREFIX_1) => (Some(Method::Prefix), None),
-        Some(CHECKERBOARD_1) => (Some(Method::Checkerboard), Some(Scheme::First)),
-        Some(CHECKERBOARD_2) => (Some(Method::Checkerboard), Some(taking(problem, Scheme::Second)?)),
-        Some(scheme) => return Err(PlanError::UnknownScheme { scheme: scheme.to_owned() }),
-    };
-    if let Some((scheme, method)) = options.scheme.clone().zip(options.method.filter(|&method| Some(method) != implied))
-    {
-        return Err(PlanError::SchemeOfOtherMethod { scheme, method });
+) -> Result<Option<(&'static Scheme, Tiles, Survey)>, PlanError> {
+    let asked = options.scheme.as_deref().map(|name| Scheme::named(name)?.taking(problem)).transpose()?;
+    if let Some((scheme, method)) = asked.zip(options.method).filter(|(scheme, method)| scheme.method() != *method) {
+        return Err(PlanError::SchemeOfOtherMethod { scheme: scheme.name.to_owned(), method });
     }
-    let method = implied.or(options.method);
-    match (method, options.prefix_depth) {
+    let method = match (asked.map(Scheme::method).or(options.method), options.prefix_depth) {
         (Some(Method::Checkerboard), Some(_)) => return Err(PlanError::DepthWithoutPrefixMethod),
-        (Some(Method::Checkerboard), None) => {}
-        (None, None) if prefix_seconds > NOT_WORTH_COMPARING => {}
-        _ => return Ok(None),
+        (_, Some(_)) => Some(Method::Prefix),
+        (method, None) => method.or(options.engine.and_then(Scheme::method_of)),
+    };
+    if method.map_or(prefix_seconds <= NOT_WORTH_COMPARING, |method| method == Method::Prefix) {
+        return Ok(None);
     }
-    let survey = Survey::new(&problem.position());
-    let cores_are_faster = problem.is_empty_board() && problem.n() >= cores_from();
-    let scheme = scheme.unwrap_or(if cores_are_faster { Scheme::Second } else { Scheme::First });
-    Ok((method.is_some() || scheme.seconds(&survey) < prefix_seconds).then_some((scheme, survey)))
+    let scheme = asked.map_or_else(|| Scheme::fastest_checkerboard(problem, options.engine), Ok)?;
+    let surveyed = scheme.tiles.map(|tiles| (scheme, tiles, tiles.survey(&problem.position())));
+    Ok(surveyed.filter(|(_, tiles, survey)| method.is_some() || tiles.seconds(survey) < prefix_seconds))
 }
 
-/// The smallest empty board that shared cores count faster than the join, on a CPU like this one.
-fn cores_from() -> u32 {
-    // AVX-512 speeds up only the join. Where neither was timed, the join stays until it is surely the slower.
-    match Backend::detect(Kernel::best()) {
-        #[cfg(target_arch = "x86_64")]
-        Some(Backend::Avx2(_)) => 20,
-        #[cfg(target_arch = "x86_64")]
-        Some(Backend::Avx512Bw(_)) => 21,
-        _ => 26,
-    }
-}
-
-/// The scheme, if it takes the problem.
-fn taking(problem: &Problem, scheme: Scheme) -> Result<Scheme, PlanError> {
-    if scheme == Scheme::First || problem.is_empty_board() { Ok(scheme) } else { Err(PlanError::SchemeNeedsEmptyBoard) }
-}
-
-fn tiles(scheme: Scheme, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {
-    let tiling = Tiling::new(scheme, survey, shapes);
+fn tiling(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {
+    let tiling = Tiling::new(tiles, survey, shapes);
     tiling.map(Section::Tiles).ok_or(PlanError::Inconsistent { reason: "its tiles do not fit the board" })
 }
 
@@ -144,11 +121,12 @@ impl Plan {
         }
         let board = problem.position();
         let prefix_seconds = prefix::seconds(&board, None);
-        let (cut, total) = if let Some((scheme, survey)) = choose_checkerboard(problem, options, prefix_seconds)? {
-            let units = options.units.unwrap_or(automatic_units(scheme.seconds(&survey)));
-            let shapes = scheme.shapes(&survey, units, options.units.is_none());
-            let total = tiles(scheme, survey, &shapes)?;
-            (Cut::Tiles { scheme, shapes }, total)
+        let chosen = choose_checkerboard(problem, options, prefix_seconds)?;
+        let (scheme, prefix_depth, tiles, total) = if let Some((scheme, tiles, survey)) = chosen {
+            let units = options.units.unwrap_or(automatic_units(tiles.seconds(&survey)));
+            let shapes = tiles.shapes(&survey, units, options.units.is_none());
+            let total = tiling(tiles, survey, &shapes)?;
+            (scheme, None, shapes, total)
         } else {
             let mut tree = Tree::new(&board, options.prefix_depth)?;
             tree.divide(match (options.units, options.prefix_depth) {
@@ -156,32 +134,33 @@ impl Plan {
                 (None, Some(_)) => tree.prefixes(MAX_UNITS)?,
                 (None, None) => automatic_units(prefix_seconds),
             });
-            (Cut::Prefixes { depth: tree.depth() }, Section::Prefixes(tree))
+            (PREFIX_1, tree.depth(), Vec::new(), Section::Prefixes(tree))
         };
         let turn_units =
             problem.is_distinct().then(|| TURNS.map(|(_, turn)| automatic_units(prefix::seconds(&board, Some(turn)))));
-        Self::assemble(PlanSpec { problem: problem.clone(), cut, units: total.units(), turn_units }, total)
+        let (problem, units) = (problem.clone(), total.units());
+        let spec = PlanSpec { problem, scheme: scheme.name.to_owned(), units, prefix_depth, tiles, turn_units };
+        Self::assemble(spec, scheme, total)
     }
 
     /// Makes again the plan that `spec` describes.
     pub fn from_spec(spec: &PlanSpec) -> Result<Self, PlanError> {
-        let board = spec.problem.position();
-        let total = match &spec.cut {
-            Cut::Prefixes { depth } => {
-                let mut tree = Tree::new(&board, *depth)?;
+        let (scheme, board) = (Scheme::named(&spec.scheme)?.taking(&spec.problem)?, spec.problem.position());
+        let total = match scheme.tiles {
+            None => {
+                let mut tree = Tree::new(&board, spec.prefix_depth)?;
                 tree.divide(spec.units);
                 Section::Prefixes(tree)
             }
-            Cut::Tiles { scheme, shapes } => tiles(taking(&spec.problem, *scheme)?, Survey::new(&board), shapes)?,
-            Cut::Unknown { scheme, .. } => return Err(PlanError::UnknownScheme { scheme: scheme.clone() }),
+            Some(tiles) => tiling(tiles, tiles.survey(&board), &spec.tiles)?,
         };
         if total.units() != spec.units {
             return Err(PlanError::Inconsistent { reason: "its tiles do not make its number of units" });
         }
-        Self::assemble(spec.clone(), total)
+        Self::assemble(spec.clone(), scheme, total)
     }
 
-    fn assemble(spec: PlanSpec, total: Section) -> Result<Self, PlanError> {
+    fn assemble(spec: PlanSpec, scheme: &'static Scheme, total: Section) -> Result<Self, PlanError> {
         if spec.turn_units.is_some() != spec.problem.is_distinct() {
             return Err(PlanError::Inconsistent { reason: "turn units belong to plans for distinct solutions" });
         }
@@ -198,7 +177,7 @@ impl Plan {
                 return Err(PlanError::UnitsOutOfRange { units });
             }
         }
-        Ok(Self(Arc::new(Inner { spec, sections })))
+        Ok(Self(Arc::new(Inner { spec, scheme, sections })))
     }
 
     /// The description to store or send.
@@ -213,18 +192,12 @@ impl Plan {
 
     /// The method that counts the total.
     pub fn method(&self) -> Method {
-        match self.0.sections[0].1 {
-            Section::Prefixes(_) => Method::Prefix,
-            Section::Tiles(_) => Method::Checkerboard,
-        }
+        self.0.scheme.method()
     }
 
     /// The prefix depth, if one was asked for. Otherwise each unit is as deep as its share of the work requires.
     pub fn prefix_depth(&self) -> Option<u32> {
-        match self.0.spec.cut {
-            Cut::Prefixes { depth } => depth,
-            _ => None,
-        }
+        self.0.spec.prefix_depth.filter(|_| self.method() == Method::Prefix)
     }
 
     /// The number of units: 1 to 2^48. They are numbered from 0.
@@ -263,13 +236,19 @@ impl Plan {
 
     /// The engines that can count the unit, the fastest first and [`Engine::Plain`] last.
     pub fn engines(&self, unit: u64) -> &'static [Engine] {
-        match self.locate(unit) {
-            Some((_, Section::Tiles(tiling), _)) => match tiling.scheme() {
-                Scheme::First => &[Engine::Join, Engine::Plain],
-                Scheme::Second => &[Engine::Cores, Engine::Join, Engine::Plain],
-            },
-            _ => &[Engine::Prefix, Engine::Plain],
-        }
+        self.scheme_of(unit).engines
+    }
+
+    /// About how many microseconds the engine takes for each one of the unit's [`Self::cost`], on an ordinary server.
+    /// `None` if it cannot count the unit.
+    #[doc(hidden)]
+    pub fn rate(&self, unit: u64, engine: Engine, kernel: Kernel) -> Option<u32> {
+        self.scheme_of(unit).rate(engine, kernel)
+    }
+
+    /// The symmetric solutions of a distinct count are always found by prefixes.
+    fn scheme_of(&self, unit: u64) -> &'static Scheme {
+        if unit < self.0.spec.units { self.0.scheme } else { PREFIX_1 }
     }
 
     /// The sum that the unit adds to.

@@ -82,24 +82,17 @@ impl EngineArgs {
         self.engine.0
     }
 
+    /// The options, for a plan that suits the engine.
+    pub fn options(&self, mut options: PlanOptions) -> PlanOptions {
+        options.engine = self.engine();
+        options
+    }
+
     /// A plan that the engine can count.
     pub fn plan(&self, problem: &Problem, options: PlanOptions) -> anyhow::Result<Plan> {
-        let plan = Plan::new(problem, &narrow(self.engine(), options)).or_bad_input()?;
+        let plan = Plan::new(problem, &self.options(options)).or_bad_input()?;
         check_engine(self.engine(), &plan).map(|()| plan)
     }
-}
-
-/// Fills in what the engine implies, where the options leave it open.
-pub fn narrow(engine: Option<Engine>, mut options: PlanOptions) -> PlanOptions {
-    if options.scheme.is_none() && options.method != Some(Method::Prefix) && options.prefix_depth.is_none() {
-        match engine {
-            Some(Engine::Prefix) => options.method = options.method.or(Some(Method::Prefix)),
-            Some(Engine::Join) => options.method = Some(Method::Checkerboard),
-            Some(Engine::Cores) => options.scheme = Some("checkerboard/2".to_owned()),
-            _ => {}
-        }
-    }
-    options
 }
 
 /// Refuses an engine that cannot count the plan. The symmetric units of a distinct count have an engine of their own.

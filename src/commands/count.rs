@@ -11,9 +11,7 @@ use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan, Probl
 use serde::Serialize;
 
 use super::batch::BatchArgs;
-use crate::args::{
-    ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, narrow, values,
-};
+use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, values};
 use crate::exit::OrBadInput;
 use crate::local::Count;
 use crate::{local, output, text};
@@ -80,7 +78,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let pool = engine.map_or(pool, |engine| pool.with_engine(engine));
     let share = args.shard.share(args.problem.n)?;
     if args.batch.batch {
-        let solver = Solver::new(pool).with_options(narrow(engine, args.plan.options()));
+        let solver = Solver::new(pool).with_options(args.engine.options(args.plan.options()));
         return args.batch.run(&args.problem, &args.filter, solver, args.json);
     }
     if share.is_none() && args.problem.n.is_none() && args.problem.board.is_none() {
@@ -88,11 +86,15 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     }
     let (started, deadline) = (Instant::now(), args.batch.deadline());
     let (plan, span, asked) = match share {
-        Some(Share { plan, span }) => (plan, span, None),
+        Some(Share { plan, span }) => {
+            // Its subtotals go into a total that nothing on this machine will check.
+            Counter::new(kernel)?.self_test()?;
+            (plan, span, None)
+        }
         None => {
             let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
             match &args.state {
-                Some(folder) => local::stored::plan(folder, &problem, options, engine)
+                Some(folder) => local::stored::plan(folder, &problem, &args.engine, options)
                     .map(|(plan, asked)| (plan, None, Some(asked)))?,
                 None => (args.engine.plan(&problem, options)?, None, None),
             }

@@ -5,37 +5,46 @@ use std::path::Path;
 use anyhow::{anyhow, ensure};
 use nqueens_audit::Span;
 use nqueens_coordinator::{LocalJob, LocalOptions};
-use nqueens_solver::{Engine, Plan, PlanOptions, Problem};
+use nqueens_solver::{Plan, PlanOptions, Problem, SCHEMES};
 
 use super::Count;
-use crate::args::{check_engine, narrow};
-use crate::exit::OrBadInput;
+use crate::args::{EngineArgs, check_engine};
 use crate::progress::Progress;
 use crate::signals::Interrupt;
 use crate::{audit, exit, output};
 
 /// The stored plan for what is asked, or else a fresh one, with the options to store it under.
 ///
-/// The engine may change between runs, so it is no part of those options, unless it cannot count the plan that they find.
+/// The engine may change between runs, so it is no part of those options. If it cannot count the plan that they find, it
+/// has a job of its own, under the name of a method or a scheme.
 pub fn plan(
     folder: &Path,
     problem: &Problem,
-    mut asked: PlanOptions,
-    engine: Option<Engine>,
+    engine: &EngineArgs,
+    asked: PlanOptions,
 ) -> anyhow::Result<(Plan, PlanOptions)> {
-    let narrowed = narrow(engine, asked.clone());
     // Options that make no plan must make no store either.
-    let fresh = Plan::new(problem, &narrowed).or_bad_input()?;
-    check_engine(engine, &fresh)?;
-    let is_countable = |plan: &Plan| check_engine(engine, plan).is_ok();
-    let mut stored = LocalJob::stored_plan(folder, problem, &asked)?;
-    if let Some(plan) = stored.take_if(|plan| !is_countable(plan)) {
-        let scheme = plan.spec().scheme();
-        output::warn(format_args!("this engine cannot carry on with the stored count, of {scheme}, so it has its own"));
-        stored = LocalJob::stored_plan(folder, problem, &narrowed)?.filter(is_countable);
-        asked = narrowed;
+    let fresh = engine.plan(problem, asked.clone())?;
+    let is_countable = |plan: &Plan| check_engine(engine.engine(), plan).is_ok();
+    let Some(stored) = LocalJob::stored_plan(folder, problem, &asked)? else { return Ok((fresh, asked)) };
+    if is_countable(&stored) {
+        return Ok((stored, asked));
     }
-    Ok((stored.unwrap_or(fresh), asked))
+    let scheme = stored.spec().scheme();
+    output::warn(format_args!("this engine cannot carry on with the stored count, of {scheme}, so it has its own"));
+    let naming = |method, scheme: Option<&str>| {
+        let mut options = asked.clone();
+        (options.method, options.scheme) = (asked.method.or(method), scheme.map(str::to_owned));
+        options
+    };
+    let by_scheme = SCHEMES.iter().map(|&scheme| naming(None, Some(scheme)));
+    for options in by_scheme.chain([naming(Some(fresh.method()), None)]) {
+        if let Some(own) = LocalJob::stored_plan(folder, problem, &options)?.filter(is_countable) {
+            return Ok((own, options));
+        }
+    }
+    let options = naming(None, Some(fresh.spec().scheme()));
+    Ok((fresh, options))
 }
 
 /// Counts what is left of the whole plan.

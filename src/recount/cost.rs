@@ -62,7 +62,8 @@ impl Cost {
         for (engine, load) in loads {
             let rate = measured_rate(&load.to_time, kernel)?.unwrap_or_else(|| {
                 // The first task outlasted the deadline, whatever its cost says.
-                usual_rate(engine, kernel).max(DEADLINE.as_secs_f64() / load.to_time[0].cost().max(1) as f64)
+                let first = &load.to_time[0];
+                first.usual_rate(kernel).max(DEADLINE.as_secs_f64() / first.cost().max(1) as f64)
             });
             cost.core_seconds += load.cost * rate;
             cost.longest_seconds = cost.longest_seconds.max(load.dearest as f64 * rate);
@@ -81,16 +82,6 @@ impl Cost {
 
     pub fn engines(&self) -> impl Iterator<Item = Engine> {
         self.seconds_per_cost.keys().copied()
-    }
-}
-
-/// Seconds for each unit of cost, on an ordinary server.
-fn usual_rate(engine: Engine, kernel: Kernel) -> f64 {
-    1e-6 * match (engine, kernel) {
-        (Engine::Plain, _) => 120.0,
-        (Engine::Cores, Kernel::Avx512) | (_, Kernel::Avx2) => 2.0,
-        (_, Kernel::Avx512) => 1.0,
-        (_, Kernel::Portable | Kernel::Plain) => 6.0,
     }
 }
 

@@ -7,9 +7,9 @@ use std::time::Duration;
 use nqueens_audit::Votes;
 use nqueens_audit::peers::Peer;
 use nqueens_solver::pieces::{Batch, Chunks};
-use nqueens_solver::{Counter, Engine, Method, Plan, PlanOptions, Problem};
+use nqueens_solver::{Counter, Engine, Kernel, Method, Plan, PlanOptions, Problem};
 
-use crate::args::{check_engine, narrow};
+use crate::args::check_engine;
 
 pub enum Source {
     /// Without an engine, each unit gets one that did not count it.
@@ -70,7 +70,8 @@ impl Source {
                 let mut options = PlanOptions::default();
                 // Left to itself the planner may take the prefix method, whose textbook version is far slower still.
                 options.method = (*engine == Some(Engine::Plain)).then_some(Method::Checkerboard);
-                let plan = Plan::new(&Problem::new(*n)?.with_white_rows(piece)?, &narrow(*engine, options))?;
+                options.engine = *engine;
+                let plan = Plan::new(&Problem::new(*n)?.with_white_rows(piece)?, &options)?;
                 check_engine(*engine, &plan)?;
                 let task =
                     |unit| Task::Unit { plan: plan.clone(), unit, engine: engine.unwrap_or(plan.engines(unit)[0]) };
@@ -125,6 +126,14 @@ impl Task<'_> {
             Task::Batch(_, batch) => batch.cost,
             Task::Nothing => 1,
         }
+    }
+
+    /// Seconds for each one of its cost, on an ordinary server.
+    pub fn usual_rate(&self, kernel: Kernel) -> f64 {
+        1e-6 * f64::from(match self {
+            Task::Unit { plan, unit, engine } => plan.rate(*unit, *engine, kernel).expect("its engine can count it"),
+            Task::Batch(..) | Task::Nothing => Chunks::rate(kernel),
+        })
     }
 
     /// Estimates the time of [`Self::count`] within about `effort`. `None` if it is stopped.

@@ -32,10 +32,7 @@ pub(super) fn submission(
     }
     let recheck_percent = request.recheck_percent.unwrap_or(default_recheck_percent);
     check_recheck_percent(recheck_percent)?;
-    let engine = work::engine(&request.engine);
-    if engine.is_none() && !request.engine.is_empty() {
-        return Err(format!("there is no engine {:?}: use join, cores or plain", request.engine));
-    }
+    let engine = work::engine(&request.engine).map_err(|violation| violation.to_string())?;
 
     let (record, plan) = if request.plan.is_empty() { from_problem(&request) } else { from_plan(&request) }?;
     if record.units_total > MAX_TINY_UNITS && record.cost_total / u128::from(record.units_total) < TINY_UNIT_COST {

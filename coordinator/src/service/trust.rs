@@ -33,7 +33,8 @@ fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
     let witness = |name: String, machine: String, engine: &str| {
         let machine = if machine.is_empty() { name.clone() } else { machine };
         let (name, machine) = (checked("a worker's name", name)?, checked("a machine's name", machine)?);
-        Ok::<_, Status>(Witness { name, machine, engine: work::engine(engine) })
+        let engine = work::engine(engine).map_err(|violation| Status::invalid_argument(violation.to_string()))?;
+        Ok::<_, Status>(Witness { name, machine, engine })
     };
     let malformed =
         |_| Status::invalid_argument(format!("the subtotal of unit {unit} is not a decimal number below 2^128"));

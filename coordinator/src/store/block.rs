@@ -1,7 +1,7 @@
 //! The entries of 128 consecutive units, which share a row.
 //!
 //! An entry is a run of varints: the unit's place in the block, then 0 for a request. For a vote it is 1 more than the
-//! number of its engine, then the worker and the subtotal. New entries are appended.
+//! number of its engine, which is 0 if none was named, then the worker and the subtotal. New entries are appended.
 
 use std::iter;
 
@@ -10,10 +10,6 @@ use nqueens_solver::Engine;
 use super::error::Fault;
 use crate::records::{BLOCK_UNITS, Block, Entry, Vote, WorkerKey};
 
-/// In the order of their numbers.
-const ENGINES: [Option<Engine>; 5] =
-    [None, Some(Engine::Prefix), Some(Engine::Join), Some(Engine::Cores), Some(Engine::Plain)];
-
 pub(super) fn append(bytes: &mut Vec<u8>, entries: &[(u64, Entry)]) {
     for (unit, entry) in entries {
         put_varint(bytes, (unit % BLOCK_UNITS).into());
@@ -21,16 +17,17 @@ pub(super) fn append(bytes: &mut Vec<u8>, entries: &[(u64, Entry)]) {
             put_varint(bytes, 0);
             continue;
         };
-        let engine = ENGINES.iter().position(|&known| known == engine).unwrap_or(0);
-        [1 + engine as u128, worker.0.into(), subtotal].into_iter().for_each(|number| put_varint(bytes, number));
+        let engine = engine.map_or(0, |engine| engine as u128);
+        [1 + engine, worker.0.into(), subtotal].into_iter().for_each(|number| put_varint(bytes, number));
     }
 }
 
 pub(super) fn decode_entry(unit: u64, numbers: &mut Numbers<'_>, block: &mut Block) -> Option<()> {
     let entry = match numbers.next()?.checked_sub(1) {
         None => Entry::Request,
-        Some(engine) => {
-            let engine = *ENGINES.get(usize::try_from(engine).ok()?)?;
+        Some(number) => {
+            let known = || Engine::ALL.iter().copied().find(|&engine| engine as u128 == number);
+            let engine = if number == 0 { None } else { Some(known()?) };
             Entry::Vote(Vote { worker: numbers.worker()?, subtotal: numbers.next()?, engine })
         }
     };

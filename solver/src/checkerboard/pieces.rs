@@ -8,12 +8,13 @@
 use std::{collections::BTreeMap, fmt, sync::atomic::AtomicBool, time::Duration};
 
 use super::{
-    board::{HalfSet, Layout, Tile, moment_bounds},
+    board::{HalfSet, Layout, Ranking, Tile, moment_bounds},
     join::{self, Model, Tables, Walk},
 };
 use crate::{
-    CountError, Kernel, Problem, ProblemError,
+    CountError, Engine, Kernel, Problem, ProblemError,
     bits::{EVEN, even_bits, low_bits, reversed, to_even_bits},
+    schemes::CHECKERBOARD_1,
     shuffle::mix,
     simd::{Backend, Portable, Simd, dispatch},
     stop::{self, Stopped},
@@ -109,7 +110,7 @@ impl Chunks {
     /// Lays out the board with `n` rows.
     pub fn new(n: u32) -> Result<Self, ProblemError> {
         let identity = Symmetry { transposes: false, flips_rows: false, flips_columns: false };
-        let layout = Layout::with_symmetries(&Problem::new(n)?.position(), vec![identity]);
+        let layout = Layout::ranked(&Problem::new(n)?.position(), Ranking::new(n, vec![identity], None));
         let models = layout.classes.iter().map(|class| Model::sample(&layout.board, class)).collect();
         Ok(Self { layout, models })
     }
@@ -192,6 +193,12 @@ impl Chunks {
             .map_err(|Stopped| CountError::Stopped)
     }
 
+    /// About how many microseconds each one of a batch's cost takes.
+    pub fn rate(kernel: Kernel) -> u32 {
+        let engine = if kernel == Kernel::Plain { Engine::Plain } else { Engine::Join };
+        CHECKERBOARD_1.rate(engine, kernel).expect("both count that scheme")
+    }
+
     /// Estimates how long [`Self::sum`] takes, by timing as much of it as fits in about `effort`.
     pub fn time(
         &self,
@@ -200,7 +207,7 @@ impl Chunks {
         effort: Duration,
         stop: &AtomicBool,
     ) -> Result<Duration, CountError> {
-        let one_in = 4 * batch.cost / effort.as_micros().max(1) as u64;
+        let one_in = batch.cost * u64::from(Self::rate(kernel)) / effort.as_micros().max(1) as u64;
         if one_in <= 1 {
             return stop::timed(|| self.sum(batch, kernel, stop).map_err(|_| Stopped))
                 .map_err(|Stopped| CountError::Stopped);

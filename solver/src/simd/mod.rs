@@ -1,5 +1,5 @@
 //! Just the vector operations that the engines need, once for each instruction set. [`Simd`] has 16-bit lanes, for the
-//! prefix search and the join, and [`Bytewise`] has bytes, for shared cores.
+//! prefix search and the join, and [`Wordwise`] has lists of words, for shared cores.
 //!
 //! All `unsafe` code of the project is in this module. A value of a [`Simd`] type proves that the CPU has its
 //! instructions, and every vector comes from such a value, so the traits are safe to use.
@@ -20,13 +20,19 @@ mod compress;
     allow(unsafe_code)
 )]
 mod portable;
+pub mod wordwise;
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
-pub use bytewise::{Bytewise, MARKED};
+pub use bytewise::ByBytes;
 pub use portable::Portable;
 #[cfg(target_arch = "x86_64")]
-pub use {avx2::Avx2, avx512::Avx512};
+pub use {
+    avx2::Avx2,
+    avx512::{Avx512, Wide},
+};
+
+pub use self::wordwise::Wordwise;
 
 pub const MAX_LANES: usize = 32;
 
@@ -38,10 +44,7 @@ pub trait Simd: Copy {
     type Table: Copy;
     /// A number of bits to shift by.
     type Distance: Copy;
-    type Bytewise: Bytewise;
 
-    /// The instructions that shared cores use on this CPU.
-    fn bytewise(self) -> Self::Bytewise;
     /// Runs `body` with the instruction set enabled. Mark it, and all that it calls, `#[inline(always)]`.
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R;
     fn splat(self, value: u16) -> Self::Vector;
@@ -139,6 +142,56 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// The instructions that shared cores run on.
+#[derive(Clone, Copy)]
+pub enum WordBackend {
+    #[cfg(target_arch = "x86_64")]
+    Wide(Wide),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(ByBytes<Avx2>),
+    Portable(ByBytes<Portable>),
+}
+
+impl Backend {
+    pub fn wordwise(self) -> WordBackend {
+        // With only the AVX-512 of Skylake, shared cores are no faster than with AVX2.
+        #[cfg(target_arch = "x86_64")]
+        let widest = |avx2| Wide::detect().map_or(WordBackend::Avx2(ByBytes(avx2)), WordBackend::Wide);
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(Avx512(avx2)) | Self::Avx512Bw(Avx512(avx2)) => widest(avx2),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(avx2) => WordBackend::Avx2(ByBytes(avx2)),
+            Self::Portable(_) | Self::Plain => WordBackend::Portable(ByBytes(Portable)),
+        }
+    }
+}
+
+impl WordBackend {
+    /// Whether its vectors have 512 bits.
+    pub fn is_wide(self) -> bool {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Wide(_) => true,
+            _ => false,
+        }
+    }
+}
+
+/// Evaluates `$body` with `$simd` bound to the instructions of a [`WordBackend`].
+macro_rules! dispatch_words {
+    ($backend:expr, $simd:ident => $body:expr) => {
+        match $backend {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::WordBackend::Wide($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::WordBackend::Avx2($simd) => $body,
+            $crate::simd::WordBackend::Portable($simd) => $body,
+        }
+    };
+}
+pub(crate) use dispatch_words;
 
 /// Implements `&`, `|` and `^` for a vector type, given how to `$combine` two vectors by each named operation.
 macro_rules! bit_operators {

@@ -3,7 +3,7 @@
 mod boards;
 mod empty;
 mod plans;
-mod second_scheme;
+mod shared_cores;
 
 use std::{
     cell::Cell,

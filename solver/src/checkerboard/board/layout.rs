@@ -1,6 +1,10 @@
 //! The cells of a board that count, in order.
 
-use super::ranking::{Half, Ranking, Standing};
+use super::{
+    fold::Fold,
+    half::Half,
+    ranking::{Ranking, Standing},
+};
 use crate::{
     Square,
     bits::{low_bits, off_centre, ones},
@@ -101,12 +105,22 @@ impl Class {
 
 impl Layout {
     pub fn new(board: &Position) -> Self {
-        Self::with_symmetries(board, Symmetry::of(board))
+        Self::ranked(board, Ranking::new(board.n, Symmetry::of(board), None))
     }
 
-    pub fn with_symmetries(board: &Position, symmetries: Vec<Symmetry>) -> Self {
+    /// The board is empty, and its size even.
+    pub fn folded(board: &Position) -> Self {
+        Self::ranked(board, Ranking::new(board.n, Symmetry::of(board), Some(Fold::new(board.n))))
+    }
+
+    /// Those of `all` that are twins of `sets`. An unfolded board has none.
+    pub fn twins(&self, parity: u32, sets: &[HalfSet], all: &[HalfSet]) -> Vec<HalfSet> {
+        let Some(fold) = &self.ranking.fold else { return Vec::new() };
+        all.iter().filter(|twin| sets.iter().any(|set| fold.twin(parity, set.lines) == twin.lines)).copied().collect()
+    }
+
+    pub fn ranked(board: &Position, ranking: Ranking) -> Self {
         let n = board.n;
-        let ranking = Ranking::new(n, symmetries);
         let [mut even_rows, mut odd_rows, mut even_columns, mut odd_columns] =
             [Half::EVEN_ROWS, Half::ODD_ROWS, Half::EVEN_COLUMNS, Half::ODD_COLUMNS]
                 .map(|half| sets_by_size(board, &ranking, half));
@@ -173,9 +187,11 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
     by_size
 }
 
-/// Of the `places` in a list in centre-first order, the one whose neighbours differ in the most central line.
-pub fn seam(sets: &[HalfSet], places: std::ops::RangeInclusive<usize>) -> usize {
+/// Of the `places` in a list that ascends by `centre_first`, the one whose neighbours differ in the most central line.
+pub fn seam<T>(sets: &[T], places: std::ops::RangeInclusive<usize>, centre_first: impl Fn(&T) -> u16) -> usize {
     let around = &sets[places.start() - 1..=*places.end()];
-    let line = 1 << (around[0].centre_first ^ around[around.len() - 1].centre_first).ilog2();
-    places.start() - 1 + around.partition_point(|set| set.centre_first & line == 0)
+    let Some(line) = (centre_first(&around[0]) ^ centre_first(&around[around.len() - 1])).checked_ilog2() else {
+        return *places.start();
+    };
+    places.start() - 1 + around.partition_point(|set| centre_first(set) >> line & 1 == 0)
 }

@@ -7,45 +7,11 @@
 //!
 //! The ranks and weights are part of the scheme: they define each unit's subtotal.
 
+use super::{fold::Fold, half::Half};
 use crate::{
-    bits::{even_bits, low_bits, off_centre, reversed, to_even_bits},
+    bits::{even_bits, low_bits, reversed, to_even_bits},
     symmetry::Symmetry,
 };
-
-/// The even or the odd rows or columns.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Half {
-    pub columns: bool,
-    pub parity: u32,
-}
-
-impl Half {
-    pub const EVEN_ROWS: Self = Self { columns: false, parity: 0 };
-    pub const ODD_ROWS: Self = Self { columns: false, parity: 1 };
-    pub const EVEN_COLUMNS: Self = Self { columns: true, parity: 0 };
-    pub const ODD_COLUMNS: Self = Self { columns: true, parity: 1 };
-
-    pub fn lines(self, n: u32) -> u32 {
-        (n + 1 - self.parity) / 2
-    }
-
-    /// For each set of these lines, a number with the most central line as its highest bit.
-    pub fn centre_first(self, n: u32) -> Vec<u16> {
-        let mut lines: Vec<u32> = (0..self.lines(n)).collect();
-        lines.sort_by_key(|&line| off_centre(2 * line + self.parity, n));
-        let mut numbers = vec![0];
-        for line in 0..lines.len() as u32 {
-            let bit = 1 << lines.iter().rev().take_while(|&&other| other != line).count();
-            numbers.extend_from_within(..);
-            numbers[1 << line..].iter_mut().for_each(|number| *number |= bit);
-        }
-        numbers
-    }
-
-    pub fn complement(self, set: u16, n: u32) -> u16 {
-        set ^ low_bits(self.lines(n)) as u16
-    }
-}
 
 /// What the symmetries can make of a half-set.
 #[derive(Clone, Copy, Default)]
@@ -61,6 +27,11 @@ impl Standing {
     pub fn ties(self, rank: u32) -> u8 {
         if self.top == rank { self.reached_by } else { 0 }
     }
+
+    /// On a folded board, the moment that its rank goes by.
+    pub fn tier(self) -> u32 {
+        Fold::moment_of_key((self.top - 1) / 2)
+    }
 }
 
 pub struct Ranking {
@@ -68,11 +39,17 @@ pub struct Ranking {
     symmetries: Vec<Symmetry>,
     /// Each set of even rows as a number, with the most central row as its highest bit.
     centre_first: Vec<u16>,
+    /// What orders those sets.
+    keys: Vec<u32>,
+    pub fold: Option<Fold>,
 }
 
 impl Ranking {
-    pub fn new(n: u32, symmetries: Vec<Symmetry>) -> Self {
-        Self { n, symmetries, centre_first: Half::EVEN_ROWS.centre_first(n) }
+    pub fn new(n: u32, symmetries: Vec<Symmetry>, fold: Option<Fold>) -> Self {
+        let centre_first = Half::EVEN_ROWS.centre_first(n);
+        // Unfolded, sets with central rows rank high, because fixing a central queen filters the most.
+        let key = |(set, &number): (usize, &u16)| fold.as_ref().map_or(number.into(), |fold| fold.key(set as u16));
+        Self { n, symmetries, keys: centre_first.iter().enumerate().map(key).collect(), centre_first, fold }
     }
 
     /// A number that is close for sets that agree on the central lines.
@@ -80,13 +57,12 @@ impl Ranking {
         self.centre_first[usize::from(set)]
     }
 
-    /// Different for every set, and at least 1. A set is next to its twin, which a flip of the board makes of it.
-    /// Sets with central rows rank high, because fixing a central queen filters the most.
+    /// At least 1, and different for all sets but a fold's twins. A set is next to its image under a flip of the board.
     pub fn rank(&self, even_rows: u16) -> u32 {
-        let twin =
+        let flipped =
             if self.n % 2 == 1 { self.mirrored(even_rows) } else { Half::EVEN_ROWS.complement(even_rows, self.n) };
-        let [own, twin] = [even_rows, twin].map(|set| (set.count_ones(), u32::from(self.centre_first(set))));
-        2 * own.max(twin).1 + u32::from(own >= twin) + 1
+        let [own, flipped] = [even_rows, flipped].map(|set| (set.count_ones(), self.keys[usize::from(set)]));
+        2 * own.max(flipped).1 + u32::from(own >= flipped) + 1
     }
 
     fn mirrored(&self, even_lines: u16) -> u16 {
@@ -129,8 +105,10 @@ impl Ranking {
         let orbit = self.symmetries.len() as u8;
         match ties {
             // Thirds are not whole. Of these three images, just one has the odd rows as the half that does not tie.
-            3 if odd_rows_tie => 0,
+            3 | 6 if odd_rows_tie => 0,
             3 => orbit,
+            // On a folded board, each half ties twice if the twin of the even rows is their complement.
+            6 => orbit / 2,
             _ => orbit / ties,
         }
     }

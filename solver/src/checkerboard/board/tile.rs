@@ -15,7 +15,29 @@ pub struct Tile<'a> {
     pub odd_columns: &'a [HalfSet],
 }
 
-/// A tile that may own its columns, as they need not be neighbours in the layout.
+impl Tile<'_> {
+    pub fn is_empty(&self) -> bool {
+        [self.even_rows, self.odd_rows, self.even_columns, self.odd_columns].iter().any(|sets| sets.is_empty())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub tile: Tile<'a>,
+    /// On a folded board, the even and the odd columns of a second tile with the same rows. They are mostly twins of
+    /// the first one's. Otherwise there are none.
+    pub twin_columns: [&'a [HalfSet]; 2],
+}
+
+impl<'a> Unit<'a> {
+    /// Its cells, for the engines that know nothing of the fold.
+    pub fn tiles(self) -> impl Iterator<Item = Tile<'a>> {
+        let [even_columns, odd_columns] = self.twin_columns;
+        [self.tile, Tile { even_columns, odd_columns, ..self.tile }].into_iter().filter(|tile| !tile.is_empty())
+    }
+}
+
+/// A unit that may own its columns, as they need not be neighbours in the layout.
 pub struct Selection<'a> {
     /// Its place in [`Layout::classes`].
     pub class: usize,
@@ -23,12 +45,14 @@ pub struct Selection<'a> {
     pub odd_rows: &'a [HalfSet],
     pub even_columns: Cow<'a, [HalfSet]>,
     pub odd_columns: Cow<'a, [HalfSet]>,
+    pub twin_columns: [Vec<HalfSet>; 2],
 }
 
 impl Selection<'_> {
-    pub fn tile<'a>(&'a self, layout: &'a Layout) -> Tile<'a> {
-        let Self { class, even_rows, odd_rows, even_columns, odd_columns } = self;
-        Tile { layout, class: &layout.classes[*class], even_rows, odd_rows, even_columns, odd_columns }
+    pub fn unit<'a>(&'a self, layout: &'a Layout) -> Unit<'a> {
+        let Self { class, even_rows, odd_rows, even_columns, odd_columns, twin_columns } = self;
+        let tile = Tile { layout, class: &layout.classes[*class], even_rows, odd_rows, even_columns, odd_columns };
+        Unit { tile, twin_columns: twin_columns.each_ref().map(Vec::as_slice) }
     }
 }
 

@@ -1,18 +1,19 @@
-//! Counting a tile, block by block.
+//! Counting a unit, block by block.
 
 use std::sync::atomic::AtomicBool;
 
 use super::{
     blocks::{self, Block},
-    end::ROW_STRIDE,
+    end::row_stride,
     factors::{Extent, Factors, Scratch},
-    limits::{KEPT_BYTES, Limits},
+    limits::Limits,
     product::{Stored, Weights},
     routes::Routes,
+    slab::Slab,
 };
 use crate::{
-    checkerboard::board::{Colour, Tile},
-    simd::Bytewise,
+    checkerboard::board::{Colour, Unit},
+    simd::Wordwise,
     stop::Stopped,
 };
 
@@ -23,47 +24,44 @@ pub struct Workspace {
     stored: Stored,
 }
 
-/// The tile's weighted solutions. The board is empty.
-pub fn subtotal<B: Bytewise>(
-    simd: B,
-    tile: Tile,
+impl Workspace {
+    /// Maps the pages that the block's factors will be stored in.
+    pub(super) fn touch(&mut self, block: Block, limits: Limits) {
+        self.stored.reset(block, limits);
+        self.stored.touch();
+    }
+}
+
+/// The unit's weighted solutions. The board is empty.
+pub fn subtotal<W: Wordwise>(
+    simd: W,
+    unit: Unit,
     limits: Limits,
     space: &mut Workspace,
     stop: &AtomicBool,
 ) -> Result<u128, Stopped> {
-    let sum = blocks::slabs(tile).try_fold(0, |sum, slab| {
-        let routes = routes(&slab, limits);
-        blocks::of(slab, limits).iter().try_fold(sum, |sum, block| {
-            Ok(sum
-                + count_block(
-                    simd,
-                    block,
-                    &routes,
-                    limits,
-                    space,
-                    &mut |batches, count| (0..batches).try_for_each(|batch| count(batch, Extent::Whole)),
-                    stop,
-                )?)
-        })
-    });
-    // An idle thread should not sit on a big board's memory.
-    if space.stored.bytes() > KEPT_BYTES {
-        *space = Workspace::default();
-    }
-    sum
+    let whole: &mut EachBatch = &mut |batches, count| (0..batches).try_for_each(|batch| count(batch, Extent::Whole));
+    Slab::all_of(unit).try_fold(0, |sum, slab| {
+        let routes = routes::<W>(&slab, limits);
+        let mut blocks = blocks::of(&slab, limits).into_iter();
+        blocks.try_fold(sum, |sum, block| Ok(sum + count_block(simd, block, &routes, limits, space, whole, stop)?))
+    })
 }
 
-pub fn routes(slab: &Tile, limits: Limits) -> [Routes; 2] {
-    Colour::BOTH.map(|colour| Routes::new(slab, colour, limits.far_rows, ROW_STRIDE as u16))
+pub fn routes<W: Wordwise>(slab: &Slab, limits: Limits) -> [Routes; 2] {
+    Colour::BOTH.map(|colour| {
+        let ends = slab.lines(colour, 1, &slab.odd_rows);
+        Routes::new(slab.lattice(colour, 1), &ends, limits.zone_ends, row_stride::<W>() as u16)
+    })
 }
 
 /// Given how many batches of bases a colour has, counts each one. A timing counts only some.
 pub type EachBatch<'a> =
     dyn FnMut(usize, &mut dyn FnMut(usize, Extent) -> Result<(), Stopped>) -> Result<(), Stopped> + 'a;
 
-pub fn count_block<B: Bytewise>(
-    simd: B,
-    block: &Block,
+pub fn count_block<W: Wordwise>(
+    simd: W,
+    block: Block,
     routes: &[Routes; 2],
     limits: Limits,
     space: &mut Workspace,
@@ -74,25 +72,24 @@ pub fn count_block<B: Bytewise>(
     let factors = |colour: Colour, scratch: &mut Scratch| {
         Factors::new(simd, block, colour, &routes[colour as usize], limits, scratch, stop)
     };
-    // The colour with more queens has the smaller factors, so it is the one to store.
+    // The colour with more queens has the smaller factors, so it is the one to store. A colour's bases are in the
+    // columns of its own parity.
     let [first, second] = block.crowded_first();
-    let (firsts, seconds) = (block.base_columns(first), block.base_columns(second));
+    let (firsts, seconds) = (block.columns[first as usize], block.columns[second as usize]);
 
-    stored.reset(firsts.len(), seconds.len(), block.slab.odd_rows.len());
+    stored.reset(block, limits);
     let mut colour = factors(first, scratch)?;
-    each_batch(firsts.len().div_ceil(colour.lanes), &mut |batch, extent| {
-        let bases = batch * colour.lanes..firsts.len().min((batch + 1) * colour.lanes);
-        stored.clear(bases.clone());
-        colour.count(bases, extent, scratch, &mut |base, set, cells| stored.add(simd, base, set, cells))
+    each_batch(colour.batches(), &mut |batch, extent| {
+        colour.bases(batch).iter().for_each(|base| stored.clear(base.place));
+        colour.count(batch, extent, scratch, &mut |base, set, cells| stored.add(simd, base, set, cells))
     })?;
 
-    let (mut colour, weights, mut sum) = (factors(second, scratch)?, Weights::new(&block.slab), 0);
-    each_batch(seconds.len().div_ceil(colour.lanes), &mut |batch, extent| {
-        let bases = batch * colour.lanes..seconds.len().min((batch + 1) * colour.lanes);
-        colour.count(bases, extent, scratch, &mut |base, set, cells| {
+    let (mut colour, weights, mut sum) = (factors(second, scratch)?, Weights::new(block.slab), 0);
+    each_batch(colour.batches(), &mut |batch, extent| {
+        colour.count(batch, extent, scratch, &mut |base, set, cells| {
             let columns =
                 if first == Colour::White { [&firsts[set], &seconds[base]] } else { [&seconds[base], &firsts[set]] };
-            sum += weights.product(simd, columns, stored.row(set, base), cells);
+            sum += weights.product(simd, columns.map(|twins| twins.either()), stored.row(set, base), cells);
         })
     })?;
     Ok(sum)

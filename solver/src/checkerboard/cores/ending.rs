@@ -3,9 +3,11 @@
 use super::{
     cover::{Family, Member},
     lattice::{FALLING, Lattice},
-    table::{Counters, members_per_vector, place},
 };
-use crate::bits::ones;
+use crate::{
+    bits::ones,
+    simd::{Wordwise, wordwise::MOST_COUNTERS},
+};
 
 pub struct Ending {
     /// Four for each quartet: its members' places among the block's sets.
@@ -19,24 +21,30 @@ pub struct Ending {
 /// That saves a quarter of the loads.
 pub struct Quartet {
     /// Each one's two last columns, as their offsets in a row of squares.
-    pub columns: Vec<[u8; 2]>,
-    /// For each vector and each distance between two rows, all ones but where the queens would attack each other.
-    pub allowed: [[Counters; 16]; 4],
+    pub columns: Vec<[u16; 2]>,
+    /// For each distance between two rows.
+    pub allowed: [Allowed; 16],
 }
+
+/// By counter: all ones, unless the member's last two queens would attack each other.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Allowed(pub [u16; MOST_COUNTERS]);
 
 impl Ending {
     /// A row of squares has the last columns side by side, `column_stride` apart.
-    pub fn new(lattice: Lattice, family: &Family, lanes: usize, column_stride: usize) -> Self {
+    pub fn new<W: Wordwise>(lattice: Lattice, family: &Family, lanes: usize, column_stride: usize) -> Self {
         let used =
             family.members.iter().flat_map(|member| member.last_columns).fold(0, |set, column| set | 1 << column);
-        let offset = |column: u32| (column_stride * ones(used).take_while(|&other| other < column).count()) as u8;
+        let offset = |column: u32| (column_stride * ones(used).take_while(|&other| other < column).count()) as u16;
         let (mut sets, mut quartets) = (Vec::new(), Vec::new());
         for members in into_quartets(family.members.clone()) {
-            let mut allowed = [[Counters([u16::MAX; 16]); 16]; 4];
+            let mut allowed = [Allowed([u16::MAX; MOST_COUNTERS]); 16];
             for (index, member) in members.iter().enumerate() {
                 let distance = member.last_columns[0].abs_diff(member.last_columns[1]) as usize;
-                let counters = &mut allowed[index / members_per_vector(lanes)][distance].0;
-                (0..16 / members_per_vector(lanes)).for_each(|counter| counters[place(lanes, index, counter)] = 0);
+                for counter in 0..W::counters(lanes) {
+                    allowed[distance].0[W::counter_place(lanes, index, counter)] = 0;
+                }
             }
             sets.resize(4 * quartets.len(), None);
             sets.extend(members.iter().map(|member| Some(member.set)));

@@ -1,25 +1,25 @@
 //! The squares of one colour, and a placement as one word.
 //!
 //! A colour has at most N rising and N falling diagonals. A placement is the set of those that it leaves *free*: rising
-//! ones from bit 0, falling ones from bit 32. So 0 is padding that fits nothing. Its lane is in the top bits.
+//! ones from bit 0, falling ones from bit 32. So 0 is padding that fits nothing. Its lane is in the bits
+//! above both.
 
-use crate::bits::{low_bits, off_centre, ones};
+use crate::{
+    bits::{low_bits, off_centre, ones},
+    checkerboard::board::Half,
+    simd::wordwise::{MOST_LANES, lane_tag},
+};
 
 pub const FALLING: u32 = 32;
 
 /// The most lanes that the bits above a board's diagonals can tell apart, and that a vector has counters for.
 pub fn most_lanes(n: u32) -> usize {
-    1 << (32 - n).min(4)
+    MOST_LANES.min(1 << (2 * (32 - n)).min(8))
 }
 
 /// The placement of no queens.
 pub fn all_free(n: u32, lane: usize, lanes: usize) -> u64 {
-    u64::from(low_bits(n)) << FALLING | u64::from(low_bits(n)) | (lane as u64).rotate_right(lanes.ilog2())
-}
-
-#[inline(always)]
-pub fn lane_of(placement: u64, lanes: usize) -> usize {
-    (placement >> 1 >> (63 - lanes.ilog2())) as usize
+    u64::from(low_bits(n)) << FALLING | u64::from(low_bits(n)) | lane_tag(lane, lanes)
 }
 
 /// The even or the odd columns, within the even or the odd rows. Its lines are numbered from 0.
@@ -31,7 +31,7 @@ pub struct Lattice {
 }
 
 /// A column, as the diagonals of its square in row 0. Those of row r are r higher.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Column {
     pub rising: u32,
     pub falling: u32,
@@ -55,6 +55,15 @@ impl Lattice {
         let mut indices: Vec<u32> = ones(set.into()).collect();
         indices.sort_by_key(|&index| off_centre(2 * index + self.column_parity, self.n));
         indices
+    }
+
+    pub fn rows(self) -> Half {
+        Half { columns: false, parity: self.row_parity }
+    }
+
+    /// The sum of the columns' squared distances from the centre.
+    pub fn moment(self, columns: u16) -> u32 {
+        ones(columns.into()).map(|index| off_centre(2 * index + self.column_parity, self.n).pow(2)).sum()
     }
 
     pub fn all_columns(self) -> u16 {

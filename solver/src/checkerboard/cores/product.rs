@@ -2,18 +2,17 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use crate::{
-    checkerboard::board::{HalfSet, Tile},
-    simd::Bytewise,
-};
+use super::{arena::Arena, blocks::Block, limits::Limits, slab::Slab};
+use crate::{checkerboard::board::HalfSet, simd::Wordwise};
 
 /// A colour's factors for a block: by base, set of added columns, and slot.
 #[derive(Default)]
 pub struct Stored {
+    bases: usize,
     sets: usize,
     row_len: usize,
     /// The low sixteen bits of each factor.
-    cells: Vec<u16>,
+    cells: Arena,
     /// By base and set, the places in the row that overflowed, once for each time.
     carries: BTreeMap<(usize, usize), Vec<usize>>,
 }
@@ -26,28 +25,27 @@ pub struct Row<'a> {
 }
 
 impl Stored {
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.cells[..])
-    }
-
     /// Each base must then be cleared before it is used.
-    pub fn reset(&mut self, bases: usize, sets: usize, slots: usize) {
-        let row_len = slots.next_multiple_of(16);
-        (self.sets, self.row_len) = (sets, row_len);
+    pub fn reset(&mut self, block: Block, limits: Limits) {
+        let [bases, sets] = block.crowded_first().map(|colour| block.columns[colour as usize].len());
+        (self.bases, self.sets, self.row_len) = (bases, sets, block.slab.odd_rows.len().next_multiple_of(16));
         self.carries.clear();
-        if self.cells.len() < bases * sets * row_len {
-            // The old cells go first, so that both are never held.
-            self.cells = Vec::new();
-            self.cells = vec![0; bases * sets * row_len];
-        }
+        // Ample room spares mapping fresh pages for each block that is a little larger than the last.
+        self.cells.reserve::<u16>((bases * sets * self.row_len).max(limits.block_counters as usize * 9 / 8));
     }
 
-    pub fn clear(&mut self, bases: Range<usize>) {
-        self.cells[bases.start * self.sets * self.row_len..bases.end * self.sets * self.row_len].fill(0);
+    /// Writes to every page.
+    pub fn touch(&mut self) {
+        let cells = &mut self.cells.items_mut::<u16>()[..self.bases * self.sets * self.row_len];
+        cells.iter_mut().step_by(2048).for_each(|cell| *cell = 0);
     }
 
-    pub fn add<B: Bytewise>(&mut self, simd: B, base: usize, set: usize, more: &[u16]) {
-        let cells = &mut self.cells[(base * self.sets + set) * self.row_len..][..self.row_len];
+    pub fn clear(&mut self, base: usize) {
+        self.cells.items_mut::<u16>()[base * self.sets * self.row_len..][..self.sets * self.row_len].fill(0);
+    }
+
+    pub fn add<W: Wordwise>(&mut self, simd: W, base: usize, set: usize, more: &[u16]) {
+        let cells = &mut self.cells.items_mut::<u16>()[(base * self.sets + set) * self.row_len..][..self.row_len];
         let has_overflowed = simd.vectorize(
             #[inline(always)]
             || {
@@ -69,7 +67,7 @@ impl Stored {
 
     pub fn row(&self, base: usize, set: usize) -> Row<'_> {
         Row {
-            cells: &self.cells[(base * self.sets + set) * self.row_len..][..self.row_len],
+            cells: &self.cells.items()[(base * self.sets + set) * self.row_len..][..self.row_len],
             carries: self.carries.get(&(base, set)).map_or(&[], Vec::as_slice),
         }
     }
@@ -77,27 +75,24 @@ impl Stored {
 
 /// The weights of a slab's cells.
 pub struct Weights<'a> {
-    slab: &'a Tile<'a>,
-    /// The slots from here on tie with the even rows. They are two at most.
-    first_tied: usize,
+    slab: &'a Slab<'a>,
+    /// They are few.
+    tied_slots: Range<usize>,
 }
 
 impl<'a> Weights<'a> {
-    pub fn new(slab: &'a Tile) -> Self {
-        Self {
-            slab,
-            first_tied: slab.odd_rows.partition_point(|set| set.standing.top < slab.even_rows[0].standing.top),
-        }
+    pub fn new(slab: &'a Slab) -> Self {
+        Self { slab, tied_slots: slab.tied_slots() }
     }
 
     /// The weighted products of two colours' factors, for one set of even and one of odd columns.
-    pub fn product<B: Bytewise>(&self, simd: B, [even, odd]: [&HalfSet; 2], stored: Row, other: &[u16]) -> u128 {
-        let own = self.slab.even_rows[0].standing;
+    pub fn product<W: Wordwise>(&self, simd: W, [even, odd]: [&HalfSet; 2], stored: Row, other: &[u16]) -> u128 {
+        let own = self.slab.even_rows.either().standing;
         let ties = own.reached_by + even.standing.ties(own.top) + odd.standing.ties(own.top);
         let weight = |row_ties: u8| {
             u128::from(self.slab.layout.ranking.weight(ties + row_ties, row_ties > 0) * even.mirror_factor)
         };
-        let weight_of = |slot: usize| weight(self.slab.odd_rows[slot].standing.ties(own.top));
+        let weight_of = |slot: usize| weight(self.slab.odd_rows[slot].either().standing.ties(own.top));
 
         let mut untied = simd.vectorize(
             #[inline(always)]
@@ -105,8 +100,8 @@ impl<'a> Weights<'a> {
         );
         let mut sum =
             stored.carries.iter().map(|&slot| weight_of(slot) * u128::from(other[slot])).sum::<u128>() << u16::BITS;
-        for (slot, &factor) in other[..self.slab.odd_rows.len()].iter().enumerate().skip(self.first_tied) {
-            let product = u64::from(stored.cells[slot]) * u64::from(factor);
+        for slot in self.tied_slots.clone() {
+            let product = u64::from(stored.cells[slot]) * u64::from(other[slot]);
             untied -= product;
             sum += weight_of(slot) * u128::from(product);
         }

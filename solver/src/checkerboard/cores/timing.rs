@@ -1,4 +1,4 @@
-//! Estimating a tile's time from a part of it.
+//! Estimating a unit's time from a part of it.
 
 use std::{
     sync::atomic::AtomicBool,
@@ -10,24 +10,28 @@ use super::{
     count::{Workspace, count_block, routes},
     factors::Extent,
     limits::Limits,
+    slab::Slab,
 };
-use crate::{checkerboard::board::Tile, shuffle::mix, simd::Bytewise, stop::Stopped};
+use crate::{checkerboard::board::Unit, shuffle::mix, simd::Wordwise, stop::Stopped};
 
-/// Times about one part in `one_in` of the tile: some batches of bases of one of its blocks, or some families of one batch.
-pub fn time_part<B: Bytewise>(
-    simd: B,
-    tile: Tile,
+/// Times about one part in `one_in` of the unit: some batches of bases of one of its blocks, or some families of one batch.
+pub fn time_part<W: Wordwise>(
+    simd: W,
+    unit: Unit,
     one_in: u64,
     random: u64,
     space: &mut Workspace,
     stop: &AtomicBool,
 ) -> Result<Duration, Stopped> {
-    let limits = Limits::usual(tile.layout.board.n);
-    let slabs: Vec<_> = blocks::slabs(tile).collect();
-    let Some((slab, cells)) = pick(slabs, blocks::cells, random) else { return Ok(Duration::ZERO) };
-    let (block, _) = pick(blocks::of(slab, limits), Block::cells, mix(random)).expect("a slab has cells");
-    let scale = cells as f64 / block.cells() as f64;
+    let limits = Limits::usual(unit.tile.layout.board.n);
+    let Some((slab, all)) = pick(Slab::all_of(unit).collect(), Slab::counters, random) else {
+        return Ok(Duration::ZERO);
+    };
+    let (block, _) = pick(blocks::of(&slab, limits), Block::counters, mix(random)).expect("a slab has cells");
+    let scale = all as f64 / block.counters() as f64;
 
+    // A thread maps this memory once for all its units, so that is no part of a unit's time.
+    space.touch(block, limits);
     let (started, mut skipped, mut random) = (Instant::now(), Duration::ZERO, mix(mix(random)));
     let mut some = |batches: usize, count: &mut dyn FnMut(usize, Extent) -> Result<(), Stopped>| {
         let share = batches as f64 * scale / one_in as f64;
@@ -41,7 +45,7 @@ pub fn time_part<B: Bytewise>(
         skipped += left_out + (started.elapsed() + left_out).mul_f64((batches - taken) as f64 / taken as f64);
         Ok(())
     };
-    std::hint::black_box(count_block(simd, &block, &routes(&slab, limits), limits, space, &mut some, stop)?);
+    std::hint::black_box(count_block(simd, block, &routes::<W>(&slab, limits), limits, space, &mut some, stop)?);
     Ok((started.elapsed() + skipped).mul_f64(scale))
 }
 

@@ -119,6 +119,7 @@ impl Strips {
             odd_rows: &odd_rows[part(odd_rows.len(), place / strip.column_runs, strip.row_runs)],
             even_columns: even_columns[blocks.start * BLOCK..even_columns.len().min(blocks.end * BLOCK)].into(),
             odd_columns: odd_columns.into(),
+            twin_columns: Default::default(),
         })
     }
 }

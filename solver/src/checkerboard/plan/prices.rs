@@ -19,6 +19,10 @@ pub fn times(left: Terms, right: Terms) -> Terms {
     std::array::from_fn(|term| left[term] * right[term])
 }
 
+pub fn plus(left: Terms, right: Terms) -> Terms {
+    std::array::from_fn(|term| left[term] + right[term])
+}
+
 /// The prices of one class.
 pub struct Prices {
     /// For a cell of average moment.
@@ -33,6 +37,14 @@ pub struct Prices {
 pub struct Sums(Vec<Terms>);
 
 impl Sums {
+    pub fn of(factors: impl Iterator<Item = Terms>) -> Self {
+        let mut sums = vec![[0.0; TERMS]];
+        for (index, factors) in factors.enumerate() {
+            sums.push(plus(sums[index], factors));
+        }
+        Self(sums)
+    }
+
     pub fn over(&self, sets: Range<usize>) -> Terms {
         std::array::from_fn(|term| self.0[sets.end][term] - self.0[sets.start][term])
     }
@@ -55,22 +67,24 @@ impl Prices {
         }
     }
 
-    fn factors(&self, set: &HalfSet) -> Terms {
+    pub fn factors(&self, set: &HalfSet) -> Terms {
         let excess = f64::from(set.moment) - self.average_moment * f64::from(set.lines.count_ones());
         self.slopes.map(|slope| (slope * excess).exp())
     }
 
     pub fn sums(&self, sets: &[HalfSet]) -> Sums {
-        let mut sums = vec![[0.0; TERMS]];
-        for (index, factors) in sets.iter().map(|set| self.factors(set)).enumerate() {
-            sums.push(std::array::from_fn(|term| sums[index][term] + factors[term]));
-        }
-        Sums(sums)
+        Sums::of(sets.iter().map(|set| self.factors(set)))
     }
 
     /// The microseconds of the cells with these even rows, for each unit of the other three halves' factors.
     pub fn of_even_rows(&self, sets: &[HalfSet]) -> Terms {
         times(self.microseconds, self.sums(sets).over(0..sets.len()))
+    }
+
+    /// How many average cells of the class take so long.
+    pub fn cells_in(&self, class: &Class, seconds: f64) -> u64 {
+        let cells_with = |even_rows| class.partners(even_rows).iter().map(|sets| sets.len() as f64).product::<f64>();
+        (class.even_rows.iter().map(cells_with).sum::<f64>() / self.seconds(class) * seconds) as u64
     }
 
     /// The time for the whole class.

@@ -1,16 +1,7 @@
 //! The units of `checkerboard/2`, which suit shared cores.
 //!
 //! A class's sets of even rows are cut into strips. A unit is a strip, all the odd rows that count with it, a run of
-//! its even columns and a run of its odd columns:
-//!
-//! ```text
-//!                        odd columns
-//!                     +------+----+------+
-//!                     |  0   | 1  |  2   |       Both lists are in centre-first order. Each cut
-//!      even columns   +------+----+------+       moves to the best seam nearby, so that a run's
-//!                     |  3   | 4  |  5   |       sets agree on as many central columns as they can.
-//!                     +------+----+------+
-//! ```
+//! its even columns and a run of its odd columns; see [`runs`].
 //!
 //! How an engine groups a run's sets is its own affair. All else here but [`shapes`] and the costs is fixed for ever.
 
@@ -18,10 +9,11 @@ use std::ops::Range;
 
 use super::{
     prices::{Prices, Sums, Terms, times},
+    runs,
     shape::Shape,
     survey::Survey,
 };
-use crate::checkerboard::board::{Class, HalfSet, Layout, Selection, seam};
+use crate::checkerboard::board::{Class, HalfSet, Layout, Selection};
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
 pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
@@ -36,13 +28,11 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
         _ => 256,
     };
     let shape = |class: &Class| {
-        let cells_with = |even_rows| class.partners(even_rows).iter().map(|sets| sets.len() as f64).product::<f64>();
-        let all_cells: f64 = class.even_rows.iter().map(cells_with).sum();
-        let per_second = all_cells / Prices::new(n, class).seconds(class);
-        let mut cells = (per_second * unit_seconds) as u64;
+        let prices = Prices::new(n, class);
+        let mut cells = prices.cells_in(class, unit_seconds);
         if keep_efficient {
             let efficient = class.odd_rows.len() as u64 * efficient_run.pow(2);
-            cells = cells.max(efficient.min((per_second * MAX_SECONDS) as u64));
+            cells = cells.max(efficient.min(prices.cells_in(class, crate::tuned("MAXS", MAX_SECONDS))));
         }
         Shape { odd_queens: class.odd_queens, strip: 1, cells: cells.clamp(1, 1 << 52) }
     };
@@ -95,10 +85,8 @@ impl Columns {
             ..self.lowest + rising.partition_point(|set| set.standing.top <= rank)
     }
 
-    /// Where a run starts. The run after the last starts at the end.
     fn cut(&self, Cuts { sets, runs }: &Cuts, run: usize) -> usize {
-        let (even_share, leeway) = (sets.start + sets.len() * run / runs, sets.len() / runs / 4);
-        if run == 0 || run == *runs { even_share } else { seam(&self.sets, even_share - leeway..=even_share + leeway) }
+        sets.start + runs::start(&self.sets[sets.clone()], run, *runs, |set| set.centre_first)
     }
 
     fn run(&self, cuts: &Cuts, run: usize) -> Vec<HalfSet> {
@@ -113,9 +101,8 @@ impl Strip {
         (self.cuts[0].runs * self.cuts[1].runs) as u64
     }
 
-    /// The runs of even and of odd columns of the strip's unit at `place`.
-    fn runs(&self, place: u64) -> [usize; 2] {
-        [place as usize / self.cuts[1].runs, place as usize % self.cuts[1].runs]
+    fn runs(&self) -> [usize; 2] {
+        self.cuts.each_ref().map(|cuts| cuts.runs)
     }
 }
 
@@ -144,13 +131,12 @@ impl Strips {
                 let odd_rows = class.partners(last)[0].len();
                 let [even, odd] = [0, 1].map(|parity| columns[parity].up_to(last.standing.top));
                 let area = (shape.cells / (even_rows.len() * odd_rows) as u64).clamp(1, 1 << 32);
-                let even_run = (area * even_side / odd_side).isqrt().clamp(area / odd.len() as u64, area).max(1);
-                let even_runs = (even.len() as u64).div_ceil(even_run);
-                let odd_runs = ((even.len() * odd.len()) as u64).div_ceil(even_runs * area).min(odd.len() as u64);
-                end += even_runs * odd_runs;
+                let even_run = (area * even_side / odd_side).isqrt();
+                let [even_runs, odd_runs] = runs::counts([even.len(), odd.len()], area, even_run);
+                end += (even_runs * odd_runs) as u64;
                 strips.push(Strip {
                     class: index,
-                    cuts: [Cuts { sets: even, runs: even_runs as usize }, Cuts { sets: odd, runs: odd_runs as usize }],
+                    cuts: [Cuts { sets: even, runs: even_runs }, Cuts { sets: odd, runs: odd_runs }],
                     end,
                     price: times(
                         prices.of_even_rows(&class.even_rows[even_rows.clone()]),
@@ -179,27 +165,25 @@ impl Strips {
         let (strip, place) = self.locate(index)?;
         let class = &layout.classes[strip.class];
         let even_rows = &class.even_rows[strip.even_rows.clone()];
-        let [even_columns, odd_columns] = [0, 1]
-            .map(|parity| self.columns[strip.class][parity].run(&strip.cuts[parity], strip.runs(place)[parity]).into());
+        let [even_columns, odd_columns] = [0, 1].map(|parity| {
+            self.columns[strip.class][parity].run(&strip.cuts[parity], runs::of(place, strip.runs())[parity]).into()
+        });
         let odd_rows = class.partners(even_rows.last()?)[0];
-        Some(Selection { class: strip.class, even_rows, odd_rows, even_columns, odd_columns })
+        Some(Selection {
+            class: strip.class,
+            even_rows,
+            odd_rows,
+            even_columns,
+            odd_columns,
+            twin_columns: Default::default(),
+        })
     }
 
-    /// The cost of the strip's units before `place`. Costs are differences of this, so their sum is exact.
     fn cost_before(&self, strip: &Strip, place: u64) -> u64 {
-        let ([even, odd], [even_cuts, odd_cuts]) = (&self.columns[strip.class], &strip.cuts);
-        let price = |evens: Range<usize>, odds: Range<usize>| {
-            times(strip.price, times(even.factors.over(evens), odd.factors.over(odds))).iter().sum::<f64>()
-        };
-        let [even_run, odd_run] = strip.runs(place);
-        let start = even.cut(even_cuts, even_run);
-        let mut microseconds = price(even_cuts.sets.start..start, odd_cuts.sets.clone());
-        if odd_run > 0 {
-            microseconds +=
-                price(start..even.cut(even_cuts, even_run + 1), odd_cuts.sets.start..odd.cut(odd_cuts, odd_run));
-        }
-        // Two more for each unit leave it at least one, whichever way the rounding goes.
-        microseconds as u64 + 2 * place
+        runs::cost_before(strip.price, place, strip.runs(), |parity, runs| {
+            let (columns, cuts) = (&self.columns[strip.class][parity], &strip.cuts[parity]);
+            columns.factors.over(columns.cut(cuts, runs.start)..columns.cut(cuts, runs.end))
+        })
     }
 
     pub fn cost(&self, index: u64) -> u64 {

@@ -1,12 +1,9 @@
 //! A board's cells, with what they cost each engine.
 
 use super::prices::Prices;
-use crate::{
-    checkerboard::{
-        board::{Class, Layout},
-        join::Model,
-    },
-    position::Position,
+use crate::checkerboard::{
+    board::{Class, Layout},
+    join::Model,
 };
 
 pub struct Survey {
@@ -16,9 +13,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(board: &Position) -> Self {
-        let layout = Layout::new(board);
-        Self { models: layout.classes.iter().map(|class| Model::sample(board, class)).collect(), layout }
+    pub fn new(layout: Layout) -> Self {
+        Self { models: layout.classes.iter().map(|class| Model::sample(&layout.board, class)).collect(), layout }
     }
 
     pub fn classes(&self) -> impl Iterator<Item = (&Class, &Model)> {

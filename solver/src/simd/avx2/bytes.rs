@@ -193,10 +193,8 @@ impl Bytewise for Avx2 {
     }
 
     #[inline(always)]
-    fn prefetch<const LINES: usize>(self, start: &impl Sized) {
-        for line in 0..LINES {
-            // A prefetch never faults, whatever its address.
-            intrinsics!(_mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(start).cast::<i8>().wrapping_add(64 * line)));
-        }
+    fn prefetch<T>(self, items: &[T], index: usize) {
+        // A prefetch never faults, whatever its address.
+        intrinsics!(_mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast()));
     }
 }

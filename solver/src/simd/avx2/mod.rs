@@ -43,11 +43,6 @@ impl Simd for Avx2 {
     type Distance = (Lanes, __m128i);
     /// The low bytes, twice, then the high bytes, twice.
     type Table = [[u8; 32]; 2];
-    type Bytewise = Self;
-
-    fn bytewise(self) -> Self {
-        self
-    }
 
     #[inline(always)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {

@@ -27,11 +27,6 @@ impl Simd for Portable {
     /// Left, and right.
     type Distance = [int16x8_t; 2];
     type Table = [u16; 16];
-    type Bytewise = Self;
-
-    fn bytewise(self) -> Self {
-        self
-    }
 
     #[inline(never)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {

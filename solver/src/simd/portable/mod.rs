@@ -27,11 +27,6 @@ impl Simd for Portable {
     type Vector = Lanes;
     type Distance = u16;
     type Table = [u16; 16];
-    type Bytewise = Self;
-
-    fn bytewise(self) -> Self {
-        self
-    }
 
     #[inline(never)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {

@@ -3,12 +3,16 @@
 //! With `VBMI2` it takes the compress, funnel shift and popcount of Ice Lake, Zen 4 and later. Without, it needs only
 //! what Skylake and Cascade Lake have.
 
+mod words;
+
 use std::arch::x86_64::*;
+
+pub use words::Wide;
 
 use super::{DE_BRUIJN, Selection, Simd, Vector, avx2::Avx2, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
 
 #[derive(Clone, Copy)]
-pub struct Avx512<const VBMI2: bool>(Avx2);
+pub struct Avx512<const VBMI2: bool>(pub(super) Avx2);
 
 #[derive(Clone, Copy)]
 pub struct Lanes<const VBMI2: bool>(__m512i);
@@ -35,12 +39,6 @@ impl<const VBMI2: bool> Simd for Avx512<VBMI2> {
     type Vector = Lanes<VBMI2>;
     type Distance = Lanes<VBMI2>;
     type Table = [u16; 16];
-    type Bytewise = Avx2;
-
-    /// On Skylake, shared cores are no faster with 512 bits.
-    fn bytewise(self) -> Avx2 {
-        self.0
-    }
 
     #[inline(always)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {

@@ -1,4 +1,4 @@
-//! `checkerboard/2`, and the three engines that count it.
+//! `checkerboard/2` and `/3`, and the three engines that count them.
 
 use nqueens_solver::{Check, CountError, Engine, EngineError, PlanError, Square};
 use rand::{Rng, SeedableRng, rngs::StdRng};
@@ -13,8 +13,14 @@ fn with_scheme(scheme: &str, units: Option<u64>) -> PlanOptions {
     options
 }
 
-fn second(n: u32, units: Option<u64>) -> Plan {
-    Plan::new(&Problem::new(n).unwrap(), &with_scheme("checkerboard/2", units)).unwrap()
+fn planned(scheme: &str, n: u32, units: Option<u64>) -> Plan {
+    Plan::new(&Problem::new(n).unwrap(), &with_scheme(scheme, units)).unwrap()
+}
+
+/// Each size, with each of the two schemes that takes it.
+fn boards(sizes: impl IntoIterator<Item = u32>) -> impl Iterator<Item = (&'static str, u32)> {
+    let all = sizes.into_iter().flat_map(|n| [("checkerboard/2", n), ("checkerboard/3", n)]);
+    all.filter(|&(scheme, n)| scheme == "checkerboard/2" || n % 2 == 0)
 }
 
 fn assert_matches_oeis(plan: &Plan, kernel: Kernel, engine: Engine) {
@@ -28,30 +34,30 @@ fn assert_matches_oeis(plan: &Plan, kernel: Kernel, engine: Engine) {
 
 #[test]
 fn every_engine_and_kernel_gives_the_oeis_totals() {
-    for n in 0..=16 {
+    for (scheme, n) in boards(0..=16) {
         for kernel in kernels().filter(|&kernel| kernel != Kernel::Plain) {
             [Engine::Cores, Engine::Join]
                 .into_iter()
-                .for_each(|engine| assert_matches_oeis(&second(n, None), kernel, engine));
+                .for_each(|engine| assert_matches_oeis(&planned(scheme, n, None), kernel, engine));
         }
-        assert_matches_oeis(&second(n.min(14), None), Kernel::Plain, Engine::Plain);
+        assert_matches_oeis(&planned(scheme, n.min(14), None), Kernel::Plain, Engine::Plain);
     }
 }
 
 #[test]
 fn both_engines_give_the_oeis_totals_up_to_twenty() {
-    for n in 17..=20 {
+    for (scheme, n) in boards(17..=20) {
         [Engine::Cores, Engine::Join]
             .into_iter()
-            .for_each(|engine| assert_matches_oeis(&second(n, None), Kernel::best(), engine));
+            .for_each(|engine| assert_matches_oeis(&planned(scheme, n, None), Kernel::best(), engine));
     }
 }
 
 #[test]
 fn every_granularity_gives_the_same_total_and_costs_that_add_up() {
-    for (n, units) in [12, 13, 14, 15].into_iter().flat_map(|n| [1, 7, 100, 5000].map(|units| (n, units))) {
+    for ((scheme, n), units) in boards(12..=15).flat_map(|board| [1, 7, 100, 5000].map(|units| (board, units))) {
         let problem = Problem::new(n).unwrap().with_distinct().unwrap();
-        let plan = Plan::new(&problem, &with_scheme("checkerboard/2", Some(units))).unwrap();
+        let plan = Plan::new(&problem, &with_scheme(scheme, Some(units))).unwrap();
         assert_matches_oeis(&plan, Kernel::best(), Engine::Cores);
         let costs: Vec<u64> = (0..plan.units()).map(|unit| plan.cost(unit)).collect();
         assert!(!costs.contains(&0));
@@ -63,8 +69,8 @@ fn every_granularity_gives_the_same_total_and_costs_that_add_up() {
 #[test]
 fn all_engines_agree_on_random_units() {
     let (mut random, mut nonempty) = (StdRng::seed_from_u64(1), 0);
-    for n in 15..=24 {
-        let plan = second(n, Some(1 << (3 * n - 38)));
+    for (scheme, n) in boards(15..=24) {
+        let plan = planned(scheme, n, Some(1 << (3 * n - 38)));
         for unit in [(); 3].map(|()| random.random_range(0..plan.units())) {
             assert_eq!(plan.engines(unit), [Engine::Cores, Engine::Join, Engine::Plain]);
             let expected = subtotal(&plan, unit, Kernel::Plain);
@@ -77,24 +83,31 @@ fn all_engines_agree_on_random_units() {
             }
         }
     }
-    assert!(nonempty >= 20, "only {nonempty} units had solutions");
+    assert!(nonempty >= 30, "only {nonempty} units had solutions");
+}
+
+/// The error for a plan of `problem`, which must also be that of a stored plan whose board was changed to it.
+fn refusal(scheme: &str, problem: &Problem) -> PlanError {
+    let mut json = serde_json::to_value(planned(scheme, 12, None).spec()).unwrap();
+    json["problem"] = serde_json::to_value(problem).unwrap();
+    let error = Plan::new(problem, &with_scheme(scheme, None)).unwrap_err();
+    assert_eq!(Plan::from_spec(&serde_json::from_value(json).unwrap()).unwrap_err(), error);
+    error
 }
 
 #[test]
-fn what_the_scheme_cannot_take_is_refused() {
+fn what_a_scheme_cannot_take_is_refused() {
     let (empty, corner) = (Problem::new(12).unwrap(), Square { row: 0, column: 0 });
-    let options = with_scheme("checkerboard/2", None);
-    for problem in
-        [empty.clone().with_queen(corner), empty.clone().with_blocked(corner), empty.clone().with_white_rows(63)]
-    {
-        assert_eq!(Plan::new(&problem.unwrap(), &options).unwrap_err(), PlanError::SchemeNeedsEmptyBoard);
+    let marked =
+        [empty.clone().with_queen(corner), empty.clone().with_blocked(corner), empty.clone().with_white_rows(63)];
+    for problem in marked.map(Result::unwrap) {
+        for scheme in ["checkerboard/2", "checkerboard/3"] {
+            assert_eq!(refusal(scheme, &problem), PlanError::SchemeNeedsEmptyBoard { scheme });
+        }
     }
-    let json = serde_json::to_string(second(12, None).spec()).unwrap();
-    let blocked = json.replace(r#""n":12"#, r#""n":12,"blocked":[{"row":0,"column":0}]"#);
-    assert_eq!(
-        Plan::from_spec(&serde_json::from_str(&blocked).unwrap()).unwrap_err(),
-        PlanError::SchemeNeedsEmptyBoard
-    );
+    for (scheme, n) in [1, 13, 29, 31, 32].map(|n| ("checkerboard/3", n)) {
+        assert_eq!(refusal(scheme, &Problem::new(n).unwrap()), PlanError::SchemeNeedsEvenBoard { scheme, n });
+    }
 
     for (scheme, method) in [("checkerboard/2", Method::Prefix), ("prefix/1", Method::Checkerboard)] {
         let mut options = with_scheme(scheme, None);
@@ -104,7 +117,7 @@ fn what_the_scheme_cannot_take_is_refused() {
             PlanError::SchemeOfOtherMethod { scheme: scheme.into(), method }
         );
     }
-    let mut deep = options;
+    let mut deep = with_scheme("checkerboard/2", None);
     deep.prefix_depth = Some(4);
     assert_eq!(Plan::new(&empty, &deep).unwrap_err(), PlanError::DepthWithoutPrefixMethod);
 
@@ -114,10 +127,32 @@ fn what_the_scheme_cannot_take_is_refused() {
 }
 
 #[test]
+fn the_scheme_follows_from_the_problem_and_the_engine() {
+    let chosen = |problem: Problem, engine| {
+        let mut options = PlanOptions::default();
+        options.engine = engine;
+        Plan::new(&problem, &options).map(|plan| plan.spec().scheme().to_owned())
+    };
+    let empty = |n, engine| chosen(Problem::new(n).unwrap(), engine).unwrap();
+    let [prefix, first, second, third] = ["prefix/1", "checkerboard/1", "checkerboard/2", "checkerboard/3"];
+    for engine in [None, Some(Engine::Plain)] {
+        let schemes = [8, 19, 20, 21, 22, 29, 30, 32].map(|n| empty(n, engine));
+        assert_eq!(schemes, [prefix, first, third, second, third, second, third, second]);
+    }
+    assert_eq!([8, 9, 26].map(|n| empty(n, Some(Engine::Cores))), [third, second, third]);
+    assert_eq!([8, 26].map(|n| empty(n, Some(Engine::Join))), [first; 2]);
+    assert_eq!(empty(26, Some(Engine::Prefix)), prefix);
+
+    let marked = Problem::new(26).unwrap().with_blocked(Square { row: 0, column: 0 }).unwrap();
+    assert_eq!(chosen(marked.clone(), None).unwrap(), first);
+    assert_eq!(chosen(marked, Some(Engine::Cores)), Err(PlanError::SchemeNeedsEmptyBoard { scheme: second }));
+}
+
+#[test]
 fn a_later_scheme_is_passed_on_as_it_came() {
-    let json = serde_json::to_string(second(12, None).spec()).unwrap().replace("checkerboard/2", "checkerboard/3");
+    let json = serde_json::to_string(planned("checkerboard/2", 12, None).spec()).unwrap().replace("/2", "/99");
     let spec = serde_json::from_str(&json).unwrap();
-    assert_eq!(Plan::from_spec(&spec).unwrap_err(), PlanError::UnknownScheme { scheme: "checkerboard/3".into() });
+    assert_eq!(Plan::from_spec(&spec).unwrap_err(), PlanError::UnknownScheme { scheme: "checkerboard/99".into() });
     assert_eq!(serde_json::to_string(&spec).unwrap(), json);
 }
 
@@ -180,9 +215,9 @@ fn units_keep_their_values() {
 
 #[test]
 fn a_unit_of_a_wide_board_can_be_stopped_and_the_counter_used_again() {
-    let (wide, small) = (second(30, None), second(12, Some(1)));
-    let longest = (0..100).max_by_key(|&unit| wide.cost(unit)).unwrap();
-    for engine in [Engine::Cores, Engine::Join] {
+    for ((scheme, n), engine) in boards([30]).flat_map(|board| [(board, Engine::Cores), (board, Engine::Join)]) {
+        let (wide, small) = (planned(scheme, n, None), planned(scheme, 12, Some(1)));
+        let longest = (0..100).max_by_key(|&unit| wide.cost(unit)).unwrap();
         let (mut counter, stop) = (Counter::new(Kernel::best()).unwrap(), AtomicBool::new(false));
         std::thread::scope(|scope| {
             let counting = scope.spawn(|| counter.count_with(&wide, longest, engine, &stop));
@@ -197,8 +232,8 @@ fn a_unit_of_a_wide_board_can_be_stopped_and_the_counter_used_again() {
 
 #[test]
 fn big_boards_have_units_of_seconds_to_minutes() {
-    for n in 24..=30 {
-        let plan = second(n, None);
+    for (scheme, n) in boards(24..=30) {
+        let plan = planned(scheme, n, None);
         // A microsecond of cost takes two with AVX2.
         let mut seconds: Vec<f64> = (0..2000).map(|unit| plan.cost(unit) as f64 * 2e-6).collect();
         seconds.sort_by(f64::total_cmp);

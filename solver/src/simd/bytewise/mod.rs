@@ -1,14 +1,20 @@
-//! Vectors of 32 bytes: the operations that shared cores need.
+//! Vectors of 32 bytes. AVX2, NEON and plain Rust have these few operations, and [`words`] makes of them all that
+//! shared cores need.
+
+mod slice;
+mod words;
 
 use std::ops::{BitAnd, BitXor};
 
-/// The placements that are marked at a time.
+pub use words::ByBytes;
+
+/// The words that are marked at a time.
 pub const MARKED: usize = 32;
 
 /// An instruction set that this CPU has. A vector is two halves of sixteen bytes, in little-endian order.
 pub trait Bytewise: Copy {
     type Vector: Copy + BitAnd<Output = Self::Vector> + BitXor<Output = Self::Vector>;
-    /// The place in their list of the next placements that [`Self::list_marked`] is given.
+    /// The place in their list of the next words that [`Self::list_marked`] is given.
     type Places;
     /// Whether its operations are short enough for a copy of a loop for each length to pay.
     const UNROLLS: bool = true;
@@ -42,9 +48,8 @@ pub trait Bytewise: Copy {
     /// Writes the places of the words whose marks have `bit` set, in any order, and moves on. Returns how many.
     fn list_marked(self, marks: Self::Vector, bit: u32, places: &mut Self::Places, to: &mut [u16; MARKED]) -> u16;
 
-    /// Hints that the `LINES` cache lines from `start` on will soon be read.
     #[inline(always)]
-    fn prefetch<const LINES: usize>(self, _start: &impl Sized) {}
+    fn prefetch<T>(self, _items: &[T], _index: usize) {}
 
     /// Within each half, number j of vector i becomes number i of vector j.
     #[inline(always)]

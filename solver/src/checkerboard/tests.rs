@@ -1,0 +1,39 @@
+//! Whole units of big boards, in every class.
+
+use std::sync::atomic::AtomicBool;
+
+use crate::{Counter, Engine, Kernel, Plan, PlanOptions, Problem, plan::Section};
+
+#[test]
+#[ignore = "takes several minutes"]
+fn cores_and_the_join_agree_on_units_of_every_class() {
+    let (mut counter, go_on) = (Counter::new(Kernel::best()).unwrap(), AtomicBool::new(false));
+    for n in 24..=30 {
+        let problem = Problem::new(n).unwrap();
+        // About a second each. The join is slow on much smaller ones.
+        let units = (Plan::new(&problem, &PlanOptions::default()).unwrap().total_cost() / 500_000) as u64;
+        let plan = Plan::new(&problem, &PlanOptions { units: Some(units), ..PlanOptions::default() }).unwrap();
+        let Some((_, Section::Tiles(tiling), _)) = plan.locate(0) else { panic!("N={n} is planned by prefixes") };
+        let class_of = |index| tiling.selection(index).map(|selection| selection.class);
+        let mut first = 0;
+        while let Some(class) = class_of(first) {
+            let (mut last, mut beyond) = (first, tiling.units());
+            while beyond - last > 1 {
+                let middle = last.midpoint(beyond);
+                *(if class_of(middle) == Some(class) { &mut last } else { &mut beyond }) = middle;
+            }
+            let is_of_class = |&unit: &u64| (first..beyond).contains(&plan.locate(unit).unwrap().2);
+            // The most lopsided classes have few solutions, or none.
+            for unit in (0..plan.units()).filter(is_of_class).take(3) {
+                let [cores, join] = [Engine::Cores, Engine::Join]
+                    .map(|engine| counter.count_with(&plan, unit, engine, &go_on).unwrap());
+                println!("N={n}, class {class}, unit {unit} of {}: {cores}", plan.units());
+                assert_eq!(cores, join);
+                if cores > 0 {
+                    break;
+                }
+            }
+            first = beyond;
+        }
+    }
+}
