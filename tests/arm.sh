@@ -51,6 +51,7 @@ start_workers
 both_count 73712 13 --method prefix --units 20
 both_count 2279184 15 --scheme checkerboard/1
 both_count 2279184 15 --scheme checkerboard/2
+both_count 365596 14 --scheme checkerboard/3
 both_count 45752 14 --distinct
 both_count 26827 14 --queen c5 --units 20
 "$arm" verify "$scratch/audit.jsonl" --recount 5 >"$scratch/verify.log"

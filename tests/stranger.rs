@@ -71,7 +71,7 @@ fn runs<T: Copy>(a: Vec<(usize, T)>, b: Vec<(usize, T)>, area: usize, length: us
         (0..r).map(|j| list[start(j)..start(j + 1)].iter().map(|item| item.1).collect()).collect()
     };
     let runs_of_a = a.len().div_ceil(area.min(length.max(area / b.len())).max(1));
-    let runs_of_b = b.len().min((a.len() * b.len()).div_ceil(area * runs_of_a));
+    let runs_of_b = (a.len() * b.len()).div_ceil(area * runs_of_a);
     let (a, b) = (cut(a, runs_of_a), cut(b, runs_of_b));
     (0..runs_of_a * runs_of_b).map(|p| product(&a[p / runs_of_b], &b[p % runs_of_b])).collect()
 }

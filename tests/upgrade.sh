@@ -99,7 +99,7 @@ scheme_of() { "$new" status "$1" --json | jq -r .scheme; }
 job=$(client submit 26) && expect "the scheme beside a released worker" checkerboard/1 "$(scheme_of "$job")"
 client cancel "$job" >/dev/null
 for worker in ann bo cy; do halt TERM $worker; done
-job=$(client submit 26) && expect "the scheme with no workers" checkerboard/2 "$(scheme_of "$job")"
+job=$(client submit 26) && expect "the scheme with no workers" checkerboard/3 "$(scheme_of "$job")"
 launch ann "$old" worker --name ann --threads 1
 eventually prints checkerboard/1 scheme_of "$job"
 eventually prints 1 count_workers BUSY

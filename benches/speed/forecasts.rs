@@ -23,13 +23,14 @@ pub fn estimate() {
 
 pub fn engines() {
     for n in 24..=30 {
-        let [join, cores] = ["checkerboard/1", "checkerboard/2"].map(|scheme| {
+        let schemes = ["checkerboard/1", "checkerboard/2", "checkerboard/3"];
+        for scheme in &schemes[..if n % 2 == 0 { 3 } else { 2 }] {
             let report =
                 json(&nqueens(&format!("estimate {n} --scheme {scheme} --threads 1 --budget 60s --json")).output);
-            ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"]
-                .map(|name| report[name].as_f64().expect("a time") / 3600.0)
-        });
-        println!("N={n}: core-hours by the join {join:.1?}, by shared cores {cores:.1?}, {:.2}x", join[1] / cores[1]);
+            let hours = ["coreSecondsLow", "coreSeconds", "coreSecondsHigh"]
+                .map(|name| report[name].as_f64().expect("a time") / 3600.0);
+            println!("N={n}, {scheme}: {hours:.1?} core-hours");
+        }
     }
 }
 

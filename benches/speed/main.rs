@@ -15,7 +15,7 @@ use runs::{Cluster, Run, count, median, nqueens, race};
 const SUITES: [(&str, fn(), &str); 9] = [
     ("prefix", prefix, "N=17 beside a textbook search; 1 minute"),
     ("checkerboard", checkerboard, "N=18 and one row set of N=26 beside the plain kernel; 2 minutes"),
-    ("engines", forecasts::engines, "estimates of both schemes for N=24 to 30; 15 minutes"),
+    ("engines", forecasts::engines, "estimates of each checkerboard scheme for N=24 to 30; 18 minutes"),
     ("threads", threads, "two threads beside one; 1 minute"),
     ("cluster", cluster, "two workers on loopback beside two local threads; 3 minutes"),
     ("boards", boards, "given queens and distinct solutions beside the empty board; 2 minutes"),
@@ -57,7 +57,7 @@ fn checkerboard() {
 }
 
 fn threads() {
-    for args in ["18 --method prefix", "20 --scheme checkerboard/1", "20 --scheme checkerboard/2"] {
+    for args in ["18 --method prefix", "20 --scheme checkerboard/1", "20 --scheme checkerboard/3"] {
         let on = |threads| count(&format!("{args} --threads {threads}"));
         let (one, two) = race(3, || on(1), || on(2));
         assert_eq!(one.output, two.output);

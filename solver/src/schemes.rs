@@ -52,7 +52,7 @@ const TABLE: [&Scheme; 4] = [
         boards: Boards::Empty,
         fastest_from: 20,
         engines: &[Engine::Cores, Engine::Join, Engine::Plain],
-        rates: &[1, 3, 300],
+        rates: &[1, 2, 300],
     },
     &Scheme {
         name: "checkerboard/3",
@@ -60,7 +60,7 @@ const TABLE: [&Scheme; 4] = [
         boards: Boards::Foldable,
         fastest_from: 20,
         engines: &[Engine::Cores, Engine::Join, Engine::Plain],
-        rates: &[1, 5, 500],
+        rates: &[1, 4, 500],
     },
 ];
 

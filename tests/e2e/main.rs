@@ -17,6 +17,7 @@ mod rechecks;
 mod record;
 mod record_cluster;
 mod reports;
+mod schemes;
 mod security;
 mod store;
 mod support;

@@ -105,7 +105,7 @@ fn a_count_resumes_with_its_stored_plan_whatever_the_planner_would_choose_now() 
     assert_eq!(count("--engine join").json()["job"], report["job"]);
 
     // Planned afresh, N=26 has another scheme on every CPU.
-    assert!(run("plan 26").ok().contains("checkerboard/2"));
+    assert!(run("plan 26").ok().contains("checkerboard/3"));
     run(&format!("count 26 --state {} --threads 1 --timeout 1ms", folder.arg(""))).fails(1, &["timed out"]);
     let jobs = run(&format!("jobs --state {} --json", folder.arg(""))).json();
     assert_eq!((jobs["jobs"].as_array().unwrap().len(), &jobs["jobs"][1]["scheme"]), (2, &json!("checkerboard/1")));

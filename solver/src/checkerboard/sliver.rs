@@ -32,6 +32,7 @@ pub const SLIVERS: [Sliver; 2] = [
 const SETS: usize = 4;
 
 impl Sliver {
+    /// Its subtotal by each engine. The `plain` backend goes with the plain engine.
     pub fn count(&self, backend: Backend, engines: &[Engine]) -> Vec<(Engine, u128)> {
         let layout = self.tiles.layout(&Problem::new(self.n).expect("the board is valid").position());
         let class =
@@ -48,18 +49,13 @@ impl Sliver {
         let unit = Unit { tile, twin_columns: twins.each_ref().map(Vec::as_slice) };
 
         let (stop, model) = (&AtomicBool::new(false), Model::sample(&layout.board, class));
-        let count = |engine| {
-            match engine {
+        let of_tile = |tile| dispatch!(backend, simd => across::subtotal(&Walk::new(simd, tile, &model, stop)), plain::count(&tile, stop));
+        let count = |engine| match engine {
             Engine::Cores => dispatch_words!(backend.wordwise(), simd => {
-                let limits = Limits { level_placements: 100_000, block_counters: 40, ..Limits::usual(self.n) };
+                let limits = Limits { level_placements: 100_000, block_counters: 40, ..Limits::usual(simd, self.n) };
                 cores::subtotal(simd, unit, limits, &mut Workspace::default(), stop)
             }),
-            Engine::Join => unit
-                .tiles()
-                .map(|tile| dispatch!(backend, simd => across::subtotal(&Walk::new(simd, tile, &model, stop)), unreachable!()))
-                .sum(),
-            _ => unit.tiles().map(|tile| plain::count(&tile, stop)).sum(),
-        }
+            _ => unit.tiles().map(of_tile).sum(),
         };
         engines.iter().map(|&engine| (engine, count(engine).expect("nothing stops the count"))).collect()
     }

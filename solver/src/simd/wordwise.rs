@@ -24,6 +24,8 @@ pub trait Wordwise: Copy {
     const WORDS: usize;
     /// How many words are sliced at a time. Each lane has an equal share of them.
     const LAYER: usize;
+    /// About the longest list that pays. Longer ones fill the layers better, but outgrow the caches.
+    const BEST_LIST: usize;
     /// Whether its operations are short enough for a copy of a loop for each length to pay.
     const UNROLLS: bool;
 

@@ -13,13 +13,13 @@ impl Arena {
     pub fn reserve<T: Pod>(&mut self, len: usize) {
         if self.items::<T>().len() < len {
             let bytes = len * size_of::<T>();
-            let pages = self.0.insert(MmapMut::map_anon(bytes).expect("there is memory for the count"));
+            let pages = MmapMut::map_anon(bytes).expect("there is memory for the count");
             #[cfg(target_os = "linux")]
             if bytes > 16 << 20 {
                 // It is only a wish, which many systems refuse.
                 pages.advise(memmap2::Advice::HugePage).ok();
             }
-            debug_assert_eq!(pages.len(), bytes);
+            self.0 = Some(pages);
         }
     }
 

@@ -41,11 +41,9 @@ pub fn cover(lattice: Lattice, sets: &[u16], steps: usize) -> Vec<Family> {
     let sets: Vec<u16> = sets.iter().map(renumber).collect();
     let lengthening = |column: &u32| {
         let distance = off_centre(2 * column + lattice.column_parity, lattice.n) as f32 / lattice.n as f32;
-        1.0 + crate::tuned("OUTER", 0.6) as f32 * distance * distance
+        1.0 + OUTERMOST * distance * distance
     };
-    let crowding = 2.0 * sets[0].count_ones() as f32 - columns.len() as f32;
-    let inner = crate::tuned("INNER", 0.5) as f32 * (crate::tuned("ICROWD", 1.0) as f32).powf(crowding);
-    let mut search = Search::new(inner, &sets, &columns.iter().map(lengthening).collect::<Vec<_>>());
+    let mut search = Search::new(&sets, &columns.iter().map(lengthening).collect::<Vec<_>>());
     let mut cores: Vec<_> = search.run(steps).into_iter().map(|core| &search.cores[core]).collect();
 
     // A set that several cores cover goes to the one with the shortest lists.
@@ -92,7 +90,7 @@ struct Search {
 
 impl Search {
     /// A column makes lists `lengthening` times as long as the most central one would.
-    fn new(inner: f32, sets: &[u16], lengthening: &[f32]) -> Self {
+    fn new(sets: &[u16], lengthening: &[f32]) -> Self {
         let mut pairs = Vec::new();
         for (index, &set) in sets.iter().enumerate() {
             for second in ones(set.into()) {
@@ -112,7 +110,7 @@ impl Search {
                 columns,
                 sets,
                 price: length(columns),
-                beginnings: beginnings.map(|set| (set, inner * length(set))),
+                beginnings: beginnings.map(|set| (set, INNER_LEVEL * length(set))),
             });
         }
         Self {

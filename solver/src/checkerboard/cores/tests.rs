@@ -19,7 +19,7 @@ use crate::{
         board::{Half, Layout, Tile, Unit},
         join, plain,
     },
-    simd::{Backend, dispatch, dispatch_words},
+    simd::{Backend, ByBytes, Portable, dispatch, dispatch_words},
 };
 
 static GO_ON: AtomicBool = AtomicBool::new(false);
@@ -63,9 +63,9 @@ fn assert_all_agree(tile: Tile, limits: &[Limits], space: &mut Workspace) -> u12
 fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
     let (mut random, mut space, mut nonempty) = (StdRng::seed_from_u64(1), Workspace::default(), 0);
     for layout in (4..=20).flat_map(layouts) {
-        let usual = Limits::usual(layout.board.n);
+        let usual = Limits::usual(ByBytes(Portable), layout.board.n);
         let mut limits = [0.0, 10.0, 30.0, 1e9]
-            .map(|list_placements| Limits { list_placements, ..Limits::usual(layout.board.n) })
+            .map(|list_placements| Limits { list_placements, ..Limits::usual(ByBytes(Portable), layout.board.n) })
             .to_vec();
         limits.extend([
             Limits { level_placements: 300, block_counters: 2000, ..usual },
@@ -86,9 +86,13 @@ fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
 fn agrees_with_plain_on_slivers_of_wide_boards() {
     let (mut random, mut space) = (StdRng::seed_from_u64(2), Workspace::default());
     for layout in (23..=32).flat_map(layouts) {
-        let (n, usual) = (layout.board.n, Limits::usual(layout.board.n));
+        let (n, usual) = (layout.board.n, Limits::usual(ByBytes(Portable), layout.board.n));
         let balanced = layout.classes.iter().position(|class| class.odd_queens >= n / 4).unwrap();
-        let limits = [usual, Limits { list_placements: 1e9, level_placements: 1 << 24, ..usual }];
+        let limits = [
+            usual,
+            Limits { list_placements: 1024.0, ..usual },
+            Limits { list_placements: 1e9, level_placements: 1 << 24, ..usual },
+        ];
         // Most of a big board's time goes to classes in which one colour has more queens.
         for class in [balanced, balanced + 1] {
             let mut tiles = (0..8).map(|_| Tile::random(&layout, class, [2, 2, 2, 2], &mut random));
@@ -113,7 +117,7 @@ fn assert_slabs_agree(is_case: impl Fn(u16, u16, u16) -> bool, ties: bool) {
             let [odd_rows, all, odd_columns] = class.partners(&even_rows[0]);
             let untied = all.partition_point(|set| ties && set.standing.top < even_rows[0].standing.top);
             let tile = Tile { layout: &layout, class, even_rows, odd_rows, even_columns: &all[untied..], odd_columns };
-            nonempty += usize::from(assert_all_agree(tile, &[Limits::usual(16)], &mut space) > 0);
+            nonempty += usize::from(assert_all_agree(tile, &[Limits::usual(ByBytes(Portable), 16)], &mut space) > 0);
         }
     }
     assert!(nonempty >= 2, "only {nonempty} slabs had solutions");
@@ -145,7 +149,7 @@ fn stored_factors_carry_beyond_sixteen_bits() {
     largest.resize(slots.next_multiple_of(16), 0);
     for (kernel, backend) in Backend::supported(Kernel::ALL) {
         let mut stored = Stored::default();
-        stored.reset(block, Limits::usual(16));
+        stored.reset(block, Limits::usual(ByBytes(Portable), 16));
         let mut add_once_more = || {
             dispatch_words!(backend.wordwise(), simd => {
                 stored.add(simd, 0, 0, &largest);

@@ -23,7 +23,7 @@ pub fn time_part<W: Wordwise>(
     space: &mut Workspace,
     stop: &AtomicBool,
 ) -> Result<Duration, Stopped> {
-    let limits = Limits::usual(unit.tile.layout.board.n);
+    let limits = Limits::usual(simd, unit.tile.layout.board.n);
     let Some((slab, all)) = pick(Slab::all_of(unit).collect(), Slab::counters, random) else {
         return Ok(Duration::ZERO);
     };

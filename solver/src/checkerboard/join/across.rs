@@ -1,7 +1,7 @@
 //! Counting a tile of an empty board on the transposed board.
 //!
 //! The join repacks once for all the slots, so it is slow on a big board's tile with few odd columns. A unit of
-//! `checkerboard/2` has all the odd *rows*, and transposed they are the slots. Its one set of even rows would then fill
+//! `checkerboard/2` or `/3` has all the odd *rows*, and transposed they are the slots. Its one set of even rows would then fill
 //! a single lane. So here the lanes are sets of rows instead, and White's factors are kept until Black's are known:
 //!
 //! ```text
@@ -10,10 +10,11 @@
 //!     Black       one even set         the odd sets
 //! ```
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{
     lattice::{Lattice, Wanted},
+    limits::Sample,
     model::Strategy,
     pairs::{self, Joiner},
     scalar_side::{Recipe, ScalarSide},
@@ -28,24 +29,23 @@ use crate::{
     stop::{self, Stopped},
 };
 
-/// White's factors may have this many times the cells of an ordinary chunk.
-const CHUNKS_KEPT: usize = 10;
-
 /// Whether this is the faster way. With few lanes, listing the scalar sides would outweigh the gain.
 pub fn suits(tile: &Tile) -> bool {
-    tile.layout.board.n >= 28 && tile.even_columns.len().min(tile.odd_columns.len()) >= 16
+    tile.layout.board.n >= 22 && tile.even_columns.len().min(tile.odd_columns.len()) >= 16
 }
 
-/// The tile's parts that are counted in one go. Each has one set of even rows.
+/// The tile's parts that are counted in one go. Each has the even rows of one rank, which share their scalar sides.
 fn parts<'a, S: Simd>(walk: &Walk<'a, S>) -> impl Iterator<Item = Tile<'a>> + use<'a, S> {
-    let (tile, cells) = (walk.tile, CHUNKS_KEPT * walk.limits.chunk_cells);
+    // White's factors may have this many times the cells of an ordinary chunk, within a thread's bound on memory.
+    let chunks_kept = if walk.tile.layout.board.n <= 24 { 2 } else { 14 };
+    let (tile, cells) = (walk.tile, chunks_kept * walk.limits.chunk_cells);
     let evenly = |sets: &'a [HalfSet], most: usize| {
         sets.chunks(sets.len().div_ceil(sets.len().div_ceil(most.max(1)).max(1)).max(1))
     };
-    tile.even_rows.chunks(1).flat_map(move |even_rows| {
+    tile.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).flat_map(move |even_rows| {
         let [odd_rows, evens, odds] =
             [tile.odd_rows, tile.even_columns, tile.odd_columns].map(|sets| up_to(even_rows[0].standing.top, sets));
-        let pairs = cells / odd_rows.len().max(1);
+        let pairs = cells / (even_rows.len() * odd_rows.len()).max(1);
         let evens = evenly(evens, pairs.isqrt().max(pairs / odds.len().max(1))).filter(move |_| !odd_rows.is_empty());
         evens.flat_map(move |even_columns| {
             let part = move |odd_columns| Tile { even_rows, odd_rows, even_columns, odd_columns, ..tile };
@@ -58,72 +58,103 @@ fn parts<'a, S: Simd>(walk: &Walk<'a, S>) -> impl Iterator<Item = Tile<'a>> + us
 pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
     let (mut sum, mut white) = (0, Vec::new());
     for part in parts(walk) {
-        let Tile { odd_rows: slots, even_columns: evens, odd_columns: odds, .. } = part;
+        let Tile { even_rows, odd_rows: slots, even_columns: evens, odd_columns: odds, .. } = part;
         let cell = |table: &Table<S>, lane: usize, slot| table.cell(lane / S::LANES, slot, lane % S::LANES);
+        let narrow = |factor| u32::try_from(factor).expect("no factor up to MAX_N comes near 2^32");
         white.clear();
-        white.reserve_exact(odds.len() * evens.len() * slots.len());
-        fill_tables(walk, &part, Colour::White, odds, evens, &mut |_, table| {
-            let narrow = |factor| u32::try_from(factor).expect("no factor up to MAX_N comes near 2^32");
-            (0..evens.len())
+        white.reserve_exact(odds.len() * even_rows.len() * evens.len() * slots.len());
+        let mut tables = Tables::new(walk, &part, Colour::White, evens)?;
+        for odd in odds {
+            let table = tables.fill(odd)?;
+            (0..even_rows.len() * evens.len())
                 .for_each(|lane| white.extend((0..slots.len()).map(|slot| narrow(cell(table, lane, slot)))));
-        })?;
-        let top = part.even_rows[0].standing;
-        fill_tables(walk, &part, Colour::Black, evens, odds, &mut |even, table| {
-            for (lane, odd) in odds.iter().enumerate() {
-                let ties = top.reached_by + evens[even].standing.ties(top.top) + odd.standing.ties(top.top);
+        }
+        drop(tables);
+
+        let mut tables = Tables::new(walk, &part, Colour::Black, odds)?;
+        for (place, even) in evens.iter().enumerate() {
+            let table = tables.fill(even)?;
+            for lane in 0..even_rows.len() * odds.len() {
+                let (rows, odd) = (lane / odds.len(), lane % odds.len());
+                let white = &white[((odd * even_rows.len() + rows) * evens.len() + place) * slots.len()..];
+                let top = even_rows[rows].standing;
+                let ties = top.reached_by + even.standing.ties(top.top) + odds[odd].standing.ties(top.top);
                 let weights =
-                    [0, 1, 2].map(|more| part.layout.ranking.weight(ties + more, more > 0) * evens[even].mirror_factor);
-                let white = &white[(lane * evens.len() + even) * slots.len()..];
+                    [0, 1, 2].map(|more| part.layout.ranking.weight(ties + more, more > 0) * even.mirror_factor);
                 for (slot, (rows, &white)) in slots.iter().zip(white).enumerate() {
                     let weight = weights[usize::from(rows.standing.ties(top.top))];
                     sum += u128::from(u64::from(weight) * u64::from(white)) * u128::from(cell(table, lane, slot));
                 }
             }
-        })?;
+        }
     }
     Ok(sum)
 }
 
-/// Estimates the time for the tile from one table of each colour.
-pub fn time_part<S: Simd>(walk: &Walk<S>, random: u64) -> Result<Duration, Stopped> {
-    let pairs = |part: &Tile| (part.odd_rows.len() * part.even_columns.len() * part.odd_columns.len()) as f64;
-    let (count, all) = parts(walk).fold((0, 0.0), |(count, all), part| (count + 1, all + pairs(&part)));
+/// Estimates the time for the tile from one table of each colour, or from a sample of it if that is too much.
+pub fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
+    let cells = |part: &Tile| -> f64 {
+        [part.even_rows, part.odd_rows, part.even_columns, part.odd_columns]
+            .iter()
+            .map(|sets| sets.len() as f64)
+            .product()
+    };
+    let (count, all) = parts(walk).fold((0, 0.0), |(count, all), part| (count + 1, all + cells(&part)));
     let Some(part) = parts(walk).nth(random as usize % count.max(1)) else { return Ok(Duration::ZERO) };
+    let scale = all / cells(&part);
     let time = |colour, sets: &[HalfSet], lanes| {
-        let one = &sets[(random >> 32) as usize % sets.len()..][..1];
-        Ok(stop::timed(|| fill_tables(walk, &part, colour, one, lanes, &mut |_, _| ()))? * sets.len() as u32)
+        let one_in = (one_in / (scale * sets.len() as f64) as u64).clamp(1, 8);
+        let walk = Walk { sample: Sample { one_in, phase: random % one_in }, ..*walk };
+        let started = Instant::now();
+        let mut tables = Tables::new(&walk, &part, colour, lanes)?;
+        let setting_up = started.elapsed();
+        let one = stop::timed(|| tables.fill(&sets[(random >> 32) as usize % sets.len()]).map(|_| ()))?;
+        Ok(setting_up + one * one_in as u32 * sets.len() as u32)
     };
     let (evens, odds) = (part.even_columns, part.odd_columns);
-    Ok((time(Colour::White, odds, evens)? + time(Colour::Black, evens, odds)?).mul_f64(all / pairs(&part)))
+    Ok((time(Colour::White, odds, evens)? + time(Colour::Black, evens, odds)?).mul_f64(scale))
 }
 
-/// Calls `visit` with a colour's table for each of `scalar_sets`.
-fn fill_tables<S: Simd>(
-    walk: &Walk<S>,
-    part: &Tile,
+/// One colour's tables for a part. Their lanes are some sets of columns, for each set of even rows in turn.
+struct Tables<'a, S: Simd> {
+    walk: &'a Walk<'a, S>,
     colour: Colour,
-    scalar_sets: &[HalfSet],
-    lane_sets: &[HalfSet],
-    visit: &mut dyn FnMut(usize, &Table<S>),
-) -> Result<(), Stopped> {
-    let Walk { simd, model, limits, sample, stop, .. } = *walk;
-    let (board, slots) = (&part.layout.board, part.odd_rows.len());
-    let (scalar_side, vector_side) = (Lattice::scalar_side(colour), Lattice::vector_side(colour));
-    let (wanted, columns) =
-        (Wanted::new(scalar_side, board.n, part.odd_rows), Wanted::new(vector_side, board.n, part.even_rows));
-    let vector = VectorSide::by_rows(lane_sets.iter().map(|set| vector_side.rows(board, set)), &columns, stop)?;
-    let lanes: Vec<u16> = (0..lane_sets.len() as u16).collect();
+    odd_rows: Wanted,
+    vector: VectorSide,
+    lanes: Vec<u16>,
+    joiner: Joiner<S>,
+    searcher: Searcher<S>,
+    table: Table<S>,
+}
 
-    let (mut joiner, mut searcher) = (Joiner::new(simd, board.n), Searcher::new(simd, sample));
-    let mut table = Table::new(simd, limits.spill_at);
-    for (index, set) in scalar_sets.iter().enumerate() {
-        let rows = scalar_side.rows(board, set);
+impl<'a, S: Simd> Tables<'a, S> {
+    fn new(walk: &'a Walk<'a, S>, part: &Tile, colour: Colour, lane_sets: &[HalfSet]) -> Result<Self, Stopped> {
+        let (board, vector_side) = (&part.layout.board, Lattice::vector_side(colour));
+        let even_rows: Vec<_> = part.even_rows.chunks(1).map(|set| Wanted::new(vector_side, board.n, set)).collect();
+        let with = |even_rows| lane_sets.iter().map(move |set| (vector_side.rows(board, set), even_rows));
+        Ok(Self {
+            walk,
+            colour,
+            odd_rows: Wanted::new(Lattice::scalar_side(colour), board.n, part.odd_rows),
+            vector: VectorSide::by_rows(even_rows.iter().flat_map(with), walk.stop)?,
+            lanes: (0..(even_rows.len() * lane_sets.len()) as u16).collect(),
+            joiner: Joiner::new(walk.simd, board.n),
+            searcher: Searcher::new(walk.simd, walk.sample),
+            table: Table::new(walk.simd, walk.limits.spill_at),
+        })
+    }
+
+    /// The table of one set of columns of the other parity.
+    fn fill(&mut self, scalar_set: &HalfSet) -> Result<&Table<S>, Stopped> {
+        let Self { walk, colour, odd_rows: wanted, vector, lanes, joiner, searcher, table } = self;
+        let Walk { tile, model, limits, sample, stop, .. } = **walk;
+        let (rows, slots) = (Lattice::scalar_side(*colour).rows(&tile.layout.board, scalar_set), wanted.sets().len());
         table.reset(lanes.len().div_ceil(S::LANES), slots);
-        match model.strategy(colour, slots) {
-            Strategy::Search => searcher.search(&rows, &wanted, &vector, &lanes, &mut table, stop)?,
+        match model.strategy_across(*colour, slots) {
+            Strategy::Search => searcher.search(&rows, wanted, vector, lanes, table, stop)?,
             Strategy::Join { fixed } => {
                 let recipe = Recipe {
-                    wanted: &wanted,
+                    wanted,
                     fixed,
                     always_wanted: slots,
                     entry_stride: pairs::entry_stride::<S>(),
@@ -132,10 +163,9 @@ fn fill_tables<S: Simd>(
                     sample,
                     shelf: None,
                 };
-                joiner.join(&ScalarSide::compile(rows, recipe, stop)?, &vector, &lanes, &mut table, stop)?;
+                joiner.join(&ScalarSide::compile(rows, recipe, stop)?, vector, lanes, table, stop)?;
             }
         }
-        visit(index, &table);
+        Ok(table)
     }
-    Ok(())
 }

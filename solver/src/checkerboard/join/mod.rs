@@ -7,7 +7,7 @@
 //!
 //! [`walk`] goes through a tile's sets of rows. For each, a colour's [`table`] is filled by testing all [`pairs`], or
 //! by a [`search`] if the colour is crowded, and [`product`] multiplies the two. The [`model`] chooses between them.
-//! A big unit of `checkerboard/2` is counted [`across`] instead.
+//! A big unit of `checkerboard/2` or `/3` is counted [`across`] instead.
 
 pub mod across;
 mod lattice;

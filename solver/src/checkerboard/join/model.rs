@@ -94,6 +94,11 @@ impl Model {
         self.colours[colour as usize].best(slots).0
     }
 
+    /// The same on the transposed board. Its many slots serve a join better than a search.
+    pub fn strategy_across(&self, colour: Colour, slots: usize) -> Strategy {
+        self.colours[colour as usize].best_with(slots, 1.5).0
+    }
+
     /// The placements of one scalar side.
     pub fn scalar_placements(&self, colour: Colour, slots: usize) -> f64 {
         self.colours[colour as usize].placements(slots)
@@ -174,10 +179,14 @@ impl ColourModel {
 
     /// The fastest strategy, and its nanoseconds for one block.
     fn best(&self, slots: usize) -> (Strategy, f64) {
+        self.best_with(slots, 1.0)
+    }
+
+    fn best_with(&self, slots: usize, search_handicap: f64) -> (Strategy, f64) {
         let queens = self.queens();
         let joins = (queens.saturating_sub(MAX_TAIL)..=queens.saturating_sub(3))
             .map(|fixed| (Strategy::Join { fixed }, self.join(fixed, slots)));
-        let search = (queens > 0).then(|| (Strategy::Search, self.search()));
+        let search = (queens > 0).then(|| (Strategy::Search, self.search() * search_handicap));
         joins.chain(search).min_by(|a, b| a.1.total_cmp(&b.1)).expect("a join is always possible")
     }
 

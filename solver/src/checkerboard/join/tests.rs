@@ -76,10 +76,12 @@ fn the_moments_leave_no_lattice_too_crowded_to_search() {
 #[test]
 fn counting_across_agrees_with_plain() {
     let (mut random, mut nonempty) = (StdRng::seed_from_u64(3), 0);
-    for n in 6..=19 {
-        let layout = Layout::new(&Problem::new(n).unwrap().position());
+    let board = |n| Problem::new(n).unwrap().position();
+    // On a folded board, two sets of even rows can have one rank.
+    for layout in (6..=19).map(|n| Layout::new(&board(n))).chain([12, 14, 16].map(|n| Layout::folded(&board(n)))) {
+        let n = layout.board.n;
         for class in 0..layout.classes.len() {
-            let tile = Tile::random(&layout, class, [2, usize::MAX, 20, 20], &mut random);
+            let tile = Tile::random(&layout, class, [3, usize::MAX, 20, 20], &mut random);
             let (model, expected) = (Model::sample(&layout.board, tile.class), plain::count(&tile, &GO_ON).unwrap());
             nonempty += usize::from(expected > 0);
             for (kernel, backend) in Backend::supported(Kernel::ALL) {

@@ -49,14 +49,13 @@ impl VectorSide {
         Ok(Self { diagonals, starts })
     }
 
-    /// With a slot for each set of rows instead, and the one set of columns that is `wanted`.
-    pub fn by_rows(
-        row_sets: impl Iterator<Item = Vec<Row>>,
-        wanted: &Wanted,
+    /// With a slot for each list of rows instead, and the one set of columns that is wanted with it.
+    pub fn by_rows<'a>(
+        slots: impl Iterator<Item = (Vec<Row>, &'a Wanted)>,
         stop: &AtomicBool,
     ) -> Result<Self, Stopped> {
         let (mut diagonals, mut starts) = (Vec::new(), vec![0]);
-        for rows in row_sets {
+        for (rows, wanted) in slots {
             wanted.extend(Placement::default(), &rows, stop, &mut |placement| {
                 diagonals.push(placement.diagonals);
                 Ok(())

@@ -18,7 +18,7 @@ use crate::checkerboard::board::seam;
 pub fn counts(lengths: [usize; 2], area: u64, even_run: u64) -> [usize; 2] {
     let [even, odd] = lengths.map(|len| len as u64);
     let even_runs = even.div_ceil(even_run.clamp(area / odd, area).max(1));
-    [even_runs, (even * odd).div_ceil(even_runs * area).min(odd)].map(|runs| runs as usize)
+    [even_runs, (even * odd).div_ceil(even_runs * area)].map(|runs| runs as usize)
 }
 
 /// Where a run starts. The run after the last starts at the end.

@@ -32,7 +32,7 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
         let mut cells = prices.cells_in(class, unit_seconds);
         if keep_efficient {
             let efficient = class.odd_rows.len() as u64 * efficient_run.pow(2);
-            cells = cells.max(efficient.min(prices.cells_in(class, crate::tuned("MAXS", MAX_SECONDS))));
+            cells = cells.max(efficient.min(prices.cells_in(class, MAX_SECONDS)));
         }
         Shape { odd_queens: class.odd_queens, strip: 1, cells: cells.clamp(1, 1 << 52) }
     };

@@ -22,17 +22,17 @@ pub const FOLDED_SHARE: f64 = 0.6;
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
 pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
+    /// Of the two runs, multiplied. Longer runs have larger families, but these already fill a block at N = 30.
+    const EFFICIENT_AREA: u64 = 24_000;
     let n = survey.layout.board.n;
-    let efficient_pairs: f64 = crate::tuned("PAIRS", 24_000.0);
     let shape = |class: &Class| {
         let mut cells = Prices::new(n, class).cells_in(class, survey.cores_seconds() / units as f64);
         if keep_efficient {
-            cells = cells.max((4.0 * efficient_pairs) as u64 * class.odd_rows.len() as u64);
+            cells = cells.max(4 * EFFICIENT_AREA * class.odd_rows.len() as u64);
         }
         let pairs = cells as f64 / (4 * class.odd_rows.len()) as f64;
         // The more crowded White is, the more its families matter, and they range over the odd columns.
-        let aspect =
-            crate::tuned("ASPECT", 1.0) * crate::tuned("CROWD", 1.25).powf(f64::from(2 * class.odd_queens - n / 2));
+        let aspect = 1.25f64.powf(f64::from(2 * class.odd_queens - n / 2));
         let strip = ((pairs / aspect).sqrt() as u32).max(1);
         Shape { odd_queens: class.odd_queens, strip, cells: cells.clamp(1, 1 << 52) }
     };

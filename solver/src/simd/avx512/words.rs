@@ -146,6 +146,7 @@ impl Wordwise for Wide {
     type Vector = Words;
     const WORDS: usize = 8;
     const LAYER: usize = 512;
+    const BEST_LIST: usize = 1024;
     const UNROLLS: bool = true;
 
     #[inline(always)]
