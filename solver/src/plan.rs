@@ -50,7 +50,7 @@ struct Inner {
 /// The units of one part, before shuffling.
 pub(crate) enum Section {
     Prefixes(Tree),
-    Tiles(Tiling),
+    Tiles(Box<Tiling>),
 }
 
 impl Section {
@@ -107,7 +107,7 @@ fn choose_checkerboard(
 
 fn tiling(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {
     let tiling = Tiling::new(tiles, survey, shapes);
-    tiling.map(Section::Tiles).ok_or(PlanError::Inconsistent { reason: "its tiles do not fit the board" })
+    tiling.map(Box::new).map(Section::Tiles).ok_or(PlanError::Inconsistent { reason: "its tiles do not fit the board" })
 }
 
 const TURNS: [(Part, Symmetry); 2] =
