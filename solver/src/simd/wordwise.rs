@@ -110,10 +110,11 @@ pub const fn lane_tag(lane: usize, lanes: usize) -> u64 {
     ((lane >> low) as u64).rotate_right(lanes.ilog2() - low) | (lane as u64 % (1 << low)) << (32 - low)
 }
 
+/// There are at least two lanes. The product moves the low half's bits up beside the high half's.
 #[inline(always)]
 pub fn lane_of(word: u64, lanes: usize) -> usize {
-    let low = low_lane_bits(lanes);
-    (word >> 1 >> (63 - (lanes.ilog2() - low)) << low | u64::from(word as u32) >> (32 - low)) as usize
+    let (bits, tag) = (lanes.ilog2(), word & lane_tag(lanes - 1, lanes));
+    (tag.wrapping_mul(1 + (1 << (32 - bits + low_lane_bits(lanes)))) >> (64 - bits)) as usize
 }
 
 /// Zeros that start on a cache line, and take no memory until they are touched.

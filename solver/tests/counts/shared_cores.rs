@@ -203,6 +203,34 @@ fn units_keep_their_values() {
             r#"{"problem":{"n":32},"scheme":"checkerboard/2","units":1054976178028,"tiles":[{"oddQueens":8,"strip":1,"cells":2950},{"oddQueens":9,"strip":1,"cells":2057},{"oddQueens":10,"strip":1,"cells":1044},{"oddQueens":11,"strip":1,"cells":565},{"oddQueens":12,"strip":1,"cells":365}]}"#,
             [1248683568, 1945777996, 51920369908, 108276302484],
         ),
+        (
+            r#"{"problem":{"n":12},"scheme":"checkerboard/3","units":125,"tiles":[{"oddQueens":3,"strip":3,"cells":794},{"oddQueens":4,"strip":2,"cells":679}]}"#,
+            [17, 102, 0, 0],
+        ),
+        (
+            r#"{"problem":{"n":16},"scheme":"checkerboard/3","units":130,"tiles":[{"oddQueens":4,"strip":20,"cells":112010},{"oddQueens":5,"strip":16,"cells":95058},{"oddQueens":6,"strip":16,"cells":70793}]}"#,
+            [108120, 159516, 288218, 15400],
+        ),
+        (
+            r#"{"problem":{"n":22},"scheme":"checkerboard/3","units":267787,"tiles":[{"oddQueens":6,"strip":5,"cells":80920},{"oddQueens":7,"strip":4,"cells":56558},{"oddQueens":8,"strip":4,"cells":37953}]}"#,
+            [725644, 18322356, 1263248, 9723452],
+        ),
+        (
+            r#"{"problem":{"n":24},"scheme":"checkerboard/3","units":4016794,"tiles":[{"oddQueens":6,"strip":4,"cells":83401},{"oddQueens":7,"strip":3,"cells":65538},{"oddQueens":8,"strip":2,"cells":41094},{"oddQueens":9,"strip":2,"cells":27702}]}"#,
+            [32591796, 39671568, 10326692, 129802044],
+        ),
+        (
+            r#"{"problem":{"n":26},"scheme":"checkerboard/3","units":76964844,"tiles":[{"oddQueens":7,"strip":2,"cells":57151},{"oddQueens":8,"strip":1,"cells":36454},{"oddQueens":9,"strip":1,"cells":21915},{"oddQueens":10,"strip":1,"cells":15258}]}"#,
+            [95114368, 579864304, 764915376, 354712000],
+        ),
+        (
+            r#"{"problem":{"n":28},"scheme":"checkerboard/3","units":1257710272,"tiles":[{"oddQueens":7,"strip":2,"cells":61651},{"oddQueens":8,"strip":1,"cells":45713},{"oddQueens":9,"strip":1,"cells":25775},{"oddQueens":10,"strip":1,"cells":15555},{"oddQueens":11,"strip":1,"cells":11325}]}"#,
+            [3658519880, 7979838616, 550530360, 5361382484],
+        ),
+        (
+            r#"{"problem":{"n":30},"scheme":"checkerboard/3","units":18787462941,"tiles":[{"oddQueens":8,"strip":1,"cells":64089},{"oddQueens":9,"strip":1,"cells":37184},{"oddQueens":10,"strip":1,"cells":20057},{"oddQueens":11,"strip":1,"cells":12454}]}"#,
+            [50007696820, 18640531664, 1615522408, 14912571808],
+        ),
     ];
     let mut counter = Counter::new(Kernel::best()).unwrap();
     for (json, subtotals) in pinned {

@@ -40,6 +40,10 @@ pub fn subtotal<W: Wordwise>(
     space: &mut Workspace,
     stop: &AtomicBool,
 ) -> Result<u128, Stopped> {
+    if unit.tile.layout.board.n >= 25 {
+        // Each class fills other levels the most, and all their peaks together would pass a thread's bound on memory.
+        space.scratch = None;
+    }
     let whole: &mut EachBatch = &mut |batches, count| (0..batches).try_for_each(|batch| count(batch, Extent::Whole));
     Slab::all_of(unit).try_fold(0, |sum, slab| {
         let routes = routes::<W>(&slab, limits);

@@ -23,7 +23,7 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     let unit_seconds = survey.cores_seconds() / units as f64;
     // Longer runs have larger families.
     let efficient_run: u64 = match n {
-        ..=23 => 128,
+        ..=23 => 192,
         24 => 320,
         _ => 256,
     };

@@ -22,13 +22,15 @@ pub const FOLDED_SHARE: f64 = 0.6;
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
 pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
-    /// Of the two runs, multiplied. Longer runs have larger families, but these already fill a block at N = 30.
+    /// Of the two runs, multiplied. Longer runs have larger families.
     const EFFICIENT_AREA: u64 = 24_000;
+    /// But a unit with more than about this would be counted in several blocks anyway.
+    const BLOCK_COUNTERS: u64 = 105_000_000;
     let n = survey.layout.board.n;
     let shape = |class: &Class| {
         let mut cells = Prices::new(n, class).cells_in(class, survey.cores_seconds() / units as f64);
         if keep_efficient {
-            cells = cells.max(4 * EFFICIENT_AREA * class.odd_rows.len() as u64);
+            cells = cells.max(4 * BLOCK_COUNTERS.min(EFFICIENT_AREA * class.odd_rows.len() as u64));
         }
         let pairs = cells as f64 / (4 * class.odd_rows.len()) as f64;
         // The more crowded White is, the more its families matter, and they range over the odd columns.

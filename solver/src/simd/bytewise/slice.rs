@@ -34,11 +34,13 @@ pub fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
         }
         (0..LANES).for_each(|lane| lengths[lane] = u32::from((packed >> (16 * lane)) as u16));
     } else {
+        let mut ends: [usize; LANES] = std::array::from_fn(|lane| lane * LANE_STRIDE);
         for &word in &list[..len] {
-            let lane = lane_of(word, LANES);
-            dealt[lane * LANE_STRIDE + usize::from(lengths[lane] as u16)] = word;
-            lengths[lane] = lengths[lane].wrapping_add(1);
+            let end = &mut ends[lane_of(word, LANES)];
+            dealt[*end] = word;
+            *end += 1;
         }
+        (0..LANES).for_each(|lane| lengths[lane] = (ends[lane] - lane * LANE_STRIDE) as u32);
     }
     lengths[..LANES].iter().copied().fold(0, u32::max) as usize
 }
