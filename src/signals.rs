@@ -1,4 +1,4 @@
-//! SIGINT and SIGTERM.
+//! The signals that ask a process to end.
 
 use std::io;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub struct Interrupt(Arc<AtomicUsize>);
 impl Interrupt {
     pub fn catch() -> io::Result<Interrupt> {
         let caught = Arc::new(AtomicUsize::new(0));
-        for signal in [SIGINT, SIGTERM] {
+        for signal in [SIGINT, SIGTERM].into_iter().chain(warnings()) {
             signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
         }
         Ok(Interrupt(caught))
@@ -31,6 +31,23 @@ impl Interrupt {
     pub fn signal(&self) -> Option<u8> {
         Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
     }
+}
+
+/// The signals with which batch systems warn of a limit, less those that are ignored, as SIGHUP is under `nohup`.
+#[cfg(unix)]
+fn warnings() -> impl Iterator<Item = i32> {
+    use signal_hook::consts::{SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    // Only Linux says which they are. Elsewhere, `nohup` must keep working.
+    let ignored = mask.unwrap_or(1 << (SIGHUP - 1));
+    [SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU].into_iter().filter(move |signal| ignored >> (signal - 1) & 1 == 0)
+}
+
+#[cfg(windows)]
+fn warnings() -> impl Iterator<Item = i32> {
+    std::iter::empty()
 }
 
 /// Completes when a daemon is asked to stop. The handlers are in place as soon as this returns.

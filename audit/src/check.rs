@@ -34,6 +34,7 @@ pub fn check(file: &mut AuditFile<impl Read + Seek>, plan: &Plan, extent: Extent
     let [mut missing, mut repeated, mut unsound]: [Faults; 3] = Default::default();
     let mut damage = Damage::default();
     file.lines(|number, line| match line {
+        Line::Foreign => damage.pass_over(number),
         Line::Damaged(message) => damage.note(number, Some(message)),
         Line::Header(_) => {
             damage.note(number, Some(format!("line {number} is a second header; `nqueens merge` joins files")));
@@ -69,6 +70,7 @@ pub fn check(file: &mut AuditFile<impl Read + Seek>, plan: &Plan, extent: Extent
         None if is_sound => promise.judge(sums.total, &mut verdict),
         None => {}
     }
+    verdict.warnings.extend(damage.warning());
     if let Some(message) = damage.message(may_be_cut) {
         verdict.fail(message);
     }

@@ -76,6 +76,8 @@ impl Faults {
 pub(crate) struct Damage {
     earlier: Faults,
     last: Option<(u64, String)>,
+    /// Lines that cannot be ours. If one hides a unit, the sums will show it.
+    foreign: Faults,
 }
 
 impl Damage {
@@ -84,6 +86,15 @@ impl Damage {
         if let Some((number, message)) = std::mem::replace(&mut self.last, fault.map(|message| (number, message))) {
             self.earlier.add(number, || message);
         }
+    }
+
+    pub fn pass_over(&mut self, number: u64) {
+        self.foreign.add(number, || format!("the first is line {number}"));
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (count, (_, first)) = (self.foreign.count, self.foreign.first.as_ref()?);
+        Some(format!("passed over {count} of its lines, which another program wrote; {first}"))
     }
 
     pub fn is_cut_short(&self) -> bool {

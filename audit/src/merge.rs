@@ -65,6 +65,7 @@ impl Merge {
         let (mut lines, mut lines_of_use, mut total) = (0, 0, 0u128);
         file.lines(|number, line| {
             let line = match line {
+                Line::Foreign => return damage.pass_over(number),
                 Line::Damaged(message) => return damage.note(number, Some(message)),
                 Line::Header(header) => return headers.push(*header),
                 Line::Unit(line) => line,
@@ -115,6 +116,7 @@ impl Merge {
             }
         }
         verdict.fail_units([unsound]);
+        verdict.warnings.extend(damage.warning());
         if let Some(message) = damage.message(true) {
             verdict.fail(message);
         }

@@ -22,6 +22,8 @@ pub(crate) enum Line<'a> {
     Unit(UnitLine<'a>),
     /// That of another file, which was joined on.
     Header(Box<Header>),
+    /// Another program's, such as a message from `srun`. Ours are JSON objects.
+    Foreign,
     /// With the reason.
     Damaged(String),
 }
@@ -73,6 +75,7 @@ impl<F: Read + Seek> AuditFile<F> {
             match serde_json::from_str(line) {
                 _ if number == self.header_line => {}
                 Ok(unit) => visit(number, Line::Unit(unit)),
+                Err(_) if !line.trim_start().starts_with('{') => visit(number, Line::Foreign),
                 Err(error) => match header(number, line) {
                     Ok(Some(header)) => visit(number, Line::Header(Box::new(header))),
                     _ => visit(number, Line::Damaged(format!("line {number} is not a unit: {}", cause(&error)))),

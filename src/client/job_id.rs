@@ -16,6 +16,16 @@ pub fn is_shortened(given: &str) -> bool {
     (1..DIGITS).contains(&given.len()) && given.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Refuses a start so short that a slip of the finger could match another job.
+pub fn check_long_enough(given: &str) -> anyhow::Result<()> {
+    if is_shortened(given) && given.len() < FEWEST_SHOWN {
+        return Err(bad_input(anyhow!(
+            "this cannot be undone, so give at least {FEWEST_SHOWN} digits of the id, or --force"
+        )));
+    }
+    Ok(())
+}
+
 /// Ids are in lower case. What is no id stays as it was typed, for the error to quote.
 pub fn in_lower_case(given: &str) -> String {
     if given.bytes().all(|byte| byte.is_ascii_hexdigit()) { given.to_ascii_lowercase() } else { given.to_owned() }

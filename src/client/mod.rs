@@ -44,6 +44,26 @@ impl JobArgs {
     }
 }
 
+/// The arguments of a command that discards a job's work, and so takes no guess at the job.
+#[derive(clap::Args)]
+pub struct DiscardArgs {
+    #[command(flatten)]
+    job: JobArgs,
+
+    /// Take a start of the id that has fewer than 8 digits
+    #[arg(long)]
+    force: bool,
+}
+
+impl DiscardArgs {
+    pub fn job(self) -> anyhow::Result<JobArgs> {
+        if !self.force {
+            job_id::check_long_enough(&self.job.id)?;
+        }
+        Ok(self.job)
+    }
+}
+
 /// Connects, and runs `command`.
 pub fn run<T>(
     connection: &ConnectionArgs,

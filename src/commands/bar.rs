@@ -18,6 +18,10 @@ pub struct Args {
     /// The machine, as `nqueens workers` shows it. A worker's name will do too
     machine: String,
 
+    /// Bar it even if the coordinator has never met it
+    #[arg(long)]
+    force: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,15 +30,10 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(Args { machine, json, connection }: Args) -> anyhow::Result<()> {
-    let request = BarMachineRequest { machine: machine.clone() };
+pub fn run(Args { machine, force, json, connection }: Args) -> anyhow::Result<()> {
+    let request = BarMachineRequest { machine: machine.clone(), force };
     let effect =
         client::run(&connection, async |client| client.call(client.trust_service().bar_machine(request)).await)?;
-    if !effect.known {
-        output::warn(format_args!(
-            "no machine or worker named {machine} has been seen, so check the spelling; `nqueens unbar` undoes this"
-        ));
-    }
     for job in &effect.jobs_in_doubt {
         output::warn(format_args!(
             "job {job} rests on {machine}; `nqueens recheck {job}` repairs it, unless it was cancelled"

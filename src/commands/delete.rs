@@ -2,7 +2,7 @@
 
 use nqueens_proto::v1::DeleteJobRequest;
 
-use crate::client::JobArgs;
+use crate::client::DiscardArgs;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -15,10 +15,11 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    job: JobArgs,
+    job: DiscardArgs,
 }
 
-pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+pub fn run(Args { job }: Args) -> anyhow::Result<()> {
+    let args = job.job()?;
     let id = args.run(async |client, id| {
         client.call(client.job_service().delete_job(DeleteJobRequest { id: id.clone() })).await?;
         Ok(id)

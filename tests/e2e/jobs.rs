@@ -49,7 +49,16 @@ fn a_request_id_makes_one_job() {
     let cluster = Cluster::start("");
     assert_eq!(cluster.submit("9 --request-id once"), cluster.submit("9 --request-id once"));
     assert_ne!(cluster.submit("9"), cluster.submit("9"));
-    cluster.run("submit 10 --request-id once").fails(2, &["already used"]);
+    for (other, what) in [
+        ("10", "different problem"),
+        ("9 --units 3", "other units"),
+        ("9 --require-rechecks", "other rechecks"),
+        ("9 --recheck 100", "other rechecks"),
+        ("9 --priority 2", "another priority"),
+        ("9 --label x", "another label"),
+    ] {
+        cluster.run(&format!("submit {other} --request-id once")).fails(2, &["already used", what]);
+    }
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn what_cannot_be_trusted_gives_no_total() {
     with_second(|lines| lines[0]["state"] = json!("failed")).fails(1, &["failed"]);
     with_second(|lines| lines[2]["disputed"] = json!(true)).fails(1, &["unit 6 is disputed"]);
     with_second(|lines| lines[2]["unit"] = json!(10)).fails(1, &["unit 10 is not in the plan"]);
-    with_second(|lines| lines[2] = json!("noise")).fails(1, &["line 3 is not a unit"]);
+    with_second(|lines| lines[2] = json!({"unit": 6})).fails(1, &["line 3 is not a unit"]);
     let forge = |lines: &mut Vec<Value>| {
         add(&mut lines[0]["total"], 8);
         add(&mut lines[2]["solutions"], 8);
@@ -166,4 +166,19 @@ fn an_interrupted_shard_gives_the_units_that_are_done() {
     assert_eq!(outcome.status, Some(143));
     let report = run_with_input("verify - --partial --recount 3 --json", &outcome.stdout).json();
     assert!((1..10_000).contains(&number(&report["unitsFound"])));
+}
+
+#[test]
+fn lines_of_other_programs_are_passed_over_and_the_sums_decide() {
+    const NOISE: &str = "srun: error: node7: task 0: Terminated\n";
+    let file = Site::new("12 --method prefix --units 10").count("1/1", "");
+    let lines: Vec<_> = file.split_inclusive('\n').collect();
+    for command in ["merge -", "verify -"] {
+        let outcome =
+            run_with_input(command, [NOISE, &lines[..4].concat(), NOISE, &lines[4..].concat(), NOISE].concat());
+        assert!(outcome.ok().contains("14200") && outcome.stderr.contains("passed over 3 of its lines"), "{outcome:?}");
+
+        let hidden = run_with_input(command, [&lines[..4].concat(), NOISE.trim(), &lines[4..].concat()].concat());
+        assert!(hidden.status == Some(1) && hidden.stderr.contains("missing"), "{hidden:?}");
+    }
 }

@@ -18,7 +18,10 @@ fn the_start_of_an_id_will_do_for_every_command() {
     let job = cluster.submit(ENDLESS_JOB);
     let start = &job[..3];
     cluster.run("cancel ''").fails(2, &["id"]);
-    for command in ["status", "pause", "resume", "cancel", "export"] {
+    for command in ["cancel", "delete"] {
+        cluster.run(&format!("{command} {}", &job[..7])).fails(2, &["8 digits", "--force"]);
+    }
+    for command in ["status", "pause", "resume", "cancel --force", "export"] {
         assert_has(&cluster.run(&format!("{command} {start}")).ok(), &[&job]);
     }
     assert_has(&run(&format!("export {start} --state {}", cluster.folder.arg("state"))).ok(), &[&job]);
@@ -26,7 +29,7 @@ fn the_start_of_an_id_will_do_for_every_command() {
         assert_has(&cluster.run(&format!("{command} {}", job.to_uppercase())).ok(), &[&job]);
     }
     cluster.run(&format!("wait {start}")).fails(1, &[&job, "cancelled"]);
-    assert_has(&cluster.run(&format!("delete {start}")).ok(), &[&job]);
+    assert_has(&cluster.run(&format!("delete {}", &job[..8])).ok(), &[&job]);
     cluster.run(&format!("status {start}")).fails(2, &[start]);
 }
 
@@ -36,7 +39,7 @@ fn a_start_that_several_ids_have_acts_on_none() {
     let mut jobs: Vec<String> = (0..17).map(|_| cluster.submit("8")).collect();
     jobs.sort();
     let twins = jobs.windows(2).find(|pair| pair[0][..1] == pair[1][..1]).expect("there are only 16 digits");
-    cluster.run(&format!("cancel {}", &twins[0][..1])).fails(2, &[&twins[0], &twins[1]]);
+    cluster.run(&format!("cancel --force {}", &twins[0][..1])).fails(2, &[&twins[0], &twins[1]]);
     assert_eq!(cluster.run("jobs --only cancelled").ok().lines().count(), 1);
 }
 
@@ -90,10 +93,12 @@ fn a_doubt_follows_the_count_until_a_recheck_repairs_it() {
     let _suspect = cluster.worker("--machine suspect");
     let job = cluster.submit(&format!("{BOARD} --recheck 0"));
     cluster.wait(&job);
-    assert_has(&cluster.run("bar supsect").stderr, &["spelling"]);
+    cluster.run("bar supsect").fails(2, &["spelling", "--force"]);
+    cluster.run("unbar supsect").fails(2, &["supsect"]);
+    assert_eq!(cluster.run("bar stranger --force --json").json()["known"], false);
+    cluster.run("unbar stranger").ok();
     let barred = cluster.run("bar suspect");
     assert_has(&barred.stderr, &[&format!("nqueens recheck {job}")]);
-    assert!(!barred.stderr.contains("spelling"), "{barred:?}");
 
     let store = format!("jobs --state {}", cluster.folder.arg("state"));
     for listed in [cluster.run("jobs"), run(&store)] {

@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::support::{
-    Cluster, Folder, SLOW_JOB, SLOW_JOB_COUNT, eventually, limited_coordinator, number, run, run_with_input, start,
+    Cluster, Folder, Process, SLOW_JOB, SLOW_JOB_COUNT, eventually, limited_coordinator, number, run, run_with_input,
+    start,
 };
 
 fn units_stored(state: &str) -> Option<u64> {
@@ -135,4 +137,65 @@ fn a_full_disk_stops_the_coordinator_and_loses_nothing() {
     let cluster = Cluster::start_in(folder, "");
     let _worker = cluster.worker("");
     assert_eq!(cluster.wait(&job), "365596");
+}
+
+const LONG_COUNT: &str = "count 18 --method prefix --units 20000 --threads 1 --kernel plain";
+
+#[test]
+fn a_batch_systems_warnings_stop_a_count_with_its_work_saved() {
+    let folder = Folder::new();
+    let (state, mut stored) = (folder.arg("state"), 0);
+    for (signal, status) in [("HUP", 129), ("USR1", 138), ("USR2", 140), ("XCPU", 152)] {
+        let mut shell = Command::new("env");
+        // The tests themselves may run under `nohup`.
+        shell.env_clear().args(["--default-signal", env!("CARGO_BIN_EXE_nqueens")]);
+        let mut counting = Process::spawn(shell.args(LONG_COUNT.split(' ')).args(["--state", &state]));
+        eventually("progress", || units_stored(&state).filter(|&now| now > stored));
+        counting.signal(signal);
+        counting.finish().fails(status, &["same command"]);
+        stored = units_stored(&state).unwrap();
+    }
+
+    let mut nohup = Command::new("nohup");
+    nohup.env_clear().arg(env!("CARGO_BIN_EXE_nqueens")).args(LONG_COUNT.split(' ')).args(["--state", &state]);
+    let mut counting = Process::spawn(&mut nohup);
+    for signal in ["HUP", "HUP", "HUP", "TERM"] {
+        stored = eventually("progress", || units_stored(&state).filter(|&now| now > stored));
+        counting.signal(signal);
+    }
+    counting.finish().fails(143, &["same command"]);
+}
+
+#[test]
+fn a_purged_store_is_written_again() {
+    let folder = Folder::new();
+    let (state, path) = (folder.arg("state"), folder.path().join("state"));
+    let mut counting = start(&format!("{LONG_COUNT} --state {state}"));
+    let mut stored = 0;
+    for (purges, file) in (1..).zip(["", "nqueens.db", "nqueens.db-wal", "nqueens.lock"]) {
+        stored = eventually("progress", || units_stored(&state).filter(|&now| now > stored));
+        if file.is_empty() {
+            // All at once, so that the store cannot come back while its folder is being emptied.
+            fs::rename(&path, folder.path().join("purged")).unwrap();
+            fs::remove_dir_all(folder.path().join("purged")).unwrap();
+        } else {
+            fs::remove_file(path.join(file)).unwrap();
+        }
+        eventually("a warning", || (counting.log().matches("written again").count() == purges).then_some(()));
+        run(&format!("{LONG_COUNT} --state {state}")).fails(1, &["in use"]);
+    }
+    counting.kill();
+    assert!(units_stored(&state).unwrap() >= stored);
+    assert_eq!(run(&format!("count 18 --method prefix --units 20000 --state {state}")).ok(), "666090624");
+}
+
+#[test]
+fn a_coordinator_whose_store_is_replaced_stops_and_leaves_the_other_alone() {
+    let (mut cluster, other) = (Cluster::start(""), Folder::new());
+    run(&format!("count 9 --state {}", other.arg("state"))).ok();
+    let [own, other] = [cluster.folder.path(), other.path()].map(|folder| folder.join("state/nqueens.db"));
+    let before = fs::read(&other).unwrap();
+    fs::rename(other, &own).unwrap();
+    cluster.coordinator.finish().fails(1, &["was removed while in use", "taken its place"]);
+    assert_eq!(fs::read(own).unwrap(), before);
 }

@@ -66,6 +66,7 @@ impl Restored {
         if !outbox.changes.is_empty() {
             self.store.commit(&outbox.changes)?;
         }
+        self.store.keep_in_place()?;
         Ok(outbox)
     }
 }

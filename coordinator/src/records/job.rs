@@ -242,6 +242,26 @@ pub(crate) struct JobRecord {
 }
 
 impl JobRecord {
+    /// What this job has that a request for it did not ask for, in words. `None` for a true retry.
+    pub fn difference(&self, request: &Self) -> Option<&'static str> {
+        // The same options may give another plan in another release.
+        let is_same_plan = match (&self.asked, &request.asked) {
+            (Some(first), Some(again)) => first == again,
+            (None, Some(_)) => self.is_whole(),
+            (_, None) => self.plan.spec == request.plan.spec && self.scope == request.scope,
+        };
+        let rechecks = |job: &Self| (job.recheck_percent, job.requires_rechecks);
+        let alike = [
+            (self.plan.spec.problem() == request.plan.spec.problem(), "a different problem"),
+            (is_same_plan, "other units"),
+            (rechecks(self) == rechecks(request), "other rechecks"),
+            (self.engine == request.engine, "another engine"),
+            (self.priority == request.priority, "another priority"),
+            (self.label == request.label, "another label"),
+        ];
+        alike.into_iter().find(|(is_alike, _)| !is_alike).map(|(_, other)| other)
+    }
+
     /// A running job with nothing done, no rechecks and no name.
     pub fn new(id: JobId, plan: Outline) -> Self {
         Self {

@@ -12,15 +12,17 @@ use crate::records::{Bar, Efforts, JobRecord, WorkerKey};
 pub(crate) struct BarOutcome {
     pub units_redone: u64,
     pub jobs_in_doubt: Vec<JobId>,
-    /// Whether any worker of that machine or name has been seen.
-    pub is_known: bool,
 }
 
 impl Scheduler {
+    /// Whether any worker of that machine or name has been seen.
+    pub fn has_met(&self, machine: &str) -> bool {
+        self.ledger.roster().has_seen(machine)
+            || self.fleet.departures().any(|gone| gone.worker.hello.machine == machine)
+    }
+
     /// The operator's bar.
     pub fn bar(&mut self, machine: &str, now: Duration) -> BarOutcome {
-        let is_known = self.ledger.roster().has_seen(machine)
-            || self.fleet.departures().any(|gone| gone.worker.hello.machine == machine);
         let bar = self.ledger.bar_named(machine);
         let units_redone = self.impose(bar, None, now);
         let roster = self.ledger.roster();
@@ -30,7 +32,7 @@ impl Scheduler {
             record.doubt.machines.contains(machine) || labels.any(|label| record.doubt.machines.contains(label))
         };
         let jobs_in_doubt = self.closed.values().filter(rests_on_it).map(|(record, _)| record.id()).collect();
-        BarOutcome { units_redone, jobs_in_doubt, is_known }
+        BarOutcome { units_redone, jobs_in_doubt }
     }
 
     /// Whether there was such a bar.

@@ -30,8 +30,8 @@ pub(crate) enum JobError {
     WrongState { id: JobId, action: &'static str, state: &'static str },
     #[error("there are already {MAX_OPEN_JOBS} unfinished jobs, which is the limit: wait for some, or cancel them")]
     TooMany,
-    #[error("the request_id was already used for job {0}, which counts a different problem")]
-    RequestIdTaken(JobId),
+    #[error("the request_id was already used for job {0}, which has {1}")]
+    RequestIdTaken(JobId, &'static str),
     #[error("{0}")]
     Invalid(String),
     #[error("the store is damaged: {0}")]
@@ -57,10 +57,9 @@ impl Scheduler {
         if !record.request_id.is_empty()
             && let Some(first) = self.records().find(|first| first.request_id == record.request_id)
         {
-            let is_same_part = (first.is_whole() && record.is_whole())
-                || (first.plan.spec == record.plan.spec && first.scope == record.scope);
-            let is_retry = first.plan.spec.problem() == plan.problem() && is_same_part;
-            return if is_retry { Ok(first.id()) } else { Err(JobError::RequestIdTaken(first.id())) };
+            return first
+                .difference(&record)
+                .map_or(Ok(first.id()), |other| Err(JobError::RequestIdTaken(first.id(), other)));
         }
         self.check_room()?;
         // A deleted job's id is not free until the deletion is committed.

@@ -89,12 +89,20 @@ impl TrustService for Trust {
     }
 
     async fn bar_machine(&self, request: Request<v1::BarMachineRequest>) -> Answer<v1::BarMachineResponse> {
-        let machine = checked("the machine's name", request.into_inner().machine)?;
-        let outcome = self.driver.call(move |scheduler, now| scheduler.bar(&machine, now)).await?;
+        let v1::BarMachineRequest { machine, force } = request.into_inner();
+        let machine = checked("the machine's name", machine)?;
+        let refusal = Status::not_found(format!(
+            "no machine or worker named {machine:?} has been seen, so check the spelling; to bar it all the same, give --force"
+        ));
+        let bar = self.driver.call(move |scheduler, now| {
+            let known = scheduler.has_met(&machine);
+            (known || force).then(|| (known, scheduler.bar(&machine, now)))
+        });
+        let (known, outcome) = bar.await?.ok_or(refusal)?;
         Ok(Response::new(v1::BarMachineResponse {
             units_redone: outcome.units_redone,
             jobs_in_doubt: outcome.jobs_in_doubt.iter().map(ToString::to_string).collect(),
-            known: outcome.is_known,
+            known,
         }))
     }
 

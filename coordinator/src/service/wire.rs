@@ -26,7 +26,7 @@ impl From<JobError> for Status {
             JobError::NotFound(_) => Self::not_found(error.to_string()),
             JobError::WrongState { .. } => Self::failed_precondition(error.to_string()),
             JobError::TooMany => Self::resource_exhausted(error.to_string()),
-            JobError::RequestIdTaken(_) | JobError::Invalid(_) => Self::invalid_argument(error.to_string()),
+            JobError::RequestIdTaken(..) | JobError::Invalid(_) => Self::invalid_argument(error.to_string()),
             JobError::Damaged(_) => Self::data_loss(error.to_string()),
         }
     }

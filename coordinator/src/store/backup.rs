@@ -6,6 +6,8 @@ use std::{
     path::{self, Path},
 };
 
+use rusqlite::Connection;
+
 use super::{
     error::{Fault, StoreError},
     files::DATABASE_FILE,
@@ -21,31 +23,43 @@ pub(crate) fn back_up(dir: &Path, to_dir: &Path) -> Result<(), StoreError> {
         return Err(Fault::Exists.at(to_dir));
     }
     let copy = || -> Result<(), Fault> {
-        fs::create_dir_all(to_dir)?;
-        File::create(&partial)?;
-        // An absolute path cannot be taken for a URI.
-        let absolute = path::absolute(&partial)?;
-        let name = absolute.to_str().ok_or_else(|| Fault::Unusable("its path is not UTF-8".to_owned()))?;
         source.database().connection().execute_batch("COMMIT")?;
-        source.database().connection().execute("VACUUM INTO ?1", [name])?;
+        write_partial(&source.database().connection(), to_dir)?;
         check(&Snapshot::of_file(to_dir, PARTIAL_FILE)?)?;
-        File::options().write(true).open(&partial)?.sync_all()?;
-        fs::rename(&partial, &complete)?;
-        // The new name, and the folder's own, are durable only once their folders are synced.
-        if cfg!(unix) {
-            File::open(to_dir)?.sync_all()?;
-            // The folder above may be closed to this user, and is then not one that was just made.
-            if let Some(Ok(above)) = absolute.ancestors().nth(2).map(File::open) {
-                above.sync_all()?;
-            }
-        }
-        Ok(())
+        complete_partial(to_dir)
     };
     copy().map_err(|fault| {
         // The error that matters is the first one.
         let _ = fs::remove_file(&partial);
         if matches!(fault, Fault::Damaged(_)) { fault.at(dir) } else { fault.at(to_dir) }
     })
+}
+
+/// Copies a database into a folder, under a name that no store has.
+pub(super) fn write_partial(source: &Connection, dir: &Path) -> Result<(), Fault> {
+    // An absolute path cannot be taken for a URI.
+    let partial = path::absolute(dir.join(PARTIAL_FILE))?;
+    fs::create_dir_all(dir)?;
+    File::create(&partial)?;
+    let name = partial.to_str().ok_or_else(|| Fault::Unusable("its path is not UTF-8".to_owned()))?;
+    source.execute("VACUUM INTO ?1", [name])?;
+    Ok(())
+}
+
+/// Makes that copy the folder's store, durably.
+pub(super) fn complete_partial(dir: &Path) -> Result<(), Fault> {
+    let partial = dir.join(PARTIAL_FILE);
+    File::options().write(true).open(&partial)?.sync_all()?;
+    fs::rename(&partial, dir.join(DATABASE_FILE))?;
+    // The new name, and the folder's own, are durable only once their folders are synced.
+    if cfg!(unix) {
+        File::open(dir)?.sync_all()?;
+        // The folder above may be closed to this user, and is then not one that was just made.
+        if let Some(Ok(above)) = path::absolute(dir)?.parent().map(File::open) {
+            above.sync_all()?;
+        }
+    }
+    Ok(())
 }
 
 fn check(copy: &Snapshot) -> Result<(), Fault> {

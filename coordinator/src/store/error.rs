@@ -20,6 +20,10 @@ pub struct StoreError {
 pub(crate) enum Fault {
     #[error("is in use by another nqueens process")]
     Locked,
+    #[error("cannot be locked: {0}. Its file system has no working locks; use a local disk, or mount it with flock")]
+    NoLocks(String),
+    #[error("was removed while in use, and its work is lost: the folder {0}")]
+    Removed(Box<Fault>),
     #[error("does not exist")]
     Missing,
     #[error("already exists: back up to a new folder")]

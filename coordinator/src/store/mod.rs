@@ -9,6 +9,7 @@ mod block;
 mod database;
 mod error;
 mod files;
+mod folder;
 mod format1;
 mod rows;
 mod snapshot;
@@ -16,15 +17,15 @@ mod snapshot;
 mod tests;
 
 use std::{
-    fs::{self, File, TryLockError},
-    io::{Seek, Write},
     path::{Path, PathBuf},
     sync::Arc,
+    thread,
+    time::Duration,
 };
 
 use nqueens_solver::SCHEMES;
 use rusqlite::{Connection, config::DbConfig};
-use tracing::info;
+use tracing::{info, warn};
 
 pub use self::error::StoreError;
 pub(crate) use self::{
@@ -34,7 +35,8 @@ pub(crate) use self::{
 };
 use self::{
     database::Database,
-    files::{APPLICATION_ID, BUSY_TIMEOUT, DATABASE_FILE, FORMAT, LOCK_FILE},
+    files::{APPLICATION_ID, BUSY_TIMEOUT, DATABASE_FILE, FORMAT},
+    folder::Folder,
 };
 use crate::{
     ledger::{Archive, Unreadable},
@@ -46,7 +48,7 @@ pub(crate) struct Store {
     dir: PathBuf,
     database: Database,
     /// After the database, so that the lock outlasts it.
-    lock: File,
+    folder: Folder,
 }
 
 impl Store {
@@ -58,7 +60,7 @@ impl Store {
         restore: impl FnOnce(Contents, Arc<dyn Archive>) -> Result<T, Unreadable>,
     ) -> Result<(T, Self), StoreError> {
         let open = || {
-            let store = Self::lock_and_check(dir)?;
+            let mut store = Self::lock_and_check(dir)?;
             if rows::format(&store.database.connection())? < FORMAT {
                 store.prepare_for_writing()?;
                 format1::migrate(&store.database)?;
@@ -72,23 +74,15 @@ impl Store {
             let restored = restore(contents, Arc::new(store.database.clone()))?;
             store.prepare_for_writing()?;
             store.database.connection().set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+            store.folder.adopt_files();
             Ok((restored, store))
         };
         open().map_err(|fault: Fault| fault.at(dir))
     }
 
     fn lock_and_check(dir: &Path) -> Result<Self, Fault> {
-        if dir.exists() && !dir.is_dir() {
-            return Err(Fault::Unusable("that is a file, and a store is a folder".to_owned()));
-        }
-        fs::create_dir_all(dir)?;
-        let lock = File::options().create(true).truncate(false).read(true).write(true).open(dir.join(LOCK_FILE))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Fault::Locked,
-            TryLockError::Error(error) => error.into(),
-        })?;
-
-        let commits_seen = files::commits_seen(&lock)?;
+        let folder = Folder::lock(dir)?;
+        let commits_seen = folder.commits_seen()?;
         let path = dir.join(DATABASE_FILE);
         // Checked first, because SQLite would start an empty file afresh and delete its log.
         if !path.metadata().is_ok_and(|file| file.len() > 0) {
@@ -108,7 +102,7 @@ impl Store {
             return Err(Fault::Damaged(verdict.replace('\n', " ")));
         }
         rows::check_commits(rows::number(&connection, "SELECT commits FROM totals")? as u64, commits_seen)?;
-        Ok(Self { dir: dir.to_owned(), database: Database::new(connection), lock })
+        Ok(Self { dir: dir.to_owned(), database: Database::new(connection), folder })
     }
 
     /// The read at the end makes the log's files, by which readers know that the store is in use.
@@ -132,9 +126,41 @@ impl Store {
             let count = "UPDATE totals SET commits = commits + 1 RETURNING commits";
             Ok(self.database.connection().prepare_cached(count)?.query_row([], |row| row.get(0))?)
         })?;
-        // Not synced: a count that lags behind the database only notices less.
-        self.lock.rewind()?;
-        self.lock.write_all(format!("{commits:020}\n").as_bytes())?;
+        Ok(self.folder.note_commits(commits)?)
+    }
+
+    /// Stores everything again if any of the files has been removed, as by a purge of scratch space. They are still open,
+    /// so nothing is lost yet.
+    pub fn keep_in_place(&mut self) -> Result<(), StoreError> {
+        const ATTEMPTS: usize = 3;
+        if self.folder.is_intact() {
+            return Ok(());
+        }
+        let mut outcome = self.store_again();
+        for _ in 1..ATTEMPTS {
+            // The purge may still be at work.
+            outcome = outcome.or_else(|_| {
+                thread::sleep(Duration::from_secs(1));
+                self.store_again()
+            });
+        }
+        outcome.map_err(|fault| Fault::Removed(Box::new(fault)).at(&self.dir))?;
+        warn!(state = %self.dir.display(), "the store's files were removed, and have been written again");
+        Ok(())
+    }
+
+    fn store_again(&mut self) -> Result<(), Fault> {
+        // On closing, it would delete whatever log is in the folder by then.
+        self.database.connection().set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        self.folder.reclaim()?;
+        backup::write_partial(&self.database.connection(), self.folder.path())?;
+        self.folder.remove_logs()?;
+        backup::complete_partial(self.folder.path())?;
+        let connection = Connection::open(self.folder.path().join(DATABASE_FILE))?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        *self.database.connection() = connection;
+        self.prepare_for_writing()?;
+        self.folder.adopt_files();
         Ok(())
     }
 

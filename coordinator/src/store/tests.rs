@@ -1,3 +1,4 @@
+use std::fs;
 use std::time::Duration;
 
 use nqueens_proto::{
@@ -8,7 +9,7 @@ use nqueens_solver::{Engine, Method, Plan, PlanOptions, Problem};
 use rand::prelude::*;
 use tempfile::{TempDir, tempdir};
 
-use super::*;
+use super::{files::LOCK_FILE, *};
 use crate::{
     LocalJob, LocalOptions, StoreReader,
     driver::Restored,
