@@ -13,7 +13,7 @@ pyo3::create_exception!(nqueens, BoardWarning, PyUserWarning, "A board may not b
 
 /// The library's messages name the flags of the command line.
 fn in_python_terms(message: impl Display) -> String {
-    let message = message.to_string().replace("--symbols '", "symbols='");
+    let message = message.to_string().replace("--symbols '", "symbols='").replace("as N on the command line", "as n");
     message.replace("as in --symbols ", "as in the symbols ").replace("with --symbols", "with symbols=")
 }
 
@@ -22,7 +22,7 @@ pub fn refusal(message: impl Display) -> PyErr {
 }
 
 pub fn warn(py: Python, message: &str) -> PyResult<()> {
-    PyErr::warn(py, &py.get_type::<BoardWarning>(), &CString::new(in_python_terms(message))?, 1)
+    PyErr::warn(py, &py.get_type::<BoardWarning>(), &CString::new(message)?, 1)
 }
 
 /// Any integer, so that one out of range is a `ValueError`, and not an `OverflowError`.

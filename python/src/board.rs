@@ -89,7 +89,6 @@ impl Board {
         options.symbols = symbols.map(str::parse).transpose().map_err(refusal)?.unwrap_or_default();
         let decoded = text::read(bytes, MAX_FILE_BYTES).map_err(refusal)?;
         let board = board::Board::parse_with(&decoded, &options).map_err(refusal)?;
-        board.warnings().iter().try_for_each(|warning| warn(text.py(), warning))?;
         Ok(Board(board.problem().clone()))
     }
 

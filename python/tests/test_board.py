@@ -28,11 +28,18 @@ def test_every_format_is_read_from_text_bytes_and_files(text, tmp_path):
     assert Board.parse(text, n=4) == Board.parse(text.encode(), n=4) == Board.read(tmp_path / "board", n=4) == SOLVED
 
 
-def test_a_doubtful_reading_warns_and_symbols_settle_it():
+def test_an_ambiguous_board_is_refused_until_an_argument_settles_it():
     text = "-X--\n---X\nX---\n--X-"
-    with pytest.warns(BoardWarning, match="symbols='queen=X'"):
-        assert Board.parse(text).blocked == SOLVED.queens
+    with pytest.raises(ValueError, match="symbols='queen=X'"):
+        Board.parse(text)
     assert Board.parse(text, symbols="queen=X") == SOLVED
+    assert Board.parse(text, symbols="blocked=X").blocked == SOLVED.queens
+    with pytest.raises(ValueError, match="give 4 as n"):
+        Board.parse("4 2 0 1 3")
+    assert nqueens.count(Board.parse("4 2 0 1 3", n=4)) == 1
+
+
+def test_attacking_queens_warn():
     with pytest.warns(BoardWarning, match="a1 attack"):
         assert nqueens.count(Board(8, queens=["a1", "h8"])) == 0
 

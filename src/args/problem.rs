@@ -110,7 +110,6 @@ impl ProblemArgs {
             output::note(format_args!("read {} as {problem}:", text::input_name(path)));
             board::draw(problem.n(), problem.queens(), &problem.blocked()).lines().for_each(output::note);
         }
-        board.warnings().iter().for_each(output::warn);
         Ok(board)
     }
 }

@@ -177,11 +177,10 @@ impl Batch<'_> {
         let mut line = Line { source, n: None, solutions: None, error: None, warnings: Vec::new() };
         let problem = board.and_then(|board| {
             line.n = Some(board.problem().n());
-            line.warnings = board.warnings().to_vec();
             Ok(self.filter.apply(self.board.marked(&board)?)?)
         });
         let count = problem.inspect_err(|_| self.tally.bad += 1).and_then(|problem| {
-            line.warnings.extend(nqueens_lib::warnings(&problem));
+            line.warnings = nqueens_lib::warnings(&problem);
             self.count(&problem)
         });
         match count {

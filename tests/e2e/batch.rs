@@ -44,7 +44,7 @@ fn a_bad_board_gets_its_own_error_and_the_rest_go_on() {
         ("several:1", "solutions", "4"),
         ("several:2", "solutions", "2"),
         ("several:3", "error", "twice"),
-        ("several:4", "solutions", "1"),
+        ("several:4", "error", "queen=X"),
     ];
     let lines = objects(&outcome.stdout);
     assert_eq!(lines.len(), expected.len(), "{outcome:#?}");
@@ -54,7 +54,13 @@ fn a_bad_board_gets_its_own_error_and_the_rest_go_on() {
             if field == "error" { found.contains(value) && line["solutions"].is_null() } else { found == value };
         assert!(line["source"].as_str().unwrap().ends_with(source) && is_right, "{line}");
     }
-    assert!(lines[8]["warnings"][0].as_str().unwrap().contains("queen=X") && outcome.stderr.contains("queen=X"));
+}
+
+#[test]
+fn a_warning_goes_with_its_board_and_to_stderr() {
+    let outcome = run_with_input("count --batch --json", "N=8 a1 h8\n");
+    let lines = objects(&outcome.ok());
+    assert!(lines[0]["warnings"][0].as_str().unwrap().contains("attack") && outcome.stderr.contains("attack"));
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn files_from_the_field_give_their_counts() {
 }
 
 #[test]
-fn the_reading_that_a_warning_names_gives_the_other_count() {
+fn an_ambiguous_board_is_refused_and_each_flag_gives_its_count() {
     let x_is_queen = run("solutions 8 --queen c8,e7,h6 --limit 1 --format board").stdout.replace('Q', "X");
     let shaded = NAUCK.char_indices().map(|(at, mark)| if mark == '.' && at % 2 == 1 { '#' } else { mark });
     for (text, ours, symbols, theirs) in [
@@ -107,11 +107,18 @@ fn the_reading_that_a_warning_names_gives_the_other_count() {
         (NAUCK.replace('.', "X"), "0", "free=X", "2"),
         (shaded.collect(), "0", "free=#", "2"),
     ] {
-        let warned = run_with_input("count --board -", &text);
-        assert!(warned.ok() == ours && warned.stderr.contains(&format!("--symbols '{symbols}'")), "{warned:?}");
-        let told = run_with_input(&format!("count --board - --symbols {symbols}"), &text);
-        assert_eq!((told.ok().as_str(), told.stderr.as_str()), (theirs, ""));
+        let blocked = format!("blocked={}", symbols.split_once('=').unwrap().1);
+        run_with_input("count --board -", &text).fails(2, &[&format!("--symbols '{symbols}'"), &blocked]);
+        for (symbols, count) in [(symbols, theirs), (&blocked, ours)] {
+            let told = run_with_input(&format!("count --board - --symbols {symbols}"), &text);
+            assert_eq!((told.ok().as_str(), told.stderr.as_str()), (count, ""));
+        }
     }
+    let stars_are_free = "5\n.****\n*****\n*****\n*****\n*****\n";
+    run_with_input("count --board -", stars_are_free).fails(2, &["--symbols 'free=*,blocked=.'"]);
+    assert_eq!(run_with_input("count --board - --symbols free=*,blocked=.", stars_are_free).ok(), "8");
+    run_with_input("count --board -", "5 1 0 0 0 0\n").fails(2, &["give 5 as N"]);
+    assert_eq!(run_with_input("count 5 --board -", "5 1 0 0 0 0\n").ok(), "2");
     run("count 8 --symbols queen=X").fails(2, &["--board"]);
     run("count --board - --symbols king=K").fails(2, &["king=K", "queen="]);
 }

@@ -18,6 +18,8 @@ pub enum BoardError {
     Foreign { looks_like: &'static str },
     #[error("it looks like {format}, but {reason}")]
     Malformed { format: &'static str, reason: String },
+    #[error("it is ambiguous: {cause}; {remedy}")]
+    Ambiguous { cause: String, remedy: String },
     #[error("it is a list of squares, which does not tell N; give N too, or put N=8 or the like before the list")]
     SizeMissing,
     #[error("it has N={found}, but N={given} was given; leave N out, or make them agree")]

@@ -28,7 +28,7 @@ pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> 
                 reason: format!("rank {} {fault}", ranks.len() - index),
             })
         };
-        doubts::board(&ranks.iter().enumerate().map(row).collect::<Result<Vec<_>, _>>()?)
+        doubts::board(&ranks.iter().enumerate().map(row).collect::<Result<Vec<_>, _>>()?, symbols)
     })
 }
 
@@ -38,7 +38,7 @@ fn cells(rank: &str, n: usize, cell: impl Fn(char) -> Option<Cell>) -> Result<Ve
     for character in rank.chars() {
         match (cell(character), character.to_digit(10)) {
             (Some(cell), _) => {
-                cells.extend(std::iter::repeat_n(Cell::Free, std::mem::take(&mut run)));
+                cells.extend(std::iter::repeat_n(Cell::Empty, std::mem::take(&mut run)));
                 cells.push(cell);
             }
             (None, Some(digit)) => run = 10 * run + digit as usize,
@@ -48,6 +48,6 @@ fn cells(rank: &str, n: usize, cell: impl Fn(char) -> Option<Cell>) -> Result<Ve
             return Err(format!("has more than {MAX_N} squares, and N is at most {MAX_N}"));
         }
     }
-    cells.extend(std::iter::repeat_n(Cell::Free, run));
+    cells.extend(std::iter::repeat_n(Cell::Empty, run));
     if cells.len() == n { Ok(cells) } else { Err(format!("has {} squares, and there are {n} ranks", cells.len())) }
 }

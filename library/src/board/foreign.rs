@@ -1,7 +1,7 @@
 //! Names for the files that are not read, so that a refusal says what the file is, and not what it lacks as a grid.
 
-use super::lists;
 use super::symbols::Symbols;
+use super::{BoardError, lists};
 
 /// Bytes that are no UTF-8 have become U+FFFD.
 pub fn binary(text: &str) -> Option<&'static str> {
@@ -33,6 +33,24 @@ pub fn text(text: &str, symbols: &Symbols) -> Option<&'static str> {
     let named = formats.into_iter().find(|(starts, _)| has_line(starts)).map(|(_, name)| name);
     let coordinates = "a list of coordinates, which could count from 0 or from 1, and be queens or blocked squares";
     named.or(is_coordinates(text).then_some(coordinates)).filter(|_| !has_rows())
+}
+
+/// A number, and then that many squares of a chessboard, as contests pose the problem.
+pub fn cases(text: &str) -> Option<BoardError> {
+    let lines: Vec<Vec<i64>> = text.lines().map(lists::numbers).collect::<Option<_>>()?;
+    let (count, pairs) = lines.split_first()?;
+    let name = |pair: &Vec<i64>| match pair[..] {
+        [row @ 1..=8, column @ 1..=8] => Some(format!("{}{row}", char::from(b'a' + column as u8 - 1))),
+        _ => None,
+    };
+    let names: Vec<String> = pairs.iter().map(name).collect::<Option<_>>()?;
+    let first = names.first().filter(|_| *count == [names.len() as i64])?;
+    Some(BoardError::Ambiguous {
+        cause: "it looks like a number of cases and one queen's row and column for each, with no N, \
+                or like a list of coordinates"
+            .to_owned(),
+        remedy: format!("give N and name the squares, as in count 8 --queen {first}, or in a line such as N=8 {first}"),
+    })
 }
 
 /// Pairs of numbers, in brackets or one a line, perhaps under a heading or a count.

@@ -10,6 +10,11 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
     if let Some(looks_like) = foreign::binary(text) {
         return Err(BoardError::Foreign { looks_like });
     }
+    let board = read_text(text, options);
+    grid::doubt_spaces(text, options, &board).map_or(board, Err)
+}
+
+fn read_text(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
     // No instance is a grid as well, and these come by the thousand.
     if text.lines().any(param::is_data) {
         return param::read(text).or_else(|error| grid::read(text, &options.symbols).or(Err(error)));
@@ -25,13 +30,21 @@ fn read_other(text: &str, options: &ReadOptions, grid_error: BoardError) -> Resu
     if text.trim().is_empty() && options.n == Some(0) {
         return lists::board_of_columns(&[]);
     }
+    if let Some(error) = foreign::cases(&content) {
+        return Err(error);
+    }
     if let Some(looks_like) = foreign::text(&content, &options.symbols) {
         return Err(BoardError::Foreign { looks_like });
     }
     if let Some(board) = read_notation(&content, options) {
         return board;
     }
-    let is_board = |line: &str| matches!(read_notation(line, options), Some(Ok(_) | Err(BoardError::SizeMissing)));
+    let is_board = |line: &str| {
+        matches!(
+            read_notation(line, options),
+            Some(Ok(_) | Err(BoardError::SizeMissing | BoardError::Ambiguous { .. }))
+        )
+    };
     let mut whole = lines.iter().filter(|(_, line)| is_board(line)).map(|&(number, _)| number);
     match (whole.next(), whole.next(), lines.iter().find(|(_, line)| !is_board(line))) {
         _ if lines.iter().any(|(_, line)| grid::has_marks(line, &options.symbols)) => Err(grid_error),
@@ -54,7 +67,9 @@ fn read_notation(text: &str, options: &ReadOptions) -> Option<Result<Board, Boar
 }
 
 fn read_list_or_fen(text: &str, options: &ReadOptions) -> Option<Result<Board, BoardError>> {
-    lists::columns(text).or_else(|| lists::squares(text, options.n)).or_else(|| fen::read(text, &options.symbols))
+    lists::columns(text, options.n)
+        .or_else(|| lists::squares(text, options.n))
+        .or_else(|| fen::read(text, &options.symbols))
 }
 
 /// Whether this line is meant as a board by itself, though it may have a mistake.

@@ -27,7 +27,7 @@ pub fn size(line: &str) -> Option<i64> {
 }
 
 /// Reads one line of numbers.
-pub fn columns(text: &str) -> Option<Result<Board, BoardError>> {
+pub fn columns(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
     let text = text.trim();
     let brackets = text.matches(['[', '(']).count();
     let columns = numbers(text).filter(|_| brackets == 1 || (brackets == 0 && !text.contains('\n')))?;
@@ -43,7 +43,46 @@ pub fn columns(text: &str) -> Option<Result<Board, BoardError>> {
     if is_list && cells.split(separators).any(|cell| items(cell).next().is_none()) {
         return Some(Err(malformed_columns("it has an empty cell, and every row needs its queen".to_owned())));
     }
-    is_list.then(|| board_of_columns(&columns))
+    is_list.then(|| if brackets == 0 { board_of_line(&columns, n) } else { board_of_columns(&columns) })
+}
+
+/// A bare line is a solution's columns or, in contests, N and then the columns. The caller's N tells which.
+fn board_of_line(numbers: &[i64], n: Option<u32>) -> Result<Board, BoardError> {
+    let whole = board_of_columns(numbers);
+    let Some(partial) = after_n(numbers) else { return whole };
+    if n == Some(partial.n()) {
+        return Ok(partial.into());
+    }
+    let is_ambiguous = match &whole {
+        // A real solution is what `solutions` prints. Any other leaves one row open in `partial`, so this is quick.
+        Ok(board) => board.problem.attacking_pair().is_some() && partial.solutions().next().is_some(),
+        Err(_) => partial.attacking_pair().is_none(),
+    };
+    if n == Some(partial.n() + 1) || !is_ambiguous {
+        return whole;
+    }
+    let otherwise = match whole {
+        Ok(_) => format!(", and if they are all columns from 0, give {}", numbers.len()),
+        Err(_) => "; a whole solution has each column once".to_owned(),
+    };
+    Err(BoardError::Ambiguous {
+        cause: "the first number may be N: the line looks like N and then a column from 1 for each row, \
+                with 0 for an empty row"
+            .to_owned(),
+        remedy: format!("if so, give {} as N on the command line{otherwise}", partial.n()),
+    })
+}
+
+/// Reads N, and then a column from 1 for each row, with 0 for an empty row.
+fn after_n(numbers: &[i64]) -> Option<Problem> {
+    let (&n, columns) = numbers.split_first()?;
+    if n != columns.len() as i64 || !columns.iter().all(|column| (0..=n).contains(column)) {
+        return None;
+    }
+    let mut queens = (0..).zip(columns).filter(|&(_, &column)| column != 0);
+    let add =
+        |problem: Problem, (row, &column): (u32, &i64)| problem.with_queen(Square { row, column: column as u32 - 1 });
+    queens.try_fold(Problem::new(n as u32).ok()?, add).ok()
 }
 
 fn malformed_columns(reason: String) -> BoardError {

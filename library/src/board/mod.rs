@@ -1,7 +1,7 @@
 //! Board files, as people type, save and exchange them.
 //!
 //! Each format has a module, and `formats` finds the one that a text is in. Wherever a file could mean two boards,
-//! reading stops with a message or leaves a warning: a guess would give a wrong count that looks right.
+//! reading stops with a message that says how to choose: a guess would give a wrong count that looks right.
 
 mod doubts;
 mod error;
@@ -33,7 +33,7 @@ const EMPTY_BOARD: &str = "N=0";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// A list of squares needs N. Any other format must agree with it.
+    /// A list of squares needs N, and it chooses between readings of different sizes. Any format must agree with it.
     pub n: Option<u32>,
     /// What the characters of a drawn board mean.
     pub symbols: Symbols,
@@ -44,11 +44,14 @@ pub struct ReadOptions {
 pub struct Board {
     problem: Problem,
     chess_labels: bool,
-    warnings: Vec<String>,
+    /// Why the text may mean another board. It becomes an error last, so that no other format gets to claim the text.
+    doubt: Option<BoardError>,
 }
 
 impl Board {
     /// Reads a grid, a CSPLib `.param` instance, FEN, a list of squares or of columns, or JSON.
+    ///
+    /// A text with two plausible readings is [`BoardError::Ambiguous`].
     pub fn parse(text: &str) -> Result<Board, BoardError> {
         Board::parse_with(text, &ReadOptions::default())
     }
@@ -58,7 +61,7 @@ impl Board {
         let board = formats::read(text.trim_start_matches('\u{feff}'), options)?;
         match options.n {
             Some(given) if given != board.problem.n() => Err(BoardError::OtherSize { found: board.problem.n(), given }),
-            _ => Ok(board),
+            _ => board.doubt.clone().map_or(Ok(board), Err),
         }
     }
 
@@ -67,9 +70,9 @@ impl Board {
         &self.problem
     }
 
-    /// Signs that the text's author meant another board. Each names that reading. Show them to the user.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
+    /// The reasons, plain from the board alone, why it has no solution. Show them to the user.
+    pub fn warnings(&self) -> Vec<String> {
+        crate::warnings(&self.problem)
     }
 
     /// False if the file's own labels do not put a1 at the bottom left, so that a name such as b4 has two meanings.
@@ -80,7 +83,7 @@ impl Board {
 
 impl From<Problem> for Board {
     fn from(problem: Problem) -> Board {
-        Board { problem, chess_labels: true, warnings: Vec::new() }
+        Board { problem, chess_labels: true, doubt: None }
     }
 }
 

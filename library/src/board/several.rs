@@ -88,6 +88,11 @@ fn depth(text: &str) -> isize {
     text.matches(['[', '{']).count() as isize - text.matches([']', '}']).count() as isize
 }
 
+/// Whether a text is one whole board, even if it is not clear which.
+fn is_one_board(read: &Result<Board, BoardError>) -> bool {
+    matches!(read, Ok(_) | Err(BoardError::Ambiguous { .. }))
+}
+
 impl Board {
     /// As [`Self::parse_with`], but `None` if the text is better read by [`Boards`].
     ///
@@ -98,7 +103,7 @@ impl Board {
                 .into_iter()
                 .flatten()
                 .flatten()
-                .map(|entry| entry.board.is_ok())
+                .map(|entry| is_one_board(&entry.board))
         };
         let is_of_list =
             |line| formats::is_filler(line) || lists::size(line).is_some() || lists::squares(line, None).is_some();
@@ -106,6 +111,7 @@ impl Board {
         let holds_several = match &board {
             // Several lists of squares read as one long list too.
             Ok(_) => text.lines().all(is_of_list) && matches!(are_read().collect::<Vec<_>>()[..], [true, _, ..]),
+            Err(BoardError::Ambiguous { .. }) => false,
             Err(BoardError::SeveralBoards { .. }) => true,
             Err(BoardError::Foreign { .. } | BoardError::NoRows) => are_read().any(|is_read| is_read),
             Err(_) => are_read().nth(1).is_some(),
@@ -153,9 +159,7 @@ impl<R: BufRead> Boards<R> {
                 Kind::Statement => self.instance_lines()?,
                 Kind::Size if self.starts_instance()? => self.instance_lines()?,
                 Kind::Size if self.peek(1)? == Some(Kind::Squares) && !self.states_n(1) => self.list_lines(1)?,
-                Kind::Size if self.peek(1)? == Some(Kind::Pair) && self.peek(2)? == Some(Kind::Pair) => {
-                    self.end_of_run(1, |line| line.kind == Kind::Pair)?
-                }
+                Kind::Size if self.first_row()?.is_none() => self.counted_lines()?,
                 Kind::Opening => self.bracketed_lines()?,
                 Kind::Size | Kind::Drawn(_) => self.first_row()?.map_or(Ok(1), |first| self.grid_lines(first))?,
             };
@@ -180,7 +184,7 @@ impl<R: BufRead> Boards<R> {
     }
 
     fn is_board(&self, lines: usize) -> bool {
-        self.parse(lines).is_ok()
+        is_one_board(&self.parse(lines))
     }
 
     fn parse_line(&self) -> Result<Board, BoardError> {
@@ -212,6 +216,28 @@ impl<R: BufRead> Boards<R> {
     /// A list of squares is one line, or has one square on each.
     fn list_lines(&mut self, first: usize) -> io::Result<usize> {
         Ok(self.end_of_run(first, |line| lists::is_one_square(&line.text))?.max(first + 1))
+    }
+
+    /// A number that pairs follow is their heading, and no board.
+    fn counted_lines(&mut self) -> io::Result<usize> {
+        // Where no grid follows, `1 2` labels nothing.
+        let is_pair = |line: &Line| match line.kind {
+            Kind::Drawn(Role::Labels) => lists::numbers(&line.text).is_some_and(|numbers| numbers.len() == 2),
+            kind => kind == Kind::Pair,
+        };
+        if self.peek(1)? != Some(Kind::Blank) {
+            return self.end_of_run(1, is_pair);
+        }
+        // With blank lines among them, only the number tells where they end.
+        let mut lines = 1;
+        for _ in 0..lists::size(&self.ahead[0].text).unwrap_or(0) {
+            let next = self.end_of_run(lines, |line| line.kind == Kind::Blank)?;
+            if !self.ahead.get(next).is_some_and(is_pair) {
+                break;
+            }
+            lines = next + 1;
+        }
+        self.end_of_run(lines, is_pair)
     }
 
     /// Whether the first line, a size, is the `n = 8` of an instance.

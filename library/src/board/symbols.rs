@@ -7,10 +7,16 @@ pub(super) enum Cell {
     Queen,
     /// With its character, if that has only our word for its meaning, and not the user's.
     Blocked(Option<char>),
-    /// Written as free.
-    Free,
+    /// Written as free, with its character likewise.
+    Free(Option<char>),
     /// Nothing between two separators: free too, unless it is padding around the grid.
     Empty,
+}
+
+impl Cell {
+    pub(super) fn is_free(&self) -> bool {
+        matches!(self, Cell::Free(_) | Cell::Empty)
+    }
 }
 
 /// Meanings of characters that override the usual ones, parsed from text such as `queen=X,free=-,blocked=*`.
@@ -37,13 +43,27 @@ impl Symbols {
             'Q' | 'q' | '♕' | '♛' => Some(Cell::Queen),
             '*' if self.stars_are_text => None,
             'X' | 'x' | '#' | '*' => Some(Cell::Blocked(Some(character))),
-            '.' | '-' | '_' | '·' => Some(Cell::Free),
+            '.' | '-' | '_' | '·' => Some(Cell::Free(Some(character))),
             _ => None,
         })
     }
 
     pub(super) fn given_for(&self, character: char) -> Option<Cell> {
         self.given.iter().find(|given| given.0 == character).map(|given| given.1)
+    }
+
+    /// The flag that gives these meanings too. It repeats the user's own, since it takes the place of their flag.
+    pub(super) fn flag_with(&self, meanings: &str) -> String {
+        let part = |&(character, cell): &(char, Cell)| match cell {
+            Cell::Queen => format!("queen={character},"),
+            Cell::Blocked(_) => format!("blocked={character},"),
+            Cell::Free(_) | Cell::Empty => format!("free={character},"),
+        };
+        format!("--symbols '{}{meanings}'", self.given.iter().map(part).collect::<String>())
+    }
+
+    pub(super) fn with_free_spaces(&self) -> Symbols {
+        Symbols { given: [&self.given[..], &[(' ', Cell::Free(None))]].concat(), ..self.clone() }
     }
 
     /// For a file where `*` only decorates a title.
@@ -62,7 +82,7 @@ impl FromStr for Symbols {
             let (name, characters) = part.split_once('=').filter(|split| !split.1.is_empty()).ok_or_else(malformed)?;
             let cell = match name.trim().to_lowercase().as_str() {
                 "queen" => Cell::Queen,
-                "free" => Cell::Free,
+                "free" => Cell::Free(None),
                 "blocked" => Cell::Blocked(None),
                 _ => return Err(malformed()),
             };

@@ -1,11 +1,11 @@
-//! The formats other than grids, the warnings, and streams. In these texts `\n` parts the lines.
+//! The formats other than grids, ambiguous files, and streams. In these texts `\n` parts the lines.
 
 use nqueens_solver::Problem;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::{Board, Boards, ReadOptions, Symbols, draw};
+use super::{Board, BoardError, Boards, ReadOptions, Symbols, draw};
 
 /// The board in the clean spelling, with `/` between rows.
 pub fn spell(board: &Board) -> String {
@@ -107,7 +107,7 @@ fn symbols_override_the_usual_meanings() {
         (" Q  \n   Q\nQ   \n  Q ", "free= "),
     ] {
         let board = read(text, symbols).unwrap_or_else(|error| panic!("{text:?}: {error}"));
-        assert_eq!((spell(&board).as_str(), board.warnings()), (SOLUTION, &[][..]), "{text:?}");
+        assert_eq!(spell(&board), SOLUTION, "{text:?}");
     }
     let ten = format!("10\n{}", "0000000000\n".repeat(10));
     assert_eq!(*read(&ten, "queen=1,free=0").unwrap().problem(), Problem::new(10).unwrap());
@@ -117,22 +117,85 @@ fn symbols_override_the_usual_meanings() {
 }
 
 #[test]
-fn blocked_squares_that_look_like_something_else_are_warned_of() {
-    for (text, pattern, reading) in [
-        ("-X--\n---X\nX---\n--X-", "form a solution", "queen=X"),
-        ("#*..\n...*\n*...\n..*.", "form a solution", "queen=*"),
-        ("[\".x..\",\"...X\",\"x...\",\"..x.\"]", "form a solution", "queen=Xx"),
-        ("XQXX\nXXXX\nXXXX\nXXXX", "fill a whole row", "free=X"),
-        ("#...\n#...\n#..Q\n#...", "fill a whole row or column", "free=#"),
-        (".Q.#\n#.#.\n.#.#\n#.#.", "checkerboard", "free=#"),
+fn an_ambiguous_grid_is_refused_and_the_symbols_that_it_names_settle_it() {
+    for (text, given, cause, theirs) in [
+        ("-X--\n---X\nX---\n--X-", "", "form a solution", SOLUTION),
+        ("-x--\n---x\nx---\n--x-", "", "form a solution", SOLUTION),
+        ("oXoo\noooX\nXooo\nooXo", "free=o", "form a solution", SOLUTION),
+        ("#*..\n...*\n*...\n..*.", "", "form a solution", "xQ../...Q/Q.../..Q."),
+        ("[\".x..\",\"...X\",\"x...\",\"..x.\"]", "", "form a solution", SOLUTION),
+        ("1X2/3X/X3/2X1", "", "form a solution", SOLUTION),
+        ("XQXX\nXXXX\nXXXX\nXXXX", "", "leave no square open", ".Q../..../..../...."),
+        ("#...\n#...\n#..Q\n#...", "", "fill a whole row or column", "..../..../...Q/...."),
+        ("XXXX\nX.XX\nXXXX\nXXXX", "", "fill a whole row or column", "..../.x../..../...."),
+        (".Q.#\n#.#.\n.#.#\n#.#.", "", "checkerboard", ".Q../..../..../...."),
+        ("4\n****\n*.**\n****\n****", "", "'.' blocked", "..../.x../..../...."),
+        ("4\n.***\n*.**\n***.\n**.*", "", "'.' blocked", "x.../.x../...x/..x."),
+        ("4\n**..\n...*\n*...\n..*.", "", "'.' blocked", "..xx/xxx./.xxx/xx.x"),
+        ("4\n****\n*.**\n****\n****", "blocked=.", "leave no square open", "..../.x../..../...."),
+        ("    \n Q  \n    \n    ", "", "spaces may be free", "..../.Q../..../...."),
+        ("4\nx   \n  Q \n    \n  xx", "", "spaces may be free", "x.../..Q./..../..xx"),
     ] {
-        let board = read(text, "").unwrap();
-        assert!(matches!(board.warnings(), [only] if only.contains(pattern) && only.contains(reading)), "{board:?}");
-        assert_eq!(read(text, "blocked=Xx#*").unwrap().warnings(), &[] as &[String]);
+        let error = read(text, given).expect_err(text);
+        assert!(error.contains("ambiguous") && error.contains(cause), "{text:?}: {error}");
+        let flags = error.split("--symbols '").skip(1).map(|rest| rest.split('\'').next().unwrap());
+        let boards: Vec<String> = flags.map(|symbols| spell(&read(text, symbols).expect(text))).collect();
+        assert_eq!(boards[0], theirs, "{text:?}: {error}");
+        assert!(!boards[1..].contains(&boards[0]), "{text:?}: {error}");
     }
-    for text in ["x...\n.x..\n..x.\n...x", "xxx.\n....\n....\n....", ".#.#\n#.#.\n.#.#\n#..."] {
-        assert_eq!(read(text, "").unwrap().warnings(), &[] as &[String], "{text:?}");
+}
+
+#[test]
+fn a_grid_with_one_plausible_count_needs_no_flag() {
+    let cses = "********\n".repeat(7) + "***.****\n";
+    for text in [
+        ".x..\n...x\nx...\n..x.",
+        "xxxx\n....\n....\n....",
+        ".Q.x\nx.x.\n.x.x\nx.x.",
+        &cses,
+        "4\n*...\n.*..\n..*.\n...*",
+        "4\n****\n....\n....\n....",
+        "X...\n.X..\n..X.\n...X",
+        ".#.#\n#.#.\n.#.#\n#...",
+        "XQXX\nXXXQ\nQXXX\nXXQX",
+        "  x x x x\n  x x x x\n  x Q x x\n  x x x x",
+        "Q \n",
+        "  a\n1 Q",
+    ] {
+        read(text, "").expect(text);
     }
+    assert!(matches!(Board::parse(&format!("8\n{cses}")), Err(BoardError::Ambiguous { .. })));
+}
+
+#[test]
+fn n_chooses_between_readings_of_different_sizes() {
+    for (text, cause, n, clean) in [
+        ("4 2 0 1 3", "first number may be N", 4, ".Q../..../Q.../..Q."),
+        ("4 2 0 1 3", "give 5", 5, "....Q/..Q../Q..../.Q.../...Q."),
+        ("4 0 0 1 0", "0 for an empty row", 4, "..../..../Q.../...."),
+        ("4 2 4 1 3", "give 4 as N", 4, SOLUTION),
+        ("\n  Q\n\n\n", "spaces may be free", 1, "Q"),
+    ] {
+        assert!(read(text, "").expect_err(text).contains(cause), "{text:?}");
+        assert_eq!(spell(&Board::parse_with(text, &ReadOptions { n: Some(n), ..options("") }).unwrap()), clean);
+    }
+    assert_all_read_as("....Q/.Q.../...Q./Q..../..Q..", &["4 1 3 0 2"]);
+    assert_all_read_as("....Q/..Q../Q..../.Q.../...Q.", &["[4, 2, 0, 1, 3]"]);
+}
+
+#[test]
+fn a_number_of_cases_is_no_board() {
+    for (text, square) in [("1\n\n1 1", "a1"), ("1\n1 1", "a1"), ("1\n\n1 2", "b1"), ("3\n\n5 2\n\n2 2\n\n8 1\n", "b5")]
+    {
+        let advice = format!("--queen {square}");
+        let streamed: Vec<_> = Boards::new(text.as_bytes(), options("")).unwrap().map(Result::unwrap).collect();
+        assert_eq!(streamed.len(), 1, "{text:?}");
+        for board in [&Board::parse(text), &streamed[0].board] {
+            let error = board.as_ref().expect_err(text).to_string();
+            assert!(error.contains("number of cases") && error.contains(&advice), "{text:?}: {error}");
+        }
+    }
+    assert!(read("1 1", "").unwrap_err().contains("coordinates"));
 }
 
 #[test]
@@ -220,6 +283,10 @@ fn a_stream_gives_each_board_once_and_in_order_whatever_stands_beside_it() {
         "0100\n0001\n1000\n0010",
         "1Q2/4/4",
         "1 3 3 2",
+        "4 2 0 1 3",
+        "-X--\n---X\nX---\n--X-",
+        "4\n****\n*.**\n****\n****",
+        "    \n Q  \n    \n    ",
         "8\n0 3\n3 1",
         "8 2\n0 3\n3 1",
         "n = 4\ninit = [[0, 9]]",

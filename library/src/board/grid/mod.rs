@@ -15,7 +15,7 @@ use nqueens_solver::MAX_N;
 use self::line::{Line, Spaces, Text};
 use self::row::{Margins, Row};
 use super::symbols::{Cell, Symbols};
-use super::{Board, BoardError, doubts};
+use super::{Board, BoardError, ReadOptions, doubts};
 
 /// A file's lines, sorted by their job.
 #[derive(Default)]
@@ -63,7 +63,7 @@ pub fn has_marks(text: &str, symbols: &Symbols) -> bool {
 
 pub fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
     if text.trim() == super::EMPTY_BOARD {
-        return doubts::board(&[]);
+        return doubts::board(&[], symbols);
     }
     let read = |symbols: &Symbols| {
         read_as(text, Spaces::Padding, symbols).or_else(|error| read_as(text, Spaces::Separate, symbols).or(Err(error)))
@@ -72,8 +72,42 @@ pub fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
     match (read(symbols), text.contains('*').then(|| read(&symbols.without_stars()))) {
         (Ok(with), Some(Ok(without))) if without.problem.n() < with.problem.n() => Ok(without),
         (Err(_), Some(Ok(without))) => Ok(without),
+        (Ok(with), _) if is_cses(text) => Ok(Board { doubt: None, ..with }),
         (with, _) => with,
     }
+}
+
+/// CSES's problem "Chessboard and Queens" has eight bare rows of dots and stars, and says that the stars are blocked.
+fn is_cses(text: &str) -> bool {
+    let rows: Vec<&str> =
+        text.lines().map(|row| row.trim_matches(line::is_gap)).filter(|row| !row.is_empty()).collect();
+    rows.len() == 8 && rows.iter().all(|row| row.len() == 8 && row.chars().all(|mark| matches!(mark, '.' | '*')))
+}
+
+/// Spaces are padding, but where nothing else is a free square they may be the squares. `read` is the text's reading.
+pub fn doubt_spaces(text: &str, options: &ReadOptions, read: &Result<Board, BoardError>) -> Option<BoardError> {
+    let symbols = &options.symbols;
+    let n = read.as_ref().ok().map(|board| board.problem.n());
+    let has_free_squares = read.as_ref().is_ok_and(|Board { problem, .. }| {
+        problem.queens().len() + problem.blocked().len() < problem.n().pow(2) as usize
+    });
+    if has_free_squares || (n.is_some() && n == options.n) || !text.contains(' ') || symbols.given_for(' ').is_some() {
+        return None;
+    }
+    let parts = Parts::sort(text, Spaces::Padding, symbols).ok()?;
+    if parts.rows.iter().any(Row::has_free_mark) || !parts.rows.iter().any(Row::has_marks) {
+        return None;
+    }
+    // An editor may have trimmed the lines, and then their few marks pass for a tiny board.
+    let is_spread = |row: &str| (row.starts_with(' ') || row.contains("  ")) && has_marks(row, symbols);
+    let may_be_trimmed = n.is_some_and(|n| n < 4) && !parts.states_n() && text.lines().any(is_spread);
+    let mut remedy = match read_as(text, Spaces::Padding, &symbols.with_free_spaces()) {
+        Ok(board) if Some(board.problem.n()) != n => format!("if so, pass {}", symbols.flag_with("free= ")),
+        _ if may_be_trimmed => "if so, write . in every free square".to_owned(),
+        _ => return None,
+    };
+    remedy.extend(n.map(|n| format!(", and if they are padding, give {n} as N on the command line")));
+    Some(BoardError::Ambiguous { cause: "the spaces may be free squares".to_owned(), remedy })
 }
 
 /// Reads lines that must all be rows.
@@ -101,7 +135,7 @@ fn read_as(text: &str, spaces: Spaces, symbols: &Symbols) -> Result<Board, Board
         return Err(title.error.clone());
     }
     let Grid { rows, chess_labels } = grid?;
-    Ok(Board { chess_labels, ..doubts::board(&rows)? })
+    Ok(Board { chess_labels, ..doubts::board(&rows, symbols)? })
 }
 
 /// A square of cells, as drawn: the first row is the top one.
@@ -153,6 +187,11 @@ impl Parts {
 
     fn ranks(&self) -> impl Iterator<Item = u64> {
         self.rows.iter().filter_map(|row| Some(row.rank()?.value))
+    }
+
+    /// Rank labels do not state N: they look the same when the top row is lost.
+    fn states_n(&self) -> bool {
+        !self.sizes.is_empty() || !self.file_labels.is_empty()
     }
 
     /// Rows without marks above a title or the labels were a spreadsheet's padding, or its cell with N.
@@ -228,7 +267,7 @@ impl Parts {
 
     fn grid(&self, spaces: Spaces) -> Result<Grid, BoardError> {
         let n = self.rows.len();
-        if n == 0 {
+        if self.rows.iter().all(Row::is_labels_alone) {
             return Err(BoardError::NoRows);
         }
         let chess_ranks = self.check_ranks()?;
@@ -312,8 +351,7 @@ impl Parts {
         let marked_rows = self.rows.iter().filter(|row| row.has_marks()).count();
         // Whoever writes out every free square does not mean one by an empty cell at the edge.
         let written_out = full_rows == marked_rows && self.rows.iter().any(Row::has_free_mark);
-        // Rank labels do not state N: they look the same when the top row is lost.
-        let n_is_stated = !self.sizes.is_empty() || !self.file_labels.is_empty();
+        let n_is_stated = self.states_n();
 
         if width == n && written_out && !n_is_stated && end - start < n && end - start == marked_rows {
             return Err(BoardError::Padding { outer: n, inner: marked_rows });

@@ -61,12 +61,17 @@ impl Row {
         !self.body.iter().all(is_separator)
     }
 
+    /// Whether the labels have nothing between them, as in `1 1`.
+    pub fn is_labels_alone(&self) -> bool {
+        self.body.is_empty()
+    }
+
     pub fn is_separators_alone(&self) -> bool {
         self.rank().is_none() && !self.has_marks()
     }
 
     pub fn has_free_mark(&self) -> bool {
-        self.body.iter().any(|token| token.symbol == Symbol::Cell(Cell::Free))
+        self.body.iter().any(|token| matches!(token.symbol, Symbol::Cell(Cell::Free(_))))
     }
 
     pub fn is_written_out(&self) -> bool {
