@@ -149,7 +149,8 @@ fn a_batch_systems_warnings_stop_a_count_with_its_work_saved() {
         let mut shell = Command::new("env");
         // The tests themselves may run under `nohup`.
         shell.env_clear().args(["--default-signal", env!("CARGO_BIN_EXE_nqueens")]);
-        let mut counting = Process::spawn(shell.args(LONG_COUNT.split(' ')).args(["--state", &state]));
+        let mut counting =
+            Process::spawn(shell.args(LONG_COUNT.split(' ')).arg("--state").arg(folder.path().join("state")));
         eventually("progress", || units_stored(&state).filter(|&now| now > stored));
         counting.signal(signal);
         counting.finish().fails(status, &["same command"]);
@@ -157,7 +158,12 @@ fn a_batch_systems_warnings_stop_a_count_with_its_work_saved() {
     }
 
     let mut nohup = Command::new("nohup");
-    nohup.env_clear().arg(env!("CARGO_BIN_EXE_nqueens")).args(LONG_COUNT.split(' ')).args(["--state", &state]);
+    nohup
+        .env_clear()
+        .arg(env!("CARGO_BIN_EXE_nqueens"))
+        .args(LONG_COUNT.split(' '))
+        .arg("--state")
+        .arg(folder.path().join("state"));
     let mut counting = Process::spawn(&mut nohup);
     for signal in ["HUP", "HUP", "HUP", "TERM"] {
         stored = eventually("progress", || units_stored(&state).filter(|&now| now > stored));
