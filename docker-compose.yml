@@ -26,8 +26,10 @@ services:
       - --listen=0.0.0.0:50051
       - --http-listen=0.0.0.0:8080
       - --state=/var/lib/nqueens
-      # Only this project's network and this machine can reach the ports. Set tokens before you publish them wider.
+      # No tokens, so only this project's network and this machine may call. Set tokens before you let others in.
       - --allow-unauthenticated
+      # Before Docker 28, other hosts on the LAN reach even a port that is published on 127.0.0.1.
+      - --subnet-only
     environment: [NQUEENS_LEASE_TIMEOUT, NQUEENS_LOG_FORMAT, NQUEENS_PROGRESS_INTERVAL, NQUEENS_RECHECK, RUST_LOG]
     ports:
       - 127.0.0.1:${GRPC_PORT:-50051}:50051

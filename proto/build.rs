@@ -13,7 +13,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let descriptors = protox::compile([JOBS, WORK], ["."])?;
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
-    tonic_prost_build::configure().compile_fds(descriptors)?;
+    let mut messages = tonic_prost_build::Config::new();
+    messages.enable_type_names();
+    tonic_prost_build::configure().codec_path("crate::codec::Codec").compile_fds_with_config(descriptors, messages)?;
 
     pbjson_build::Builder::new()
         .register_descriptors(&protox::compile([JOBS], ["."])?.encode_to_vec())?

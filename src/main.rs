@@ -14,6 +14,7 @@ mod sampling;
 mod signals;
 mod table;
 mod text;
+mod threads;
 
 use std::process::ExitCode;
 

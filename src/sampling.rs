@@ -96,19 +96,21 @@ fn sample(
     thread::scope(|scope| {
         let spawned = (0..plan.units().min(threads.get() as u64)).try_for_each(|_| {
             let (mut counter, sender, taken, stop) = (Counter::new(kernel)?, sender.clone(), &taken, &stop);
-            thread::Builder::new().spawn_scoped(scope, move || {
-                let turns = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
-                let unit_of = |turn| if turn < units { (first + turn) % units } else { turn };
-                for unit in turns.take_while(|&turn| turn < all).map(unit_of) {
-                    let engine = engine.filter(|engine| plan.engines(unit).contains(engine));
-                    let engine = engine.unwrap_or(counter.engine(plan, unit));
-                    let Ok(time) = counter.time_with(plan, unit, engine, effort, stop) else { break };
-                    let timing = Timing { cost: plan.cost(unit) as f64, seconds: time.as_secs_f64() };
-                    if sender.send(timing).is_err() || stop.load(Ordering::Relaxed) {
-                        break;
+            thread::Builder::new()
+                .spawn_scoped(scope, move || {
+                    let turns = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
+                    let unit_of = |turn| if turn < units { (first + turn) % units } else { turn };
+                    for unit in turns.take_while(|&turn| turn < all).map(unit_of) {
+                        let engine = engine.filter(|engine| plan.engines(unit).contains(engine));
+                        let engine = engine.unwrap_or(counter.engine(plan, unit));
+                        let Ok(time) = counter.time_with(plan, unit, engine, effort, stop) else { break };
+                        let timing = Timing { cost: plan.cost(unit) as f64, seconds: time.as_secs_f64() };
+                        if sender.send(timing).is_err() || stop.load(Ordering::Relaxed) {
+                            break;
+                        }
                     }
-                }
-            })?;
+                })
+                .map_err(nqueens_lib::PoolError::Spawn)?;
             anyhow::Ok(())
         });
         drop(sender);

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Starts the real Compose file, and breaks the cluster in every way mid-job.
-# Set NQUEENS_IMAGE to test that image instead of building one.
+# Needs root. Set NQUEENS_IMAGE to test that image instead of building one.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
-need docker curl jq python3
+need docker curl grpcurl ip jq python3
 
 client() { compose exec -T coordinator nqueens "$@"; }
 inspect() { docker inspect --format "{{$2}}" "$1"; }
@@ -35,7 +35,25 @@ bytes=$(inspect "$(inspect "$(coordinator)" .Image)" .Size)
 ((bytes < 30000000)) || fail "the image has $bytes bytes"
 expect "the published addresses" 127.0.0.1 "$(docker port "$(coordinator)" | sed 's/.* //; s/:[0-9]*$//' | sort -u)"
 expect_in "the page" "<title>nqueens" "$(curl -fsS "http://127.0.0.1:$HTTP_PORT/")"
-docker run --rm --network host "$(inspect "$(coordinator)" .Image)" health --coordinator "127.0.0.1:$GRPC_PORT" >/dev/null
+grpcurl -plaintext -d '{"n": 8}' "127.0.0.1:$GRPC_PORT" nqueens.v1.JobService/SubmitJob >/dev/null
+
+step "another host on the LAN gets no answer, though it has a route to the container"
+lan=nqueens-lan-$$ wire=nqueens$$
+ip netns add $lan
+on_exit ip netns delete $lan
+ip link add $wire type veth peer name wire netns $lan
+ip address add 198.51.100.1/30 dev $wire
+ip link set $wire up
+ip -n $lan address add 198.51.100.2/30 dev wire
+ip -n $lan link set wire up
+address=$(address_of "$(coordinator)")
+ip -n $lan route add "$address" via 198.51.100.1
+answers() { ip netns exec $lan "$@" >"$scratch/lan.log" 2>&1; }
+if answers curl --noproxy '*' --max-time 3 "http://$address:8080/"; then fail "the status page answers"; fi
+if answers grpcurl -plaintext -connect-timeout 2 "$address:50051" nqueens.v1.JobService/ListJobs; then fail "gRPC answers"; fi
+# Later engines drop such packets themselves.
+engine=$(docker version --format '{{.Server.Version}}')
+((${engine%%.*} >= 28)) || expect_in "the log" "198.51.100.2 is outside" "$(coordinator_log)"
 
 # Slow workers leave the rest of the machine free, and the job far from its end.
 docker update --cpus 0.1 "${workers[@]}" >/dev/null

@@ -21,23 +21,23 @@ schedule_pod() {
     pod=$(kubectl get pod "$name" --output json)
 }
 
-# project_secrets FOLDER: writes each of $pod's secret volumes in a folder of its name.
+# project_secrets COMPONENT: writes each secret volume of its pods in a folder of its name, as a kubelet keeps doing.
 project_secrets() {
-    local volume secret items path content
+    local folder=$scratch/$1-secrets volume secret items path content
     while read -r volume secret items; do
-        install -d -m 755 "$1/$volume"
+        install -d -m 755 "$folder/$volume"
         while read -r path content; do
-            base64 --decode <<<"$content" | install -m 644 /dev/stdin "$1/$volume/$path"
+            base64 --decode <<<"$content" | install -m 644 /dev/stdin "$folder/$volume/$path"
         done < <(kubectl get secret "$secret" --output json | jq -r --argjson items "$items" '
             .data as $data | ($items // ($data | keys | map({key: ., path: .})))[] | "\(.path) \($data[.key])"')
-    done < <(jq -r '.spec.volumes[] | select(.secret) | "\(.name) \(.secret.secretName) \(.secret.items)"' <<<"$pod")
+    done < <(pods "$1" -r '.items[0].spec.volumes[] | select(.secret) | "\(.name) \(.secret.secretName) \(.secret.items)"')
 }
 
 # run_pod COMPONENT: starts the first pod of that component in Docker, under the host name COMPONENT.
 run_pod() {
     local name=$network-$1 secrets=$scratch/$1-secrets pod options arguments
     schedule_pod "$1"
-    project_secrets "$secrets"
+    project_secrets "$1"
     mapfile -t options < <(jq -r --arg secrets "$secrets" '. as $pod | .spec.containers[0]
         | (.env[] | . as $env | "--env=\(.name)=\(.value // ($pod | getpath($env.valueFrom.fieldRef.fieldPath / ".")))"),
           (.volumeMounts[] | "--volume=" + if .readOnly then "\($secrets)/\(.name):\(.mountPath):ro" else .mountPath end)
@@ -55,6 +55,10 @@ probes() { pods coordinator -r ".items[0].spec.containers[0] | (.startupProbe, .
 beside_coordinator() { docker run --rm --network "container:$network-coordinator" "$image" "$@"; }
 
 worker_secrets() { find "$scratch/worker-secrets" -type f -printf '%f\n' | sort | xargs; }
+apply() { kubectl apply "$@" --validate=strict --warnings-as-errors >/dev/null; }
+
+# The manual's commands that match, in the folder of the tokens and the certificate.
+manual() { shell_blocks docs/deploy.md "$1" | (cd "$scratch" && bash -euo pipefail) >/dev/null; }
 
 step "start a control plane"
 etcd_url=http://127.0.0.1:$(free_port) peer_url=http://127.0.0.1:$(free_port) api_port=$(free_port)
@@ -80,65 +84,65 @@ daemon kube-controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG
     --controllers deployment,replicaset,statefulset,serviceaccount
 
 step "the manifests apply with strict validation and no warning"
-kubectl apply --kustomize deploy/kubernetes --validate=strict --warnings-as-errors >/dev/null
+apply --filename deploy/kubernetes/namespace.yaml
+apply --kustomize deploy/kubernetes
 make_tokens
+make_expired_certificate
 kubectl create secret generic nqueens-tokens \
     --from-file=client="$scratch/client.token" --from-file=worker="$scratch/worker.token" >/dev/null
+manual "secret generic nqueens-tls"
 
 step "the pods are admitted under the restricted security profile"
 eventually prints 1 count_pods coordinator
-eventually prints 3 count_pods worker
+eventually prints 1 count_pods worker
 expect "the volume claim" persistentvolumeclaim/state-coordinator-0 "$(kubectl get pvc --output name)"
 expect "the workers' service class" Guaranteed "$(pods worker -r '.items[0].status.qosClass')"
 selector=$(kubectl get service coordinator -o json | jq -r '.spec.selector | to_entries | map("\(.key)=\(.value)") | join(",")')
 expect "the service's pods" pod/coordinator-0 "$(kubectl get pods --selector "$selector" --output name)"
+
+step "applying them again keeps the number of workers"
 kubectl scale deployment worker --replicas 5 >/dev/null
+apply --kustomize deploy/kubernetes
+expect "the workers" 5 "$(kubectl get deployment worker --output 'jsonpath={.spec.replicas}')"
 eventually prints 5 count_pods worker
 
-step "their containers make a working cluster"
+step "the probes pass at the pod's IPv4 and IPv6 addresses, though its certificate has expired"
 build_image
 docker network create --internal --ipv6 --subnet "$(printf 'fd6e:7175:%x::/64' $(($$ % 65536)))" "$network" >/dev/null
 on_exit docker network rm "$network"
 run_pod coordinator
 run_pod worker
-expect "the secrets that a worker sees" worker "$(worker_secrets)"
+expect "the secrets that a worker sees" "ca.crt worker" "$(worker_secrets)"
+read -r -a addresses < <(docker inspect "$network-coordinator" |
+    jq -r '.[0].NetworkSettings.Networks[] | "\(.IPAddress) [\(.GlobalIPv6Address)]"')
+for port in $(probes .grpc.port | sort -u); do
+    for address in "${addresses[@]}"; do
+        eventually prints SERVING beside_coordinator health --coordinator "$address:$port"
+    done
+done
+expect_in "a client's error" "certificate expired" "$(client jobs 2>&1)"
+
+step "with the secret renewed, and no restart, the containers make a working cluster"
+make_certificate
+manual "secret generic nqueens-tls"
+project_secrets coordinator
+project_secrets worker
+eventually prints 1 count_workers
 submit_long_job
 expect_exact_total
 expect "the worker's name" "$(pods worker '.items[0].metadata.name')" "$(client workers --json | jq '.workers[].name')"
 expect "the machines" node-7 "$(machines)"
 
-step "the probes pass at the pod's IPv4 address, and at its IPv6 address"
-read -r -a addresses < <(docker inspect "$network-coordinator" |
-    jq -r '.[0].NetworkSettings.Networks[] | "\(.IPAddress) [\(.GlobalIPv6Address)]"')
-for port in $(probes .grpc.port | sort -u); do
-    for address in "${addresses[@]}"; do
-        expect "the probe of $address" SERVING "$(beside_coordinator health --coordinator "$address:$port")"
-    done
-done
+step "the service's ports take no token in the clear"
+if beside_coordinator health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
+expect_in "the status port" "speaks TLS" "$(beside_coordinator health --coordinator 127.0.0.1:8080 2>&1)"
 
 step "a backup streams out of the pod"
 mkdir "$scratch/backup"
 client backup --state /var/lib/nqueens - | tar --extract --directory "$scratch/backup"
 expect "the job in the backup" 666090624 "$("$NQUEENS" jobs --state "$scratch/backup" --json | jq -r '.jobs[].solutions')"
 
-step "with TLS, the probes pass, the worker counts, and plain text is refused"
-docker rm --force --volumes "$network"-{coordinator,worker} >/dev/null
-kubectl delete deployment,statefulset --all >/dev/null
-kubectl delete replicaset --all >/dev/null
-# Only a kubelet would end a pod that has a node.
-kubectl delete pods --all --force --grace-period 0 >/dev/null 2>&1
-make_certificate
-kubectl create secret generic nqueens-tls --from-file=tls.crt="$scratch/coordinator.crt" \
-    --from-file=tls.key="$scratch/coordinator.key" --from-file=ca.crt="$scratch/coordinator.crt" >/dev/null
-kubectl apply --kustomize deploy/kubernetes-tls --validate=strict --warnings-as-errors >/dev/null
-eventually prints 1 count_pods coordinator
-eventually prints 3 count_pods worker
-run_pod coordinator
-run_pod worker
-expect "the secrets that a worker sees" "ca.crt worker" "$(worker_secrets)"
-commands=$(probes '.exec.command | join(" ")')
-while read -r -a command; do
-    eventually prints SERVING docker exec "$network-coordinator" "${command[@]}"
-done <<<"$commands"
-if beside_coordinator health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
-expect "Q(13)" 73712 "$(client submit 13 --wait --timeout 3m)"
+step "deleting the manifests keeps the jobs' volume"
+kubectl delete --kustomize deploy/kubernetes --wait=false >/dev/null
+expect "what is being deleted" "" "$(kubectl get namespace/nqueens pvc/state-coordinator-0 --output json |
+    jq -r '.items[].metadata | select(.deletionTimestamp or .ownerReferences).name')"

@@ -61,5 +61,7 @@ for name in rechecks_total store_commit_seconds_count units_requeued_total work_
     is_positive $name >/dev/null || fail "$name is not above 0"
 done
 
-step "the alerts are valid"
+step "the alerts use metrics that exist, and fire when they should"
+for name in $(grep -oP '\bnqueens_\w+' deploy/prometheus/alerts.yml); do expect_in "the metrics" "TYPE $name " "$(scrape)"; done
 promtool check rules deploy/prometheus/alerts.yml >/dev/null
+promtool test rules tests/alerts.yml >"$scratch/alerts.log" 2>&1

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Checks the Python package of the last commit: its lints, and its tests after two installs outside the checkout,
-# one of the wheel and one from git. Needs python/tests/requirements.txt.
+# one of the wheel and one from git into a free-threaded Python. Needs python/tests/requirements.txt.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
-need cargo git maturin mypy python3 ruff
+PATH=$PATH:$PWD/target/tools/free-threaded/bin
+need cargo git maturin mypy python3 python3.14t ruff
 
 # Both builds share the dependencies.
 export CARGO_TARGET_DIR=$PWD/target/python PYTHONDONTWRITEBYTECODE=1 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -24,9 +25,9 @@ expect_in "the wheel's name" -abi3- "$(ls "$scratch/wheels")"
 cp -r tests ../docs/library.md "$scratch"
 cd "$scratch"
 
-# install_and_test NAME SOURCE
+# install_and_test NAME SOURCE PYTHON
 install_and_test() {
-    python3 -m venv "$1"
+    "$3" -m venv "$1"
     "$1/bin/pip" install --quiet --no-compile "$2" ipython mypy pytest >"$1.log" 2>&1
     "$1/bin/pytest" --quiet -W error::UserWarning tests
     "$1/bin/python" -m doctest <(sed 's/^```$//' library.md)
@@ -35,7 +36,7 @@ install_and_test() {
 }
 
 step "install the wheel"
-install_and_test from-wheel wheels/*.whl
+install_and_test from-wheel wheels/*.whl python3
 
 step "install from git"
-install_and_test from-git "git+file://$checkout#subdirectory=python"
+install_and_test from-git "git+file://$checkout#subdirectory=python" python3.14t

@@ -11,7 +11,7 @@ grep --quiet '^N=20$' "$scratch/page.sh" || fail "the page no longer starts by s
 cd "$scratch"
 
 step "start the second site's cluster"
-start_coordinator --recheck 2
+start_coordinator
 for machine in rented1 rented2; do daemon $machine "$NQUEENS" worker --machine $machine --threads 1; done
 
 step "run the page's commands"

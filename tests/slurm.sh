@@ -3,7 +3,7 @@
 # Needs root, two CPUs, and Debian's slurmctld, slurmd, slurm-client and munge.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
-need "$NQUEENS" jq munged python3 sbatch slurmctld slurmd
+need "$NQUEENS" jq munged openssl python3 sbatch slurmctld slurmd
 
 submit_workers() {
     NQUEENS=$NQUEENS NQUEENS_TOKEN_FILE=$scratch/worker.token \
@@ -40,6 +40,7 @@ StateSaveLocation=$scratch/slurmctld
 SlurmdSpoolDir=$scratch/slurmd
 SlurmctldPidFile=$scratch/slurmctld.pid
 SlurmdPidFile=$scratch/slurmd.pid
+MaxArraySize=3
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/affinity
@@ -63,14 +64,22 @@ on_exit "scancel --me; (eventually prints '' squeue --noheader)"
 eventually prints idle sinfo --noheader --partition=spare --format=%T
 
 make_tokens
-start_coordinator --client-token-file "$scratch/client.token" --worker-token-file "$scratch/worker.token"
-export NQUEENS_TOKEN_FILE=$scratch/client.token
+make_certificate
+start_coordinator --client-token-file "$scratch/client.token" --worker-token-file "$scratch/worker.token" \
+    --tls-cert "$scratch/coordinator.crt" --tls-key "$scratch/coordinator.key"
+
+step "a worker that has no certificate to trust does not start"
+array=$(submit_workers --array=1)
+eventually prints FAILED task_states "$array"
+expect_in "its log" NQUEENS_TLS_CA "$(<"$scratch/nqueens-${array}_1.log")"
+
+export NQUEENS_TOKEN_FILE=$scratch/client.token NQUEENS_TLS_CA=$scratch/coordinator.crt NQUEENS_TLS_SERVER_NAME=coordinator
 submit_long_job
 
 step "each worker of an array keeps to the one CPU that it was given"
 array=$(NQUEENS_KERNEL=plain NQUEENS_MACHINE=login submit_workers --array=1-2)
 eventually prints 2 count_workers BUSY
-expect "the machines" $node "$(machines)"
+expect "the machines" $node.test "$(machines)"
 expect "the workers' threads" "1 1" "$(client workers --json | jq '.workers[].threads' | xargs)"
 cpus="$(cpus_of_task "${array}_1") $(cpus_of_task "${array}_2")"
 [[ $cpus =~ ^([0-9]+)\ ([0-9]+)$ && ${BASH_REMATCH[1]} != "${BASH_REMATCH[2]}" ]] || fail "the workers have CPUs $cpus"
@@ -107,31 +116,51 @@ expect_exact_total
 eventually prints "COMPLETED COMPLETED" task_states "$array"
 expect "workers lost" 0 "$(logged "worker lost")"
 
-step "an array counts shards with no coordinator, and its merge names the one that was left out"
+step "shards above the highest index are counted with no coordinator, and the merge names those left out"
 "$NQUEENS" plan 18 --method prefix >"$scratch/q18.plan"
-export NQUEENS NQUEENS_PLAN=q18.plan NQUEENS_SHARDS=3
-submit_shards() { sbatch --parsable --chdir="$scratch" --cpus-per-task=1 "$@" deploy/slurm/shards.sbatch; }
+export NQUEENS NQUEENS_PLAN=q18.plan NQUEENS_SHARDS=4
+submit_shards() { deploy/slurm/submit-shards "$1" --chdir="$scratch" --cpus-per-task=1; }
 submit_merge() { sbatch --parsable --chdir="$scratch" --dependency="afterany:$1" deploy/slurm/merge.sbatch; }
-shard_exceeds() { (($(client jobs --state "$scratch/shards/2-of-3.state" --json | jq -r '.jobs[0].unitsDone') > $1)); }
-times_resumed() { cat "$scratch"/nqueens-shard-*_2.log | grep -c resuming; }
-merge=$(submit_merge "$(submit_shards --array=1,3)")
+has_units() { (($(client jobs --state "$scratch/shards/$1-of-4.state" --json | jq -r '.jobs[0].unitsDone') > 0)); }
+times_resumed() { grep -c resuming "$scratch/nqueens-shard-$1.log"; }
+restarts() { scontrol show job "$1" | grep -oP 'Restarts=\K\d+'; }
+merge=$(submit_merge "$(NQUEENS_SITE=north submit_shards 3-4)")
 eventually prints FAILED task_states "$merge"
-expect_in "the merge's log" "run shard 2/3" "$(<"$scratch/nqueens-merge-$merge.log")"
+expect_in "the merge's log" "run shards 1/4, 2/4" "$(<"$scratch/nqueens-merge-$merge.log")"
+cp "$scratch/merged.jsonl" "$scratch/partial.jsonl"
 
-step "a shard carries on after pre-emption, and requeues itself when it is warned of its time limit"
-array=$(NQUEENS_KERNEL=plain NQUEENS_MACHINE=login submit_shards --array=2)
-eventually shard_exceeds 0
+step "shards carry on after pre-emption"
+array=$(NQUEENS_KERNEL=plain NQUEENS_MACHINE=login submit_shards "1/4, 2/4")
+eventually has_units 1
+eventually has_units 2
 pre_empt
 scancel "$urgent"
-eventually prints 1 times_resumed
-scancel --batch --signal=USR1 "$array"
-eventually prints 2 times_resumed
-scancel "$array"
-[[ ! -e $scratch/shards/2-of-3.jsonl ]] || fail "an unfinished shard left a file"
+for task in 1 2; do eventually prints 1 times_resumed "${array}_$task"; done
 
-step "the whole array is submitted again, and merges to the exact total"
-merge=$(submit_merge "$(submit_shards --array=1-3)")
+step "the last task is warned of its time limit, and requeues itself alone"
+scancel --batch --signal=USR1 "${array}_2"
+eventually prints 2 times_resumed "${array}_2"
+expect "the other task's restarts" 1 "$(restarts "${array}_1")"
+scancel "$array"
+eventually prints "" squeue --noheader
+[[ ! -e $scratch/shards/2-of-4.jsonl ]] || fail "an unfinished shard left a file"
+
+step "all are submitted again, and merge to the exact total"
+arrays=$(submit_shards 1-4)
+merge=$(submit_merge "$arrays")
 eventually prints COMPLETED task_states "$merge"
-expect "Q(18), and who counted it" "666090624 $node" \
+expect "Q(18), and who counted it" "666090624 $node.north $node.test" \
     "$(client verify "$scratch/merged.jsonl" --json | jq -r '[.solutions] + .provenance.machines | join(" ")')"
-expect "the times that it resumed" 3 "$(times_resumed)"
+expect "the times that it resumed" 1 "$(times_resumed "${arrays%:*}_2")"
+cmp "$scratch/partial.jsonl" "$scratch/merged.jsonl.before-$merge"
+
+step "another plan overwrites neither those shards nor their merge"
+"$NQUEENS" plan 9 >"$scratch/q9.plan"
+export NQUEENS_PLAN=q9.plan
+before=$(cat "$scratch"/{merged,shards/*}.jsonl | sha256sum)
+array=$(submit_shards 1)
+merge=$(NQUEENS_OUTPUT=other submit_merge "$(NQUEENS_OUTPUT=other NQUEENS_SHARDS=1 submit_shards 1)")
+eventually prints "FAILED FAILED" task_states "$array,$merge"
+expect_in "the shard's log" NQUEENS_OUTPUT "$(<"$scratch/nqueens-shard-${array}_1.log")"
+expect_in "the merge's log" "of another plan" "$(<"$scratch/nqueens-merge-$merge.log")"
+expect "the first plan's files" "$before" "$(cat "$scratch"/{merged,shards/*}.jsonl | sha256sum)"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Deploys deploy/swarm on a one-node swarm of its own, then scales, drains and updates it mid-job, and turns TLS on.
+# Deploys deploy/swarm on a one-node swarm of its own, renews its certificate, and scales, drains and updates it mid-job.
 # Set NQUEENS_IMAGE to test that image instead of building one.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
@@ -16,7 +16,7 @@ worker_kernels() { client workers --json | jq -r '[.workers[].kernel] | join(" "
 worker_tasks() { docker service ps --filter desired-state=running --format '{{.CurrentState}}' "${stack}_worker"; }
 task_states() { worker_tasks | cut -d' ' -f1 | sort | xargs; }
 deploy() {
-    NQUEENS_IMAGE=$image docker stack deploy --resolve-image never --compose-file deploy/swarm/stack.yml "$@" "$stack" \
+    NQUEENS_IMAGE=$image docker stack deploy --resolve-image never --compose-file deploy/swarm/stack.yml "$stack" \
         >>"$scratch/deploy.log" 2>&1
 }
 # From outside the swarm, through the published port.
@@ -24,7 +24,17 @@ outside() {
     docker run --rm --network host --volume "$scratch/coordinator.crt:/ca.crt:ro" "$image" "$@" \
         --coordinator "127.0.0.1:$GRPC_PORT"
 }
-page_status() { curl -sS -o /dev/null -w '%{http_code}' "$@" "http://127.0.0.1:$HTTP_PORT/"; }
+page_status() {
+    curl -sS -o /dev/null -w '%{http_code}' --noproxy '*' --cacert "$scratch/coordinator.crt" \
+        --resolve "coordinator:$HTTP_PORT:127.0.0.1" "$@" "https://coordinator:$HTTP_PORT/"
+}
+coordinator_health() { docker inspect --format '{{.State.Health.Status}}' "$(coordinator)"; }
+make_tls_secrets() {
+    chmod a+r "$scratch/coordinator.crt"
+    docker secret create "nqueens-tls-cert${TLS_SUFFIX:-}" "$scratch/coordinator.crt"
+    docker secret create "nqueens-tls-key${TLS_SUFFIX:-}" "$scratch/coordinator.key"
+    docker secret create "nqueens-tls-ca${TLS_SUFFIX:-}" "$scratch/coordinator.crt"
+} >/dev/null
 
 # Leaving the swarm while tasks are still there would strand their containers and network.
 remove_stack() {
@@ -35,7 +45,7 @@ remove_stack() {
     docker volume rm "${stack}_state"
 }
 
-step "deploy the stack"
+step "deploy the stack: a coordinator whose certificate has expired is healthy"
 build_image
 docker network inspect docker_gwbridge >/dev/null 2>&1 || on_exit docker network rm docker_gwbridge
 docker swarm init --advertise-addr 127.0.0.1 --listen-addr "127.0.0.1:$(free_port)" >/dev/null
@@ -44,15 +54,29 @@ on_exit "(remove_stack)"
 on_exit "docker stack ps --no-trunc $stack >$scratch/tasks.log; docker logs \$(coordinator) >$scratch/coordinator.log 2>&1"
 node=$(docker info --format '{{.Swarm.NodeID}}')
 docker node update --label-add nqueens.state=true "$node" >/dev/null
-make_certificate
-chmod a+r "$scratch/coordinator.crt"
+make_expired_certificate
+make_tls_secrets
 make_tokens
 for role in client worker; do docker secret create "nqueens-$role-token" "$scratch/$role.token" >/dev/null; done
 GRPC_PORT=$(free_port) HTTP_PORT=$(free_port)
 export GRPC_PORT HTTP_PORT
+if deploy; then fail "the stack deploys with no number of workers"; fi
+WORKERS=2 deploy
+eventually prints healthy coordinator_health
+expect_in "a client's error" "certificate expired" "$(client jobs 2>&1)"
+
+step "with a renewed certificate it counts, and takes no token in the clear"
+export TLS_SUFFIX=-2
+make_certificate
+make_tls_secrets
 WORKERS=2 deploy
 eventually prints 1 count_workers
 expect "Q(12)" 14200 "$(client submit 12 --wait)"
+outside health --tls-ca /ca.crt --tls-server-name coordinator.example >/dev/null
+if outside health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
+if curl -s -o /dev/null "http://127.0.0.1:$HTTP_PORT/"; then fail "the page answers in plain text"; fi
+expect "the secrets that a worker sees" "nqueens-tls-ca-2 nqueens-worker-token" "$(docker service inspect \
+    "${stack}_worker" | jq -r '[.[0].Spec.TaskTemplate.ContainerSpec.Secrets[].SecretName] | sort | join(" ")')"
 
 step "a node gets one worker, and the other waits for a node of its own, after an outage too"
 eventually prints "Pending Running" task_states
@@ -97,19 +121,3 @@ update_workers --env-rm NQUEENS_KERNEL --limit-cpu 0 --update-parallelism 1
 eventually prints completed docker service inspect --format '{{.UpdateStatus.State}}' "${stack}_worker"
 expect_exact_total
 [[ $(worker_kernels) != *plain* ]] || fail "a worker was not updated"
-
-step "with TLS, the coordinator passes its health check, keeps its jobs, and refuses plain text"
-outside health >/dev/null
-docker secret create nqueens-tls-cert "$scratch/coordinator.crt" >/dev/null
-docker secret create nqueens-tls-key "$scratch/coordinator.key" >/dev/null
-docker secret create nqueens-tls-ca "$scratch/coordinator.crt" >/dev/null
-WORKERS=2 WORKERS_PER_NODE=2 deploy --compose-file deploy/swarm/tls.yml
-eventually outside health --tls-ca /ca.crt --tls-server-name coordinator.example
-if outside health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
-coordinator_health() { docker inspect --format '{{.State.Health.Status}}' "$(coordinator)"; }
-eventually prints healthy coordinator_health
-eventually prints 2 count_workers
-expect "the earlier job" 666090624 "$(job_field solutions)"
-expect "Q(13)" 73712 "$(client submit 13 --wait)"
-expect "the secrets that a worker sees" "nqueens-tls-ca nqueens-worker-token" "$(docker service inspect \
-    "${stack}_worker" | jq -r '[.[0].Spec.TaskTemplate.ContainerSpec.Secrets[].SecretName] | sort | join(" ")')"

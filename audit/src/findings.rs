@@ -1,6 +1,15 @@
 //! What can be wrong with a file.
 
+use nqueens_trust::{Code, Notice};
 use serde::Serialize;
+
+/// More findings than this tell a reader nothing new.
+const MOST_FINDINGS: usize = 100;
+
+/// As much as a message may quote of what a file says.
+pub(crate) fn excerpt(text: impl ToString) -> String {
+    format!("{:.200}", text.to_string())
+}
 
 /// Something that fails a file.
 #[derive(Debug, Serialize)]
@@ -10,16 +19,30 @@ pub struct Finding {
     pub message: String,
 }
 
+impl Finding {
+    fn new(unit: Option<u64>, message: &str) -> Finding {
+        Finding { unit, message: format!("{message:.1000}") }
+    }
+}
+
 /// What fails a file, and what its reader should merely know.
 #[derive(Debug, Default)]
 pub struct Verdict {
     pub findings: Vec<Finding>,
-    pub warnings: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 impl Verdict {
     pub fn fail(&mut self, message: impl ToString) {
-        self.findings.push(Finding { unit: None, message: message.to_string() });
+        if self.findings.len() < MOST_FINDINGS {
+            self.findings.push(Finding::new(None, &message.to_string()));
+        }
+    }
+
+    /// Takes over the verdict on one of several files.
+    pub(crate) fn add_about(&mut self, name: &str, Verdict { findings, notices }: Verdict) {
+        findings.into_iter().for_each(|finding| self.fail(format!("{name}: {}", finding.message)));
+        self.notices.extend(notices.into_iter().map(|notice| notice.about(name)));
     }
 
     /// Adds the faults of several kinds, the lowest unit first.
@@ -67,7 +90,7 @@ impl Faults {
         if self.count > 1 {
             message += &format!(" (the first of {})", self.count);
         }
-        Some(Finding { unit: Some(unit), message })
+        Some(Finding::new(Some(unit), &message))
     }
 }
 
@@ -76,6 +99,8 @@ impl Faults {
 pub(crate) struct Damage {
     earlier: Faults,
     last: Option<(u64, String)>,
+    /// Those that are surely cut, wherever they stand.
+    halves: Faults,
     /// Lines that cannot be ours. If one hides a unit, the sums will show it.
     foreign: Faults,
 }
@@ -88,23 +113,29 @@ impl Damage {
         }
     }
 
+    pub fn note_half_a_line(&mut self, number: u64, fault: String) {
+        self.note(number, None);
+        self.halves.add(number, || fault);
+    }
+
     pub fn pass_over(&mut self, number: u64) {
         self.foreign.add(number, || format!("the first is line {number}"));
     }
 
-    pub fn warning(&self) -> Option<String> {
+    pub fn notice(&self) -> Option<Notice> {
         let (count, (_, first)) = (self.foreign.count, self.foreign.first.as_ref()?);
-        Some(format!("passed over {count} of its lines, which another program wrote; {first}"))
+        let message = format!("passed over {count} of its lines, which another program wrote; {first}");
+        Some(Notice::new(Code::FOREIGN_LINES, message))
     }
 
-    pub fn is_cut_short(&self) -> bool {
-        self.last.is_some()
+    pub fn has_half_a_line(&self) -> bool {
+        self.last.is_some() || self.halves.count > 0
     }
 
     pub fn message(mut self, forgives_cut: bool) -> Option<String> {
         if !forgives_cut {
             self.note(0, None);
         }
-        self.earlier.finding().map(|finding| finding.message)
+        self.earlier.finding().or(self.halves.finding().filter(|_| !forgives_cut)).map(|finding| finding.message)
     }
 }

@@ -9,12 +9,17 @@
 //! again and recount any unit, without trusting the cluster or its store. [`peers`] reads other programs' equivalents.
 
 mod check;
+mod decimal;
 mod findings;
-mod format;
+mod header;
+mod heritage;
+mod line;
 mod lines;
 mod merge;
 pub mod peers;
+mod pile;
 mod plan_file;
+mod promise;
 mod provenance;
 mod reader;
 mod sample;
@@ -23,7 +28,8 @@ mod votes;
 
 pub use check::{Checked, Extent, check};
 pub use findings::{Faults, Finding, Verdict};
-pub use format::{Header, UnitLine, write_line};
+pub use header::Header;
+pub use line::{UnitLine, write_line};
 pub use merge::{Merge, Merged};
 pub use plan_file::PlanFile;
 pub use provenance::{Provenance, Rechecks};

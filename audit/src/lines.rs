@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use anyhow::ensure;
 use nqueens_lib::text;
 
-/// A merged header that lists a hundred thousand shards takes under half of this.
-const MAX_LINE_BYTES: u64 = 16 << 20;
+/// A merged header that lists a million shards fits.
+const MAX_LINE_BYTES: u64 = 64 << 20;
 
 pub struct Lines<R> {
     source: R,
@@ -27,14 +27,18 @@ impl<R: BufRead> Lines<R> {
             self.line.clear();
             self.number += 1;
             let length = self.source.by_ref().take(MAX_LINE_BYTES).read_line(&mut self.line)?;
-            ensure!((length as u64) < MAX_LINE_BYTES, "line {} is far too long", self.number);
+            ensure!((length as u64) < MAX_LINE_BYTES, "line {} is too long: the most is 64 MiB", self.number);
             if length == 0 {
                 return Ok(None);
             }
-            // Joining files leaves their byte-order marks at the starts of lines.
-            if !self.line.trim_start_matches('\u{feff}').trim().is_empty() {
-                return Ok(Some((self.number, self.line.trim_start_matches('\u{feff}').trim_end())));
+            if !trimmed(&self.line).is_empty() {
+                return Ok(Some((self.number, trimmed(&self.line))));
             }
         }
     }
+}
+
+/// Joining files leaves their byte-order marks at the starts of lines, and a node that dies may leave zeros at the end.
+fn trimmed(line: &str) -> &str {
+    line.trim_start_matches('\u{feff}').trim_end_matches(|end: char| end.is_whitespace() || end == '\0')
 }

@@ -1,9 +1,10 @@
 //! The plan file: a plan, and where its shards begin.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use nqueens_solver::{Plan, PlanSpec};
 use serde::{Deserialize, Serialize};
 
+use crate::findings::excerpt;
 use crate::provenance::Provenance;
 use crate::shard::{Fraction, Shard, Span};
 
@@ -61,8 +62,8 @@ impl PlanFile {
             Some("nqueens-audit") => bail!("it is an audit file; give the file that `nqueens plan` wrote"),
             _ => bail!("it is not a plan file: it lacks \"format\":\"{FORMAT}\""),
         }
-        let Fields { plan, cuts, .. } = serde_json::from_str(text)?;
-        let plan = Plan::from_spec(&plan).context("its plan cannot be rebuilt")?;
+        let Fields { plan, cuts, .. } = serde_json::from_str(text).map_err(|error| anyhow!(excerpt(error)))?;
+        let plan = Plan::from_spec(&plan).map_err(|error| anyhow!("its plan cannot be rebuilt: {}", excerpt(error)))?;
         ensure!(
             cuts.first() == Some(&0) && cuts.is_sorted() && cuts.last() == Some(&plan.units()),
             "its cuts do not rise from 0 to the plan's {} units",
@@ -96,6 +97,6 @@ impl PlanFile {
 
 pub(crate) fn check_version(found: &serde_json::Value, known: u64) -> anyhow::Result<()> {
     let hint = if found.as_u64() > Some(known) { "; use a newer nqueens" } else { "" };
-    ensure!(*found == known, "it has format version {found}, and this release reads version {known}{hint}");
+    ensure!(*found == known, "it has format version {}, and this release reads version {known}{hint}", excerpt(found));
     Ok(())
 }

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use nqueens_trust::{Independence, Voice};
 use serde::{Deserialize, Serialize};
 
-/// Keeps a header within the megabyte that the first release reads. The units' own lines name every machine.
+use crate::findings::Verdict;
+use crate::line::UnitLine;
+
+/// These two keep a header short. The units' own lines name every machine.
 const MAX_NAMES: usize = 2000;
-/// The first release gave this name to every count without a cluster, so it may be the very machine that agrees with it.
-const ANY_MACHINE: &str = "local";
+const MAX_NAME_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -35,45 +38,31 @@ pub struct Rechecks {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub percent_wanted: Option<f64>,
     pub units_confirmed: u64,
-    /// Those of them that no second machine has seen.
+    /// Those of them that no second machine is known to have seen.
     pub units_confirmed_on_same_machine: u64,
-    /// Those of them on which two engines agree.
+    /// Those of these last of which a count names no machine.
+    pub units_confirmed_on_unknown_machine: u64,
+    /// Those of the confirmed units on which two engines agree.
     pub units_cross_checked: u64,
 }
 
-/// Who gave a subtotal.
-#[derive(Clone, Copy)]
-pub(crate) struct Voice<'a> {
-    pub worker: &'a str,
-    pub machine: &'a str,
-    pub engine: &'a str,
+impl Rechecks {
+    fn add(&mut self, independence: Independence) {
+        self.units_confirmed += 1;
+        self.units_confirmed_on_same_machine += u64::from(!independence.machines);
+        self.units_confirmed_on_unknown_machine += u64::from(!independence.is_placed);
+        self.units_cross_checked += u64::from(independence.engines);
+    }
 }
 
-/// How much one voice's agreement adds to another's. The first field counts for most.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Independence {
-    pub machines: bool,
-    pub engines: bool,
-    pub workers: bool,
-}
-
-impl<'a> Voice<'a> {
-    /// Where a file names no machine, the worker's name is one.
-    pub fn new(worker: &'a str, machine: &'a str, engine: &'a str) -> Voice<'a> {
-        Voice { worker, machine: if machine.is_empty() { worker } else { machine }, engine }
-    }
-
-    pub fn independence(self, other: Voice) -> Independence {
-        Independence {
-            machines: self.machine != other.machine && ![self.machine, other.machine].contains(&ANY_MACHINE),
-            engines: self.engine != other.engine && !self.engine.is_empty() && !other.engine.is_empty(),
-            workers: self.worker != other.worker,
-        }
-    }
+/// That of a line's two counts, if it has two.
+fn independence(line: &UnitLine) -> Option<Independence> {
+    let confirmer = Voice::new(line.confirmer()?, &line.confirmed_by_engine);
+    Some(Voice::new(line.counter(), &line.engine).independence(confirmer))
 }
 
 fn add_name(names: &mut BTreeSet<String>, name: &str) {
-    if !name.is_empty() && names.len() < MAX_NAMES && !names.contains(name) {
+    if (1..=MAX_NAME_BYTES).contains(&name.len()) && names.len() < MAX_NAMES && !names.contains(name) {
         names.insert(name.to_owned());
     }
 }
@@ -84,16 +73,12 @@ impl Provenance {
         Provenance { program: concat!("nqueens ", env!("CARGO_PKG_VERSION")).to_owned(), ..Provenance::default() }
     }
 
-    pub(crate) fn add_unit(&mut self, counter: Voice, confirmer: Option<Voice>) {
-        for voice in [counter].into_iter().chain(confirmer) {
-            add_name(&mut self.machines, voice.machine);
-            add_name(&mut self.engines, voice.engine);
+    pub(crate) fn add_unit(&mut self, line: &UnitLine) {
+        for (speaker, engine) in line.witnesses() {
+            add_name(&mut self.machines, speaker.known_machine().unwrap_or_default());
+            add_name(&mut self.engines, engine);
         }
-        if let Some(independence) = confirmer.map(|confirmer| counter.independence(confirmer)) {
-            self.rechecks.units_confirmed += 1;
-            self.rechecks.units_confirmed_on_same_machine += u64::from(!independence.machines);
-            self.rechecks.units_cross_checked += u64::from(independence.engines);
-        }
+        independence(line).filter(|it| it.confirms()).into_iter().for_each(|it| self.rechecks.add(it));
     }
 
     /// Adds what only a header can tell, for a run of which this share was of use.
@@ -104,5 +89,70 @@ impl Provenance {
         self.started_at = self.started_at.take().into_iter().chain(run.started_at.clone()).min();
         self.finished_at = self.finished_at.take().max(run.finished_at.clone());
         self.core_seconds = (self.core_seconds + run.core_seconds * share).clamp(0.0, f64::MAX);
+    }
+}
+
+/// What a file's lines show, against which its header's provenance is held.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    shown: Provenance,
+    /// Of every line that names a second count, whatever that is worth.
+    named: Rechecks,
+    /// Those of them that may fairly be said to be on another machine, though that is not evidence.
+    maybe_elsewhere: u64,
+    lacks_a_machine: bool,
+    lacks_an_engine: bool,
+}
+
+impl Evidence {
+    pub fn add(&mut self, line: &UnitLine) {
+        self.shown.add_unit(line);
+        for (speaker, engine) in line.witnesses() {
+            self.lacks_a_machine |= speaker.known_machine().is_none();
+            self.lacks_an_engine |= engine.is_empty();
+        }
+        if let Some(independence) = independence(line) {
+            self.named.add(independence);
+            let is_one_machine = independence.is_placed && line.machine == line.confirmed_by_machine;
+            self.maybe_elsewhere += u64::from(!independence.machines && !is_one_machine);
+        }
+    }
+
+    pub fn rechecks(&self) -> Rechecks {
+        self.shown.rechecks
+    }
+
+    /// Where a line names no machine, its header may have known one, so the lines only bound its figure.
+    pub fn judge(&self, stated: &Provenance, verdict: &mut Verdict) {
+        let (said, named) = (stated.rechecks, self.named);
+        let same = named.units_confirmed_on_same_machine;
+        let exactly = |figure| figure..=figure;
+        let figures = [
+            ("confirmed", said.units_confirmed, exactly(named.units_confirmed)),
+            ("confirmed on the same machine", said.units_confirmed_on_same_machine, same - self.maybe_elsewhere..=same),
+            (
+                "confirmed on an unknown machine",
+                said.units_confirmed_on_unknown_machine,
+                0..=named.units_confirmed_on_unknown_machine,
+            ),
+            ("cross-checked", said.units_cross_checked, exactly(named.units_cross_checked)),
+        ];
+        // A header with no figures at all claims nothing.
+        for (what, figure, shown) in figures.into_iter().filter(|_| said != Rechecks::default()) {
+            if !shown.contains(&figure) {
+                verdict.fail(format!(
+                    "the header says that {figure} units are {what}, but its lines show {}",
+                    shown.end()
+                ));
+            }
+        }
+        for (what, listed, shown, has_gaps) in [
+            ("machine", &stated.machines, &self.shown.machines, self.lacks_a_machine),
+            ("engine", &stated.engines, &self.shown.engines, self.lacks_an_engine),
+        ] {
+            if let Some(name) = listed.difference(shown).next().filter(|_| !has_gaps && shown.len() < MAX_NAMES) {
+                verdict.fail(format!("the header lists the {what} {name:?}, which no line names"));
+            }
+        }
     }
 }

@@ -1,31 +1,51 @@
-//! Reads an audit file a line at a time.
+//! Reads an audit file a line at a time: first its headers, wherever they stand, and then its units.
 
+use std::collections::BTreeSet;
 use std::io::{Read, Seek};
 
-use anyhow::{Context, bail, ensure};
-use nqueens_solver::Plan;
+use anyhow::{Context, anyhow, bail, ensure};
+use nqueens_solver::{Plan, PlanSpec};
 use serde::Deserialize;
 
-use crate::format::{FORMAT, Header, UnitLine, VERSION};
+use crate::findings::{Verdict, excerpt};
+use crate::header::{FORMAT, Header, VERSION};
+use crate::heritage::Heritage;
+use crate::line::UnitLine;
 use crate::lines::lines;
 use crate::plan_file;
+use crate::promise::{Promise, Promises};
+
+/// How every header that we write begins.
+const HEADER_START: &str = r#"{"format":"nqueens-audit""#;
 
 /// An audit file with a header that can be read.
 pub struct AuditFile<F> {
     file: F,
-    header_line: u64,
+    /// The first that has a total, if any has.
     pub header: Header,
+    pub(crate) headers: Headers,
 }
 
-/// A line other than the file's header.
+/// All of a file's headers. There may be a million, so they are not kept.
+#[derive(Default)]
+pub(crate) struct Headers {
+    pub promises: Promises,
+    pub heritage: Heritage,
+    /// What they say against their own subtotals.
+    pub verdict: Verdict,
+    /// The line of the second that has a total.
+    pub second: Option<u64>,
+    /// The machines of shards of version 0.1.0, whose lines give them as the worker's name alone.
+    shard_machines: BTreeSet<String>,
+}
+
+/// A line other than a header.
 pub(crate) enum Line<'a> {
     Unit(UnitLine<'a>),
-    /// That of another file, which was joined on.
-    Header(Box<Header>),
     /// Another program's, such as a message from `srun`. Ours are JSON objects.
     Foreign,
-    /// With the reason.
-    Damaged(String),
+    /// With the reason, and whether it is the sound start of a line.
+    Damaged(String, bool),
 }
 
 /// What marks a header, whatever its version.
@@ -36,19 +56,37 @@ struct Mark {
 }
 
 impl<F: Read + Seek> AuditFile<F> {
-    /// Finds the header. It need not be first, so that a file may be sorted or shuffled whole.
     pub fn open(mut file: F) -> anyhow::Result<AuditFile<F>> {
-        let (header_line, header) = find_header(&mut file)?;
-        Ok(AuditFile { file, header_line, header })
+        let (mut first, mut headers) = (None::<Header>, Headers::default());
+        for_each_line(&mut file, |number, line| {
+            let Some(header) = header(number, line)? else { return Ok(()) };
+            if let Some(first) = &first {
+                check_same_plan(&header.plan, &first.plan, "its first header")?;
+                if header.total.is_some() && first.total.is_some() {
+                    headers.second.get_or_insert(number);
+                }
+            }
+            if headers.promises.add(Promise::of(&header)) {
+                headers.heritage.add_header(&header);
+            }
+            header.judge(first.as_ref().map_or(header.units, |first| first.units), &mut headers.verdict);
+            headers.shard_machines.extend(header.machine_of_old_shard());
+            if first.as_ref().is_none_or(|first| first.total.is_none() && header.total.is_some()) {
+                first = Some(header);
+            }
+            Ok(())
+        })?;
+        match first {
+            Some(header) => Ok(AuditFile { file, header, headers }),
+            None => bail!("it is not an audit file: no line is a header with \"format\":\"{FORMAT}\"{}", hint(file)?),
+        }
     }
 
     /// As [`Self::open`], with `None` for a file whose writer was killed before the end of the header.
-    pub fn open_unless_empty(mut file: F) -> anyhow::Result<Option<AuditFile<F>>> {
+    pub(crate) fn open_unless_empty(mut file: F) -> anyhow::Result<Option<AuditFile<F>>> {
         let is_empty = {
-            let start = format!("{{\"format\":\"{FORMAT}\"");
             let is_cut_header = |line: &str| {
-                (line.starts_with(&start) || start.starts_with(line))
-                    && serde_json::from_str::<Mark>(line).is_err_and(|error| error.is_eof())
+                (line.starts_with(HEADER_START) || HEADER_START.starts_with(line)) && mark(line).is_none()
             };
             let mut lines = lines(&mut file)?;
             lines.next()?.is_none_or(|(_, line)| is_cut_header(line)) && lines.next()?.is_none()
@@ -57,68 +95,91 @@ impl<F: Read + Seek> AuditFile<F> {
     }
 
     pub fn plan(&self) -> anyhow::Result<Plan> {
-        Plan::from_spec(&self.header.plan).context("its plan cannot be rebuilt")
-    }
-
-    /// Calls `visit` with each line that reads as a unit.
-    pub fn units(&mut self, mut visit: impl FnMut(UnitLine)) -> anyhow::Result<()> {
-        self.lines(|_, line| {
-            if let Line::Unit(line) = line {
-                visit(line);
-            }
-        })
+        Plan::from_spec(&self.header.plan).map_err(|error| anyhow!("its plan cannot be rebuilt: {}", excerpt(error)))
     }
 
     pub(crate) fn lines(&mut self, mut visit: impl FnMut(u64, Line)) -> anyhow::Result<()> {
-        let mut lines = lines(&mut self.file)?;
-        while let Some((number, line)) = lines.next()? {
-            match serde_json::from_str(line) {
-                _ if number == self.header_line => {}
-                Ok(unit) => visit(number, Line::Unit(unit)),
+        let shard_machines = &self.headers.shard_machines;
+        for_each_line(&mut self.file, |number, line| {
+            match serde_json::from_str::<UnitLine>(line) {
+                Ok(mut unit) => {
+                    if unit.machine.is_empty() && shard_machines.contains(&*unit.worker) {
+                        unit.machine = unit.worker.clone();
+                    }
+                    visit(number, Line::Unit(unit));
+                }
                 Err(_) if !line.trim_start().starts_with('{') => visit(number, Line::Foreign),
-                Err(error) => match header(number, line) {
-                    Ok(Some(header)) => visit(number, Line::Header(Box::new(header))),
-                    _ => visit(number, Line::Damaged(format!("line {number} is not a unit: {}", cause(&error)))),
-                },
+                Err(_) if mark(line).is_some_and(|mark| mark.format == FORMAT) => {}
+                Err(error) => {
+                    let reason = format!("line {number} is not a unit: {}", cause(&error));
+                    visit(number, Line::Damaged(reason, error.is_eof()));
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
-fn find_header(file: &mut (impl Read + Seek)) -> anyhow::Result<(u64, Header)> {
+/// A file that was joined on after one that was cut starts in the middle of a line.
+fn for_each_line(
+    file: &mut (impl Read + Seek),
+    mut visit: impl FnMut(u64, &str) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
     let mut lines = lines(file)?;
-    let mut first_error = None;
-    while let Some((number, line)) = lines.next()? {
-        if let Some(header) = header(number, line)? {
-            return Ok((number, header));
+    while let Some((number, mut line)) = lines.next()? {
+        while let Some(place) = line.strip_prefix('{').and_then(|rest| rest.find(HEADER_START)) {
+            let (cut, joined) = line.split_at(place + 1);
+            visit(number, cut.trim_end_matches('\u{feff}'))?;
+            line = joined;
         }
-        if first_error.is_none()
-            && let Err(error) = serde_json::from_str::<Mark>(line)
-            && !error.is_data()
-        {
-            first_error = Some(format!("; line {number} is not one JSON object ({})", cause(&error)));
-        }
+        visit(number, line)?;
     }
-    bail!(
-        "it is not an audit file: no line is a header with \"format\":\"{FORMAT}\"{}",
-        first_error.unwrap_or_default()
-    )
+    Ok(())
+}
+
+fn mark(line: &str) -> Option<Mark> {
+    line.contains("\"format\"").then(|| serde_json::from_str(line).ok())?
 }
 
 fn header(number: u64, line: &str) -> anyhow::Result<Option<Header>> {
-    let Ok(mark) = serde_json::from_str::<Mark>(line) else { return Ok(None) };
+    let Some(mark) = mark(line) else { return Ok(None) };
     ensure!(mark.format != plan_file::FORMAT, "it is a plan file, not an audit file");
     if mark.format != FORMAT {
         return Ok(None);
     }
     plan_file::check_version(&mark.version, VERSION)?;
     let header = serde_json::from_str(line).map_err(|error| anyhow::Error::msg(cause(&error)));
-    header.with_context(|| format!("the header on line {number} is not valid"))
+    header.and_then(Header::checked).map(Some).with_context(|| format!("the header on line {number} is not valid"))
+}
+
+/// Why a file with no header may have none.
+fn hint(mut file: impl Read + Seek) -> anyhow::Result<String> {
+    let mut lines = lines(&mut file)?;
+    while let Some((number, line)) = lines.next()? {
+        if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(line) {
+            return Ok(format!("; line {number} is not one JSON object ({})", cause(&error)));
+        }
+    }
+    Ok(String::new())
 }
 
 /// The parser sees one line at a time, so the line number in its message is of no use.
 fn cause(error: &serde_json::Error) -> String {
-    let cause = error.to_string().replace(" at line 1 column ", " at column ");
-    cause.chars().take(200).collect()
+    excerpt(error).replace(" at line 1 column ", " at column ")
+}
+
+pub(crate) fn check_same_plan(spec: &PlanSpec, wanted: &PlanSpec, source: &str) -> anyhow::Result<()> {
+    if spec == wanted {
+        return Ok(());
+    }
+    let describe = |spec: &PlanSpec| format!("{}, {}", spec.problem(), excerpt(spec.scheme()));
+    let (found, expected) = (describe(spec), describe(wanted));
+    let how = if found == expected && spec.problem() != wanted.problem() {
+        format!("another board of {}", spec.problem())
+    } else if found == expected {
+        "the same problem in other units".to_owned()
+    } else {
+        format!("{found}, not {expected}")
+    };
+    bail!("it is of a different plan than {source}: {how}")
 }

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::sync::atomic::AtomicBool;
 
-use nqueens_audit::{AuditFile, Extent, Header, Merge, Merged, PlanFile, Shard, Span, UnitLine, check, write_line};
+use nqueens_audit::{
+    AuditFile, Extent, Header, Merge, Merged, PlanFile, Provenance, Shard, Span, UnitLine, Votes, check, write_line,
+};
 use nqueens_solver::{Counter, Kernel, Part, Plan, PlanOptions, Problem};
+use nqueens_trust::Code;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -41,15 +44,18 @@ impl Run {
         let plan = &self.file.plan;
         let mut header = Header::new(machine.to_owned(), plan.spec().clone(), plan.units());
         let in_total = units.iter().filter(|&&unit| plan.part(unit) == Part::Total);
-        header.total = in_total.map(|&unit| self.subtotals[unit as usize]).sum();
-        (header.units_done, header.shards) = (Some(units.len() as u64), shards);
+        let (total, mut votes) = (in_total.map(|&unit| self.subtotals[unit as usize]).sum(), Votes::default());
         let line = |&unit: &u64| UnitLine {
             unit,
             solutions: self.subtotals[unit as usize],
             worker: machine.into(),
+            machine: machine.into(),
             engine: engine.into(),
             ..UnitLine::default()
         };
+        units.iter().for_each(|unit| votes.insert(&line(unit)));
+        header.shards = shards;
+        header.account_for(&votes, total, Provenance::new());
         text(&header, units.iter().map(line))
     }
 
@@ -106,7 +112,7 @@ fn any_split_order_and_overlap_merges_to_the_same_total() {
             files.push(if random.random() { printed(&merge(&early)) } else { early.concat() });
 
             let merged = merge(&files);
-            assert_eq!((solutions(&merged), &merged.verdict.warnings), (Some(expected), &vec![]), "seed {seed}");
+            assert_eq!((solutions(&merged), &merged.verdict.notices), (Some(expected), &vec![]), "seed {seed}");
             let mut file = AuditFile::open(Cursor::new(printed(&merged))).unwrap();
             let checked = check(&mut file, &run.file.plan, Extent::Whole).unwrap();
             assert!(checked.verdict.is_ok(), "seed {seed}: {}", checked.verdict.summary());
@@ -145,7 +151,7 @@ fn a_file_cut_at_any_byte_gives_its_whole_lines_with_a_warning() {
         let merged = merge(&[&first, &second[..length]]);
         let whole_lines = second[..=length].matches('\n').count().saturating_sub(1);
         assert_eq!(merged.votes.units() as usize, first.lines().count() - 1 + whole_lines, "cut at {length}");
-        assert!(merged.verdict.is_ok() && merged.verdict.warnings[0].contains("cut short"), "cut at {length}");
+        assert!(merged.verdict.is_ok() && merged.verdict.notices[0].code == Code::CUT_SHORT, "cut at {length}");
     }
 }
 
@@ -161,12 +167,64 @@ fn lines_beyond_those_of_a_header_must_be_repeats() {
     let ((header, lines), last) = (split(&first), first.lines().last().unwrap());
 
     let repeated = merge(&[format!("{first}{lines}"), second]);
-    assert_eq!((solutions(&repeated), &repeated.verdict.warnings), (Some("724"), &vec![]));
+    assert_eq!((solutions(&repeated), &repeated.verdict.notices), (Some("724"), &vec![]));
     let headless = [format!("{other_first}{}", split(&other_second).1)];
     let altered = [format!("{header}\n{}{last}\n", split(&other_first).1), other_second];
-    for merged in [merge(&headless), merge(&altered)] {
-        assert!(merged.header.is_none() && merged.verdict.summary().contains("more lines than its header"));
+    for (merged, words) in [(merge(&headless), "more lines than its header"), (merge(&altered), "header's total")] {
+        assert!(merged.header.is_none() && merged.verdict.summary().contains(words));
     }
+}
+
+/// With no list of its units, as in version 0.1.0.
+fn unlisted(file: &str) -> String {
+    let (before, rest) = file.split_once(r#","done":"#).unwrap();
+    format!("{before}{}", rest.split_once("]]").unwrap().1)
+}
+
+#[test]
+fn no_other_header_hides_an_altered_subtotal() {
+    let run = Run::small();
+    let [first, second] = [1, 2].map(|index| run.shard(shard(index, 2), "a", "join"));
+    let part = run.audit(&[21, 22, 30], Vec::new(), "b", "join");
+    for sound in [second, unlisted(&part), part] {
+        let unit = format!(r#""unit":21,"solutions":"{}""#, run.subtotals[21]);
+        let altered = sound.replace(&unit, r#""unit":21,"solutions":"0""#);
+        assert_ne!(altered, sound);
+        let header = sound.lines().next().unwrap();
+        let (at_a_line, within_one) = (&first[..=first.trim_end().rfind('\n').unwrap()], &first[..first.len() - 9]);
+        for before in ["", &format!("{header}\n"), at_a_line, within_one, first.trim_end()] {
+            let verdicts = [&sound, &altered].map(|file| merge(&[format!("{before}{file}")]).verdict.is_ok());
+            assert_eq!(verdicts, [true, false], "{before}{altered}");
+        }
+    }
+}
+
+#[test]
+fn a_cut_is_remembered_and_its_sum_is_checked_once_other_files_have_the_rest() {
+    let (run, mut faulty) = (Run::small(), Run::small());
+    let cut = |file: String| file[..=file.trim_end().rfind('\n').unwrap()].to_owned();
+    let (sound, last) = (cut(run.shard(shard(1, 2), "a", "")), run.file.span(shard(1, 2)).end - 1);
+    let rest = run.audit(&[last], Vec::new(), "b", "");
+    let again = merge(&[printed(&merge(&[&sound, &rest]))]);
+    assert!(again.header.unwrap().notices().iter().map(|notice| &notice.code).eq([&Code::CUT_SHORT]));
+
+    faulty.subtotals[3] -= 2;
+    let lines = cut(faulty.shard(shard(1, 2), "a", ""));
+    let altered = format!("{}\n{}", sound.lines().next().unwrap(), lines.split_once('\n').unwrap().1);
+    assert!(
+        merge(&[&altered]).verdict.is_ok() && merge(&[&altered, &rest]).verdict.summary().contains("header's total")
+    );
+}
+
+#[test]
+fn a_merge_of_very_many_shards_can_be_read_again() {
+    let plan = plan(Problem::new(20).unwrap(), "prefix/1", Some(1_000_000));
+    let mut header = Header::new("merged".to_owned(), plan.spec().clone(), plan.units());
+    let span = |index: u64| Span { start: 2 * index, end: 2 * index + 1, shard: format!("{}/1000000", 2 * index + 1) };
+    header.shards = (0..400_000).map(span).collect();
+    header.account_for(&Votes::default(), 0, Provenance::new());
+    let merged = printed(&merge(&[text(&header, [].into_iter())]));
+    assert!(merged.len() > 16 << 20 && AuditFile::open(Cursor::new(merged)).is_ok());
 }
 
 #[test]
@@ -179,6 +237,7 @@ fn a_confirmation_needs_another_machine_or_another_engine() {
     };
     assert_eq!(rechecks(&[("a", "join"), ("a", "join"), ("a", "")]), [0, 0, 0]);
     assert_eq!(rechecks(&[("local", ""), ("a", "join")]), [0, 0, 0]);
+    assert_eq!(rechecks(&[("", "cores"), ("a", "join")]), [40, 40, 40]);
     assert_eq!(rechecks(&[("a", "join"), ("b", "join")]), [40, 0, 0]);
     assert_eq!(rechecks(&[("a", "join"), ("a", "cores")]), [40, 40, 40]);
     assert_eq!(rechecks(&[("a", "join"), ("a", "cores"), ("b", "join")]), [40, 0, 0]);

@@ -80,6 +80,7 @@ async fn measure(args: &Args, address: &str, remote: &Remote) -> Result<()> {
         n: Some(30),
         method: v1::Method::Prefix.into(),
         units: Some(args.units),
+        recheck_percent: Some(2.0),
         ..Default::default()
     };
     let started = Instant::now();
@@ -214,6 +215,7 @@ async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Insta
             let outcome = Outcome::Counted {
                 solutions: subtotal(task.id.unit),
                 elapsed: Duration::from_micros(10),
+                cpu_time: Duration::from_micros(10),
                 engine: None,
             };
             session.finish(&task, outcome, now);

@@ -2,9 +2,9 @@
 
 use std::{io, net::SocketAddr, path::PathBuf, time::Duration};
 
-use nqueens_proto::{Identity, Token};
+use nqueens_proto::{Identity, Reload, Token};
 
-use crate::store::StoreError;
+use crate::{records::RecheckShare, store::StoreError};
 
 const SHORTEST_LEASE: Duration = Duration::from_millis(100);
 const SHORTEST_PROGRESS_INTERVAL: Duration = Duration::from_millis(10);
@@ -21,16 +21,20 @@ pub struct Config {
     /// How often each running job gets a line in the log.
     pub progress_interval: Duration,
     /// The share of units that a second worker recounts, for jobs that do not say.
-    pub recheck_percent: f64,
+    pub recheck: RecheckShare,
     pub client_token: Option<Token>,
     pub worker_token: Option<Token>,
     pub tls: Option<ServerTls>,
+    /// Asked every second for what should replace `tls`.
+    pub reload_tls: Option<Reload<ServerTls>>,
     /// Listen beyond loopback even without both tokens.
     pub allow_unauthenticated: bool,
+    /// Refuse connections from outside the subnets of this host's own interfaces.
+    pub subnet_only: bool,
 }
 
-/// TLS for the gRPC port.
-#[derive(Clone, Debug)]
+/// TLS for the gRPC port, and for the status port unless that is on loopback.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerTls {
     pub identity: Identity,
     /// If given, every caller needs a certificate signed by this authority. PEM.
@@ -63,31 +67,32 @@ impl From<io::Error> for CoordinatorError {
 }
 
 impl Config {
-    /// Leases of 30 s, progress every 5 s, 2% rechecked, and no tokens or TLS.
+    /// Leases of 30 s, progress every 5 s, automatic rechecks, and no tokens or TLS.
     pub fn new(state: impl Into<PathBuf>) -> Self {
         Self {
             state: state.into(),
             lease_timeout: Duration::from_secs(30),
             progress_interval: Duration::from_secs(5),
-            recheck_percent: 2.0,
+            recheck: RecheckShare::Auto,
             client_token: None,
             worker_token: None,
             tls: None,
+            reload_tls: None,
             allow_unauthenticated: false,
+            subnet_only: false,
         }
     }
 
     pub(crate) fn check(&self, grpc: SocketAddr, http: Option<SocketAddr>) -> Result<(), String> {
         check_duration("the lease timeout", self.lease_timeout, SHORTEST_LEASE)?;
         check_duration("the progress interval", self.progress_interval, SHORTEST_PROGRESS_INTERVAL)?;
-        check_recheck_percent(self.recheck_percent)?;
+        self.recheck.check()?;
         if let (Some(client), Some(worker)) = (&self.client_token, &self.worker_token)
             && client.expose() == worker.expose()
         {
             return Err("the client token and the worker token are the same: give each its own".to_owned());
         }
-        let is_exposed =
-            |address: &SocketAddr| !self.allow_unauthenticated && !address.ip().to_canonical().is_loopback();
+        let is_exposed = |address: &SocketAddr| !self.allow_unauthenticated && !is_loopback(address);
         let refuse = |address, needs| {
             Err(format!(
                 "{address} can be reached from other machines, so it needs {needs}. On a network that you trust, \
@@ -104,18 +109,14 @@ impl Config {
     }
 }
 
+pub(crate) fn is_loopback(address: &SocketAddr) -> bool {
+    address.ip().to_canonical().is_loopback()
+}
+
 fn check_duration(what: &str, duration: Duration, shortest: Duration) -> Result<(), String> {
     if (shortest..=LONGEST_DURATION).contains(&duration) {
         Ok(())
     } else {
         Err(format!("{what} must be from {shortest:?} to a year, not {duration:?}"))
-    }
-}
-
-pub(crate) fn check_recheck_percent(percent: f64) -> Result<(), String> {
-    if (0.0..=100.0).contains(&percent) {
-        Ok(())
-    } else {
-        Err(format!("the share to recheck must be 0 to 100 percent, not {percent}"))
     }
 }

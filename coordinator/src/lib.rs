@@ -15,6 +15,8 @@
 
 mod config;
 mod driver;
+#[doc(hidden)]
+pub mod files;
 mod ledger;
 mod limits;
 mod local;
@@ -27,10 +29,11 @@ mod simulation;
 mod store;
 mod web;
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{future::pending, pin::pin, sync::Arc, time::Duration};
 
 pub use config::{Config, CoordinatorError, ServerTls};
 pub use local::{LocalJob, LocalOptions};
+pub use records::RecheckShare;
 pub use service::StoreReader;
 pub use store::StoreError;
 use tokio::{net::TcpListener, task::spawn_blocking, time::timeout};
@@ -38,8 +41,9 @@ use tokio_util::sync::CancellationToken;
 use tracing::{field::display, info};
 
 use crate::{
+    config::is_loopback,
     driver::{Driver, Restored},
-    service::Gate,
+    service::{Gate, Port, Tls},
     web::Monitor,
 };
 
@@ -53,9 +57,26 @@ pub async fn run(
     http: Option<TcpListener>,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), CoordinatorError> {
+    run_with_probes(config, grpc, http, None, shutdown).await
+}
+
+/// As [`run`], and serves health checks alone on `probes`. That port has no TLS, so no expired certificate fails a probe.
+pub async fn run_with_probes(
+    config: Config,
+    grpc: TcpListener,
+    http: Option<TcpListener>,
+    probes: Option<TcpListener>,
+    shutdown: impl Future<Output = ()>,
+) -> Result<(), CoordinatorError> {
     let (address, http_address) = (grpc.local_addr()?, http.as_ref().map(TcpListener::local_addr).transpose()?);
     config.check(address, http_address).map_err(CoordinatorError::Config)?;
-    let server = service::server(config.tls.as_ref())?;
+    let probe_address = probes.as_ref().map(TcpListener::local_addr).transpose()?;
+    let tls = config.tls.as_ref().map(Tls::new).transpose().map_err(CoordinatorError::Config)?;
+    let port = |listener, tls| Port { listener, tls, subnet_only: config.subnet_only };
+    let grpc = port(grpc, tls.clone());
+    // The status port takes the client token too, which must not cross a network in the clear.
+    let http = http.map(|listener| port(listener, tls.clone().filter(|_| !http_address.iter().any(is_loopback))));
+    let probes = probes.map(|listener| port(listener, None));
 
     let mut shutdown = pin!(shutdown);
     let (state, lease_timeout) = (config.state.clone(), config.lease_timeout);
@@ -69,18 +90,25 @@ pub async fn run(
     let stopping = CancellationToken::new();
     let _stop_tasks = stopping.drop_guard_ref();
 
-    let grpc = async { service::serve(server, grpc, &config, &driver, &gate, &stopping).await.map_err(system_failure) };
+    let grpc = async { service::serve(grpc, probes, &config, &driver, &gate, &stopping).await.map_err(system_failure) };
     let http = async {
-        let Some(listener) = http else { return Ok(()) };
+        let Some(port) = http else { return Ok(()) };
         let monitor = Monitor { driver: driver.clone(), gate: Arc::clone(&gate) };
-        web::serve(listener, monitor, stopping.clone()).await.map_err(system_failure)
+        web::serve(port, monitor, stopping.clone()).await.map_err(system_failure)
     };
     let mut servers = pin!(async { tokio::try_join!(grpc, http).map(drop) });
-    let (state, tls) = (display(config.state.display()), config.tls.is_some());
-    info!(%address, http = http_address.map(display), state, tls, "listening");
+    let renewals = async {
+        match (&tls, &config.tls, &config.reload_tls) {
+            (Some(tls), Some(first), Some(reload)) => tls.follow(first, reload).await,
+            _ => pending().await,
+        }
+    };
+    let (http, probes) = (http_address.map(display), probe_address.map(display));
+    info!(%address, http, probes, state = %config.state.display(), tls = tls.is_some(), "listening");
 
     tokio::select! {
         () = shutdown => {}
+        never = renewals => match never {},
         failure = &mut servers => return failure,
         failure = &mut driver_ending => return Ok(failure.map_err(|_| system_failure("the driver panicked"))??),
     }

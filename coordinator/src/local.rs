@@ -8,6 +8,7 @@ use std::{
 
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::{Engine, Kernel, Method, Plan, PlanOptions, Problem, Sums};
+use nqueens_trust::Speaker;
 
 use crate::{
     driver::Restored,
@@ -15,8 +16,6 @@ use crate::{
     scheduler::{Scheduler, Timing},
     store::{Fault, StoreError},
 };
-
-const WORKER_NAME: &str = "local";
 
 /// What is stored with a local count, beside its plan.
 #[derive(Clone, Debug, Default)]
@@ -45,8 +44,7 @@ pub struct LocalJob {
 
 /// The jobs that a count may carry on from, or give the answer of.
 fn sound_jobs(scheduler: &Scheduler) -> impl Iterator<Item = &JobRecord> {
-    let is_trusted =
-        |job: &&JobRecord| job.state.is_open() || (job.state.has_succeeded() && job.doubt.machines.is_empty());
+    let is_trusted = |job: &&JobRecord| job.state.is_open() || (job.state.has_succeeded() && job.doubt.is_clear());
     scheduler
         .records()
         .filter(is_trusted)
@@ -83,7 +81,7 @@ impl LocalJob {
     ///
     /// Use it in place of a fresh plan, which another release may have made differently.
     pub fn stored_plan(dir: &Path, problem: &Problem, options: &PlanOptions) -> Result<Option<Plan>, StoreError> {
-        let (state, asked) = (Restored::open(dir, Duration::MAX)?, Some(Asked::from(options)));
+        let (state, asked) = (Restored::open_for_count(dir)?, Some(Asked::from(options)));
         let matches = |job: &&JobRecord| job.asked == asked || (job.asked.is_none() && could_have_made(options, job));
         let jobs = sound_jobs(&state.scheduler).filter(|job| job.plan.spec.problem() == problem && job.is_whole());
         let job = jobs.filter(matches).max_by_key(|job| (job.asked == asked, job.number));
@@ -92,13 +90,8 @@ impl LocalJob {
             .map_err(|error| Fault::Unusable(error.to_string()).at(dir))
     }
 
-    /// Carries on with the folder's latest sound job of this plan, or starts one.
-    pub fn open(dir: &Path, plan: &Plan) -> Result<Self, StoreError> {
-        Self::open_with(dir, plan, &LocalOptions::default())
-    }
-
-    /// As [`Self::open`], for the units that `options` name.
-    pub fn open_with(dir: &Path, plan: &Plan, options: &LocalOptions) -> Result<Self, StoreError> {
+    /// Carries on with the folder's latest sound job of these units of the plan, or starts one.
+    pub fn open(dir: &Path, plan: &Plan, options: &LocalOptions) -> Result<Self, StoreError> {
         let unusable = |cause: String| Fault::Unusable(cause).at(dir);
         let mut new = JobRecord::new(JobId(rand::random()), Outline::of(plan));
         (new.asked, new.shard) = (options.asked.as_ref().map(Asked::from), options.shard.clone());
@@ -106,7 +99,7 @@ impl LocalJob {
             new.restrict(&options.unit_ranges, plan).map_err(unusable)?;
         }
 
-        let mut state = Restored::open(dir, Duration::MAX)?;
+        let mut state = Restored::open_for_count(dir)?;
         let scheduler = &mut state.scheduler;
         let same_units = sound_jobs(scheduler).filter(|job| job.plan.spec == new.plan.spec && job.scope == new.scope);
         let id = match same_units.max_by_key(|job| job.number) {
@@ -121,8 +114,8 @@ impl LocalJob {
         let worker = scheduler.enrol_local(WorkerRecord {
             key: WorkerKey::COORDINATOR,
             id: rand::random_range(1..=u64::MAX),
-            name: WORKER_NAME.to_owned(),
-            machine: if options.machine.is_empty() { WORKER_NAME } else { &options.machine }.to_owned(),
+            name: Speaker::LOCAL.to_owned(),
+            machine: options.machine.clone(),
             kernel: options.kernel.map(|kernel| kernel.to_string()).unwrap_or_default(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             barred_as: None,
@@ -169,19 +162,11 @@ impl LocalJob {
     }
 
     /// Adds a subtotal, in memory. A unit that is already done is ignored.
-    pub fn record(&mut self, unit: u64, subtotal: u128, elapsed: Duration) {
-        self.vote(unit, Vote { worker: self.worker, subtotal, engine: None }, elapsed);
-    }
-
-    /// As [`Self::record`], with the engine that counted the unit.
-    pub fn record_with(&mut self, unit: u64, subtotal: u128, elapsed: Duration, engine: Engine) {
-        self.vote(unit, Vote { worker: self.worker, subtotal, engine: Some(engine) }, elapsed);
-    }
-
-    fn vote(&mut self, unit: u64, vote: Vote, elapsed: Duration) {
+    pub fn record(&mut self, unit: u64, subtotal: u128, cpu_time: Duration, engine: Engine) {
+        let vote = Vote { worker: self.worker, subtotal, engine: Some(engine) };
         let job = self.stored();
         if job.state.is_open() && job.has_unit(unit) && !self.state.scheduler.ledger().account(self.id).is_done(unit) {
-            let timing = Timing { seconds: elapsed.as_secs_f64(), machine_threads: None };
+            let timing = Timing { seconds: cpu_time.as_secs_f64(), whole: None };
             self.state.scheduler.enter_vote(UnitId { job: self.id, unit }, vote, timing, self.origin.elapsed());
         }
     }

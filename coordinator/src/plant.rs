@@ -14,6 +14,8 @@ pub(crate) enum Bug {
     TimesAreBelieved,
     CopiesHideLosses,
     AnyLossIsBlamed,
+    NamePassesForAMachine,
+    LiftedBarIsForgotten,
 }
 
 #[cfg(test)]

@@ -211,7 +211,7 @@ async fn a_liar_is_barred_and_the_total_is_exact() {
         solutions: 1001,
         elapsed: Duration::from_millis(1),
         engine: None,
-        plan_checksum: None,
+        cpu_time: None,
     };
     let report = |sequence| Report { sequence, subtotals: (0..20).chain([40]).map(lie).collect(), ..Report::default() };
     let orders = cluster.speak(vec![hello("liar"), report(1).into()]).await.unwrap();

@@ -1,10 +1,8 @@
-# A cluster on Kubernetes. Set the image below, then:
+# A cluster on Kubernetes. Set the image below, make the namespace and the secrets as docs/deploy.md shows, and then:
 #
 #   kubectl apply -k deploy/kubernetes
-#   kubectl -n nqueens create secret generic nqueens-tokens \
-#     --from-file=client=client.token --from-file=worker=worker.token
 #
-# The pods wait for that secret. It is not among the manifests, so that no cluster runs with a published token.
+# The secrets are not among the manifests, so that no cluster runs with a published token or key.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: nqueens
@@ -12,12 +10,12 @@ labels:
   - pairs:
       app.kubernetes.io/name: nqueens
     includeSelectors: true
+# Not namespace.yaml: `kubectl delete -k` would delete the namespace, and the jobs' volume in it.
 resources:
-  - namespace.yaml
   - coordinator.yaml
   - worker.yaml
 images:
   - name: nqueens
     # An image built from the Dockerfile, in a registry that the nodes can pull from.
     newName: localhost/nqueens
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: worker
 spec:
-  replicas: 3
+  # No `replicas`: each `kubectl apply` would undo `kubectl scale`.
   selector:
     matchLabels:
       app.kubernetes.io/component: worker
@@ -24,7 +24,8 @@ spec:
           image: nqueens
           args:
             - worker
-            - --coordinator=coordinator:50051
+            - --coordinator=https://coordinator:50051
+            - --tls-ca=/etc/nqueens-tls/ca.crt
             - --token-file=/etc/nqueens/worker
             - --log-format=json
           env:
@@ -44,6 +45,7 @@ spec:
             readOnlyRootFilesystem: true
           volumeMounts:
             - { name: token, mountPath: /etc/nqueens, readOnly: true }
+            - { name: tls, mountPath: /etc/nqueens-tls, readOnly: true }
       volumes:
         - name: token
           secret:
@@ -51,3 +53,9 @@ spec:
             # A worker never sees the client token.
             items:
               - { key: worker, path: worker }
+        - name: tls
+          secret:
+            secretName: nqueens-tls
+            # Nor the coordinator's key.
+            items:
+              - { key: ca.crt, path: ca.crt }

@@ -8,10 +8,12 @@ groups:
         annotations:
           summary: The coordinator does not answer, so workers get no new units.
       - alert: NqueensJobStalled
-        expr: nqueens_jobs{state="running"} > 0 and on (instance) rate(nqueens_units_done_total[15m]) == 0
+        expr: >
+          nqueens_jobs{state="running"} > 0
+          and on (instance) rate(nqueens_units_done_total[15m]) + rate(nqueens_rechecks_total[15m]) == 0
         for: 15m
         annotations:
-          summary: A job is running, but no unit is being finished.
+          summary: A job is running, but no unit is being counted or rechecked.
       - alert: NqueensJobFailed
         expr: delta(nqueens_jobs{state="failed"}[1h]) > 0
         annotations:

@@ -16,8 +16,21 @@ merged=$(dirname "$shards")/merged.jsonl
 unfinished=$merged.${SLURM_JOB_ID:?submit this script with sbatch}.tmp
 trap 'rm -f "$unfinished"' EXIT
 
+nqueens=${NQUEENS:-nqueens}
 status=0
-"${NQUEENS:-nqueens}" merge "$@" "$shards"/*.jsonl >"$unfinished" || status=$?
+"$nqueens" merge "$@" "$shards"/*.jsonl >"$unfinished" || status=$?
 # Missing shards leave a partial file, which is worth keeping. A conflict leaves none.
-if ((status == 0)) || { ((status == 1)) && [[ -s $unfinished ]]; }; then mv "$unfinished" "$merged"; fi
+((status <= 1)) && [[ -s $unfinished ]] || exit $status
+
+if [[ -e $merged ]]; then
+    cmp -s "$unfinished" "$merged" && exit $status
+    # Only the headers of one plan merge.
+    "$nqueens" merge --partial <(head -n 1 "$merged") <(head -n 1 "$unfinished") &>/dev/null || (($? == 1)) || {
+        echo "error: $merged is of another plan than $shards: move it away, and merge again" >&2
+        exit 2
+    }
+    # It may hold shards that have since been purged, or that are in another folder.
+    mv "$merged" "$merged.before-$SLURM_JOB_ID"
+fi
+mv "$unfinished" "$merged"
 exit $status

@@ -1,7 +1,7 @@
 #!/bin/bash
 # An array of workers for a coordinator that runs elsewhere. Options given to sbatch override those below.
 #
-#   export NQUEENS_COORDINATOR=HOST:50051 NQUEENS_TOKEN_FILE=$PWD/worker.token
+#   export NQUEENS_COORDINATOR=HOST:50051 NQUEENS_TLS_CA=$PWD/coordinator.crt NQUEENS_TOKEN_FILE=$PWD/worker.token
 #   sbatch --array=1-100 --cpus-per-task=32 deploy/slurm/workers.sbatch
 #
 # When Slurm pre-empts or cancels a task it sends SIGTERM, and the worker hands its units back.
@@ -20,6 +20,9 @@
 set -euo pipefail
 
 task=${SLURM_ARRAY_JOB_ID:?submit this script with sbatch}_$SLURM_ARRAY_TASK_ID
+coordinator=${NQUEENS_COORDINATOR:?set it to the address of the coordinator}
+# With neither this nor a scheme, the token would go out in the clear.
+[[ $coordinator == *://* ]] || : "${NQUEENS_TLS_CA:?set it to the certificate of the coordinator, or of its authority}"
 
 # Leave shortly before the time limit, so that the task ends as COMPLETED and not as TIMEOUT.
 if [[ -z ${NQUEENS_MAX_RUNTIME:-} ]]; then
@@ -31,11 +34,12 @@ if [[ -z ${NQUEENS_MAX_RUNTIME:-} ]]; then
 fi
 
 # sbatch passes on its caller's variables, and a value from there would make all the nodes one machine.
-export NQUEENS_MACHINE=$SLURMD_NODENAME
+# A node's name is unique only within its cluster.
+export NQUEENS_MACHINE=$SLURMD_NODENAME.${NQUEENS_SITE:-$SLURM_CLUSTER_NAME}
 
 # Not every site binds tasks to CPUs, so the number of threads is given rather than detected.
 exec "${NQUEENS:-nqueens}" worker \
-    --coordinator "${NQUEENS_COORDINATOR:?set it to the address of the coordinator}" \
-    --name "$SLURMD_NODENAME-$task" \
+    --coordinator "$coordinator" \
+    --name "$NQUEENS_MACHINE-$task" \
     --threads "$SLURM_CPUS_ON_NODE" \
     --idle-timeout "${NQUEENS_IDLE_TIMEOUT:-5m}"

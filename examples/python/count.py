@@ -34,6 +34,8 @@ def count(service: jobs_pb2_grpc.JobServiceStub, n: int, metadata: Metadata) -> 
         print(f"warning: {warning}", file=sys.stderr)
     if job.state != jobs_pb2.JOB_STATE_SUCCEEDED:
         sys.exit(f"job {job.id} ended as {jobs_pb2.JobState.Name(job.state)} {job.error}".rstrip())
+    if not job.solutions:
+        sys.exit(f"the count of job {job.id} is in doubt")
     # Counts outgrow 64 bits, so they travel as decimal strings.
     return int(job.solutions)
 

@@ -12,6 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cpu_time::ThreadTime;
 use nqueens_solver::{CountError, Counter, Engine, EngineError, Kernel, Plan, UnsupportedKernel};
 
 /// The most threads that a [`Pool`] may have.
@@ -34,6 +35,8 @@ pub struct Counted {
     pub subtotal: u128,
     /// Time on its thread.
     pub elapsed: Duration,
+    /// The part of that time in which the thread had a CPU.
+    pub cpu_time: Duration,
     /// The engine that counted it.
     pub engine: Engine,
 }
@@ -47,7 +50,7 @@ pub enum PoolError {
     Kernel(#[from] UnsupportedKernel),
     #[error("{0} threads are too many: the most is {MAX_THREADS}")]
     TooManyThreads(usize),
-    #[error("cannot start a solver thread: {0}")]
+    #[error("cannot start a thread: {0}; raise the limit on processes (`ulimit -u`), or use fewer threads")]
     Spawn(io::Error),
     #[error("cannot count unit {unit}: {reason}")]
     Failed { unit: u64, reason: String },
@@ -59,7 +62,7 @@ pub enum PoolError {
 #[doc(hidden)]
 #[derive(Debug)]
 pub enum Outcome {
-    Counted { solutions: u128, elapsed: Duration },
+    Counted { solutions: u128, elapsed: Duration, cpu_time: Duration },
     Stopped,
     Failed(String),
 }
@@ -161,15 +164,16 @@ fn serve(Pool { kernel, engine, .. }: Pool, supply: &impl Supply) {
             // Taken out, so that a counter that panics is never used again.
             let mut counter = spare.take().map_or_else(|| Counter::new(kernel), Ok).map_err(|e| e.to_string())?;
             let wanted = supply.engine(&task).or(engine).filter(|engine| plan.engines(unit).contains(engine));
-            let started = Instant::now();
+            let (started, cpu_started) = (Instant::now(), ThreadTime::now());
             let counted = match wanted {
                 Some(engine) => counter.count_with(plan, unit, engine, stop),
                 None => counter.count(plan, unit, stop).map_err(EngineError::from),
             };
             let used = wanted.unwrap_or_else(|| counter.engine(plan, unit));
             spare = Some(counter);
+            let (cpu_time, elapsed) = (cpu_started.elapsed(), started.elapsed());
             match counted {
-                Ok(solutions) => Ok((Outcome::Counted { solutions, elapsed: started.elapsed() }, Some(used))),
+                Ok(solutions) => Ok((Outcome::Counted { solutions, elapsed, cpu_time }, Some(used))),
                 Err(EngineError::Count(CountError::Stopped)) => Ok((Outcome::Stopped, None)),
                 Err(error) => Err(error.to_string()),
             }
@@ -219,10 +223,10 @@ impl<I: Iterator<Item = u64> + Send, F: FnMut(Counted) + Send> Supply for List<'
 
     fn finish(&self, unit: u64, outcome: Outcome, engine: Option<Engine>) {
         match outcome {
-            Outcome::Counted { solutions, elapsed } => {
+            Outcome::Counted { solutions, elapsed, cpu_time } => {
                 let engine = engine.expect("a counted unit has an engine");
                 if let Ok(mut state) = self.state.lock() {
-                    (state.on_counted)(Counted { unit, subtotal: solutions, elapsed, engine });
+                    (state.on_counted)(Counted { unit, subtotal: solutions, elapsed, cpu_time, engine });
                 }
             }
             Outcome::Stopped => self.fail(PoolError::Stopped),

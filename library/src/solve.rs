@@ -1,5 +1,6 @@
 //! Counting a whole problem.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -104,11 +105,15 @@ pub fn watched<T: Send>(
 ) -> T {
     let stop = AtomicBool::new(false);
     let (running, ended) = mpsc::channel::<()>();
+    let work = Mutex::new(Some(work));
+    let run = || work.lock().ok().and_then(|mut work| work.take()).expect("it runs once")(&stop);
     thread::scope(|scope| {
-        let working = scope.spawn(|| {
+        let working = thread::Builder::new().spawn_scoped(scope, || {
             let _running = running;
-            work(&stop)
+            run()
         });
+        // Any long work needs threads too, so it fails at once, and says why.
+        let Ok(working) = working else { return run() };
         while ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
             if !go_on() {
                 stop.store(true, Ordering::Relaxed);

@@ -2,20 +2,21 @@
 //!
 //! The `.proto` files in this crate are the API's manual.
 
+mod codec;
 mod convert;
 mod outage;
+mod reload;
 mod remote;
 mod token;
+#[doc(hidden)]
+pub mod version;
 #[doc(hidden)]
 pub mod work;
 
 pub use outage::{Backoff, describe, is_transient, may_pass};
+pub use reload::Reload;
 pub use remote::{ClientTls, ConnectError, Connection, Identity, Remote, RemoteError};
 pub use token::{Token, TokenError};
-
-/// How the warning of a job that counts a part of its plan begins.
-#[doc(hidden)]
-pub const PARTIAL_WARNING: &str = "this is no total, but the sum of a part of a plan";
 
 /// The package `nqueens.v1`. The messages of `JobService` implement serde's traits in protobuf's JSON spelling.
 ///

@@ -13,7 +13,8 @@ use tonic::{Code, Status};
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The words in which the libraries below us report a failure, and what to tell a user in their place.
-const MISTAKES: [(&str, &str); 3] = [
+const MISTAKES: [(&str, &str); 4] = [
+    ("NoApplicationProtocol", WEB_PORT),
     (
         "corrupt message",
         "that port does not speak TLS; use http:// and no --tls- flag, or give the coordinator --tls-cert and --tls-key",
@@ -26,7 +27,8 @@ const MISTAKES: [(&str, &str); 3] = [
 ];
 
 /// Words that say what went wrong but not what to do about it, and what to add.
-const REMEDIES: [(&str, &str); 6] = [
+const REMEDIES: [(&str, &str); 7] = [
+    ("certificate expired", "replace its files with a renewed one; nothing needs a restart"),
     ("refused", "is it running, and does its --listen cover this address?"),
     ("UnknownIssuer", "pass the authority that signed its certificate with --tls-ca"),
     ("not valid for name", "use a name that its certificate has, in the URL or with --tls-server-name"),
@@ -162,7 +164,7 @@ pub(crate) fn probe(host: &str, port: u16) -> Option<&'static str> {
         answer if answer.starts_with(b"HTTP/") => Some(WEB_PORT),
         [] => Some(
             "it hangs up on every connection; either the coordinator has no room for more (see its log, and raise \
-             its ulimit -n), or a proxy in front of it cannot reach it",
+             its ulimit -n), its --subnet-only keeps this host out, or a proxy in front of it cannot reach it",
         ),
         _ => None,
     }

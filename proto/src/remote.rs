@@ -1,6 +1,10 @@
 //! Connecting to a coordinator: its URL, the token, TLS and keepalive.
 
-use std::{fmt, time::Duration};
+use std::{
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use rustls_pki_types::{CertificateDer, pem::PemObject};
 use tonic::{
@@ -11,7 +15,7 @@ use tonic::{
 };
 
 use crate::{
-    Token,
+    Reload, Token,
     outage::{self, root_cause},
 };
 
@@ -23,7 +27,7 @@ const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A certificate chain and its private key, both in PEM.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Identity {
     pub certificate: Vec<u8>,
     pub key: Vec<u8>,
@@ -85,8 +89,10 @@ impl Interceptor for Authorization {
 /// Where a coordinator is, and how to be admitted. Displays as its URL.
 #[derive(Clone, Debug)]
 pub struct Remote {
-    url: String,
-    endpoint: Endpoint,
+    uri: Uri,
+    /// With the last TLS settings that were usable.
+    endpoint: Arc<Mutex<Endpoint>>,
+    reload_tls: Option<Reload<ClientTls>>,
     authorization: Authorization,
 }
 
@@ -100,8 +106,7 @@ impl Remote {
             .http2_keep_alive_interval(KEEPALIVE_INTERVAL)
             .keep_alive_timeout(KEEPALIVE_TIMEOUT);
         if uri.scheme_str() == Some("https") {
-            let config = tls_config(tls.unwrap_or_default(), &uri)?;
-            endpoint = endpoint.tls_config(config).map_err(|error| RemoteError::Tls(root_cause(&error)))?;
+            endpoint = with_tls(endpoint, tls.unwrap_or_default())?;
         } else if tls.is_some() {
             return Err(RemoteError::TlsWithHttp(url.to_owned()));
         }
@@ -111,15 +116,29 @@ impl Remote {
             value.set_sensitive(true);
             value
         });
-        let url = uri.to_string().trim_end_matches('/').to_owned();
-        Ok(Self { url, endpoint, authorization: Authorization(header) })
+        let endpoint = Arc::new(Mutex::new(endpoint));
+        Ok(Self { uri, endpoint, reload_tls: None, authorization: Authorization(header) })
+    }
+
+    /// Reads the TLS settings again for each connection, so that a renewed certificate needs no restart.
+    pub fn reloading_tls(self, reload: Reload<ClientTls>) -> Self {
+        Self { reload_tls: Some(reload), ..self }
+    }
+
+    fn endpoint(&self) -> Endpoint {
+        let tls = self.reload_tls.as_ref().and_then(|reload| reload.read().ok());
+        let mut endpoint = self.endpoint.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(renewed) = tls.and_then(|tls| with_tls(endpoint.clone(), tls).ok()) {
+            *endpoint = renewed;
+        }
+        endpoint.clone()
     }
 
     /// Opens a new connection. The host's name is resolved each time, so a coordinator may move.
     pub async fn connect(&self) -> Result<Connection, ConnectError> {
-        match self.endpoint.connect().await {
+        match self.endpoint().connect().await {
             Ok(channel) => Ok(InterceptedService::new(channel, self.authorization.clone())),
-            Err(error) => Err(ConnectError { url: self.url.clone(), cause: outage::diagnose(&error) }),
+            Err(error) => Err(ConnectError { url: self.to_string(), cause: outage::diagnose(&error) }),
         }
     }
 
@@ -127,7 +146,7 @@ impl Remote {
     ///
     /// That takes a connection of its own, and may block for a second or two.
     pub fn explain(&self, status: &Status) -> String {
-        let (uri, cause) = (self.endpoint.uri(), outage::describe(status));
+        let (uri, cause) = (&self.uri, outage::describe(status));
         if !outage::was_hung_up_on(status) {
             cause
         } else if uri.scheme_str() == Some("https") {
@@ -149,7 +168,7 @@ impl Remote {
 
 impl fmt::Display for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.url)
+        f.write_str(self.uri.to_string().trim_end_matches('/'))
     }
 }
 
@@ -177,8 +196,8 @@ fn host(uri: &Uri) -> &str {
     uri.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
-fn tls_config(tls: ClientTls, uri: &Uri) -> Result<ClientTlsConfig, RemoteError> {
-    let name = tls.server_name.as_deref().unwrap_or(host(uri));
+fn with_tls(endpoint: Endpoint, tls: ClientTls) -> Result<Endpoint, RemoteError> {
+    let name = tls.server_name.as_deref().unwrap_or(host(endpoint.uri()));
     let mut config = ClientTlsConfig::new().domain_name(name).timeout(CONNECT_TIMEOUT);
     config = match tls.ca {
         Some(ca) if CertificateDer::from_pem_slice(&ca).is_err() => {
@@ -190,7 +209,7 @@ fn tls_config(tls: ClientTls, uri: &Uri) -> Result<ClientTlsConfig, RemoteError>
     if let Some(identity) = tls.identity {
         config = config.identity(transport::Identity::from_pem(identity.certificate, identity.key));
     }
-    Ok(config)
+    endpoint.tls_config(config).map_err(|error| RemoteError::Tls(root_cause(&error)))
 }
 
 #[cfg(test)]

@@ -1,14 +1,8 @@
 //! The shared secret that admits a client or a worker.
 
-use std::{
-    fmt,
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::fmt;
 
 const MAX_BYTES: usize = 1024;
-const MAX_FILE_BYTES: usize = 4 * MAX_BYTES;
 
 /// A token: 1 to 1024 visible ASCII characters. It never appears in `Debug` output or in an error.
 #[derive(Clone)]
@@ -22,10 +16,6 @@ pub enum TokenError {
     Empty,
     #[error("a token is one line of at most {MAX_BYTES} visible ASCII characters, with no spaces")]
     Malformed,
-    #[error("cannot read the token file {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("token file {}: {cause}", path.display())]
-    InFile { path: PathBuf, cause: Box<TokenError> },
 }
 
 impl Token {
@@ -39,14 +29,6 @@ impl Token {
         } else {
             Ok(Self(text.to_owned()))
         }
-    }
-
-    /// Reads a file that holds just the token.
-    pub fn from_file(path: &Path) -> Result<Self, TokenError> {
-        let text = File::open(path)
-            .and_then(|file| nqueens_lib::text::read(file.take(MAX_FILE_BYTES as u64), MAX_FILE_BYTES))
-            .map_err(|cause| TokenError::Unreadable { path: path.to_owned(), cause })?;
-        Self::new(&text).map_err(|cause| TokenError::InFile { path: path.to_owned(), cause: Box::new(cause) })
     }
 
     /// The secret itself.

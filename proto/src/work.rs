@@ -6,7 +6,7 @@ use std::{fmt, str::FromStr, time::Duration};
 
 use nqueens_solver::Engine;
 
-use crate::v1;
+use crate::{v1, version::VERSION};
 
 /// The most items in any list of a message, and so the most units that a worker holds.
 pub const MAX_BATCH: usize = 8192;
@@ -54,7 +54,6 @@ pub struct Hello {
     pub kernel: String,
     pub version: String,
     pub schemes: Vec<String>,
-    /// The worker's name, if it names no machine.
     pub machine: String,
     pub engines: Vec<Engine>,
 }
@@ -76,8 +75,8 @@ pub struct Subtotal {
     pub id: UnitId,
     pub solutions: u128,
     pub elapsed: Duration,
+    pub cpu_time: Option<Duration>,
     pub engine: Option<Engine>,
-    pub plan_checksum: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,10 +142,6 @@ pub fn engine(name: &str) -> Result<Option<Engine>, Violation> {
     (!name.is_empty())
         .then(|| check_name("an engine's name", name).and_then(|()| name.parse().map_err(unknown)))
         .transpose()
-}
-
-pub fn plan_checksum(json: &str) -> u32 {
-    crc32fast::hash(json.as_bytes())
 }
 
 pub fn engine_name(engine: Option<Engine>) -> String {
@@ -215,7 +210,12 @@ impl TryFrom<v1::WorkRequest> for Hello {
         check_name("the kernel's name", &kernel)?;
         check_name("the version", &version)?;
         schemes.iter().try_for_each(|scheme| check_name("a scheme's name", scheme))?;
-        let machine = if machine.is_empty() { name.clone() } else { machine };
+        if machine.is_empty() {
+            return Err(Violation(format!(
+                "this worker, nqueens {version}, names no machine, which the coordinator, nqueens {VERSION}, needs; \
+                 upgrade the worker"
+            )));
+        }
         check_name("the machine's name", &machine)?;
         // A worker may offer engines that nobody here will ask for.
         let engines = engines.iter().filter_map(|name| name.parse().ok()).collect();
@@ -229,8 +229,8 @@ impl From<Report> for v1::WorkRequest {
             id: Some(subtotal.id.into()),
             solutions: subtotal.solutions.to_string(),
             micros: micros(subtotal.elapsed),
+            cpu_micros: subtotal.cpu_time.map(micros),
             engine: engine_name(subtotal.engine),
-            plan_checksum: subtotal.plan_checksum,
         };
         let held =
             |held: HeldUnit| v1::HeldUnit { id: Some(held.id.into()), running_micros: held.running_for.map(micros) };
@@ -262,8 +262,8 @@ impl TryFrom<v1::WorkRequest> for Report {
                 id: unit_id(subtotal.id)?,
                 solutions,
                 elapsed: duration(subtotal.micros),
+                cpu_time: subtotal.cpu_micros.map(duration),
                 engine: engine(&subtotal.engine)?,
-                plan_checksum: subtotal.plan_checksum,
             })
         };
         let held =
@@ -329,7 +329,7 @@ mod tests {
             solutions: u128::MAX,
             elapsed: Duration::from_millis(5),
             engine: Some(Engine::Cores),
-            plan_checksum: Some(0),
+            cpu_time: Some(Duration::from_millis(4)),
         }];
         let report = Report { sequence: 9, subtotals, ..Report::default() };
         assert_eq!(Report::try_from(v1::WorkRequest::from(report.clone())).unwrap(), report);

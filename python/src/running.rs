@@ -14,7 +14,8 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce(&AtomicBool) -> Result<T, Solv
     let mut signals = Ok(());
     let result = py.detach(|| {
         let go_on = || {
-            signals = Python::attach(|py| py.check_signals());
+            // An interpreter that is shutting down takes no visitors, and may be waiting for this very count.
+            signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
             signals.is_ok()
         };
         watched(SIGNAL_INTERVAL, go_on, work)

@@ -2,6 +2,7 @@ import itertools
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from collections import Counter
@@ -115,3 +116,31 @@ except KeyboardInterrupt:
             assert child.communicate(timeout=60)[0] == "92\n"
         finally:
             child.kill()
+
+
+@pytest.mark.parametrize(
+    ("work", "output"),
+    [
+        ("threading.Thread(target=nqueens.count, args=(26,), daemon=True).start()", ""),
+        ("last.then = lambda count=nqueens.count: count(18, threads=1)", "666090624"),
+    ],
+)
+def test_a_count_may_run_while_the_interpreter_shuts_down(work, output):
+    program = f"""
+import os, threading, time, nqueens
+class Last:
+    then = str
+    def __del__(self, sleep=time.sleep, write=os.write):
+        sleep(0.5)
+        write(1, str(self.then()).encode())
+os.last = last = Last()
+{work}
+time.sleep(0.2)
+"""
+    child = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert (child.returncode, child.stdout, child.stderr) == (0, output, "")
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="it needs a free-threaded build")
+def test_the_import_leaves_the_gil_off():
+    assert not sys._is_gil_enabled()

@@ -102,6 +102,12 @@ pub enum AnswerError {
 }
 
 impl Answer {
+    /// Whether OEIS has the problem's total, against which any count of it is then checked.
+    #[doc(hidden)]
+    pub fn is_in_oeis(problem: &Problem) -> bool {
+        problem.is_empty_board() && (problem.n() as usize) < known::TOTALS.len()
+    }
+
     /// As [`Plan::answer`](crate::Plan::answer), for a coordinator that does not hold the plan.
     #[doc(hidden)]
     pub fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {

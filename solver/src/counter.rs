@@ -95,7 +95,9 @@ impl Counter {
         Ok(self.count_by(plan, unit, able(plan, unit, engine)?, stop)?)
     }
 
-    /// As [`Self::time`], with one of [`Plan::engines`].
+    /// Estimates how long [`Self::count_with`] takes on this unit, by timing as much of it as fits in about `effort`.
+    ///
+    /// The estimate is noisy, so average it over many units. It can run a little high for a unit that is timed in part.
     pub fn time_with(
         &mut self,
         plan: &Plan,
@@ -105,19 +107,6 @@ impl Counter {
         stop: &AtomicBool,
     ) -> Result<Duration, EngineError> {
         Ok(self.time_by(plan, unit, able(plan, unit, engine)?, effort, stop)?)
-    }
-
-    /// Estimates how long [`Self::count`] takes on this unit, by timing as much of it as fits in about `effort`.
-    ///
-    /// The estimate is noisy, so average it over many units. It can run a little high for a unit that is timed in part.
-    pub fn time(
-        &mut self,
-        plan: &Plan,
-        unit: u64,
-        effort: Duration,
-        stop: &AtomicBool,
-    ) -> Result<Duration, CountError> {
-        self.time_by(plan, unit, self.engine(plan, unit), effort, stop)
     }
 
     fn backend_for(&self, engine: Engine) -> Backend {

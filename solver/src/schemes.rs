@@ -5,6 +5,7 @@ use crate::{Engine, Kernel, Method, Problem, checkerboard::Tiles, simd::Backend}
 /// A way to cut a problem into units. It fixes for ever what each of them means.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Scheme {
+    /// As plans and messages spell it.
     pub name: &'static str,
     /// `None` for the prefix method.
     pub tiles: Option<Tiles>,
@@ -76,6 +77,7 @@ pub const SCHEMES: &[&str] = &{
 };
 
 impl Scheme {
+    /// The scheme of that name, if this version has it.
     pub fn named(name: &str) -> Result<&'static Self, PlanError> {
         let known = TABLE.into_iter().find(|scheme| scheme.name == name);
         known.ok_or_else(|| PlanError::UnknownScheme { scheme: name.to_owned() })
@@ -98,6 +100,7 @@ impl Scheme {
         TABLE.into_iter().find(|scheme| scheme.engines[0] == engine).map(Self::method)
     }
 
+    /// The method that its units belong to.
     pub fn method(&self) -> Method {
         if self.tiles.is_some() { Method::Checkerboard } else { Method::Prefix }
     }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use nqueens_proto::{ClientTls, Identity, Remote, Token};
+use nqueens_proto::{ClientTls, Identity, Reload, Remote, Token};
 use rustls_pki_types::pem::PemObject;
 use rustls_pki_types::{CertificateDer, PrivateKeyDer};
 
@@ -15,7 +15,7 @@ use crate::text;
 const MAX_TOKEN_FILE_BYTES: usize = 16 * 1024;
 const MAX_PEM_FILE_BYTES: usize = 4 * 1024 * 1024;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ConnectionArgs {
     /// The coordinator: HOST:PORT, http://HOST:PORT or https://HOST:PORT
     #[arg(long, env = "NQUEENS_COORDINATOR", value_name = "URL", default_value = "127.0.0.1:50051")]
@@ -45,7 +45,11 @@ pub struct ConnectionArgs {
 
 impl ConnectionArgs {
     pub fn remote(&self) -> anyhow::Result<Remote> {
-        Remote::new(&self.coordinator, self.token()?, self.tls()?).or_bad_input()
+        let (remote, args) = (Remote::new(&self.coordinator, self.token()?, self.tls()?).or_bad_input()?, self.clone());
+        Ok(match reload([&self.tls_ca, &self.tls_cert, &self.tls_key], move || args.tls()) {
+            Some(reload) => remote.reloading_tls(reload),
+            None => remote,
+        })
     }
 
     fn token(&self) -> anyhow::Result<Option<Token>> {
@@ -67,6 +71,16 @@ impl ConnectionArgs {
         };
         Ok((tls.ca.is_some() || tls.identity.is_some() || tls.server_name.is_some()).then_some(tls))
     }
+}
+
+/// Has `read` read its files again, if it has any. A pipe can be read only once, so one among them rules that out.
+pub fn reload<T>(
+    paths: [&Option<PathBuf>; 3],
+    read: impl Fn() -> anyhow::Result<Option<T>> + Send + Sync + 'static,
+) -> Option<Reload<T>> {
+    let are_files = paths.into_iter().flatten().map(|path| path.is_file()).reduce(|all, next| all && next)?;
+    let read = move || read()?.context("there are no TLS files");
+    are_files.then(|| Reload::new(move || read().map_err(|error| format!("{error:#}"))))
 }
 
 pub fn read_token(path: &Path) -> anyhow::Result<Token> {

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use nqueens_coordinator::RecheckShare;
 use nqueens_solver::MAX_N;
 use nqueens_worker::MAX_THREADS;
 
@@ -31,6 +32,13 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn percent(text: &str) -> Result<f64, String> {
     let percent = text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
     percent.ok_or_else(|| "a percentage is a number from 0 to 100".to_owned())
+}
+
+pub fn recheck_share(text: &str) -> Result<RecheckShare, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(RecheckShare::Auto);
+    }
+    percent(text).map(RecheckShare::Percent).map_err(|rule| format!("give auto or a percentage; {rule}"))
 }
 
 pub fn hex_mask(text: &str) -> Result<u64, String> {

@@ -1,14 +1,15 @@
 //! Audit files as commands take and give them. `nqueens_audit` has the format.
 
-mod export;
+mod growing;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-pub use export::{Export, from_store, unit_result};
-use nqueens_audit::{Header, Merge, Merged, UnitLine};
+pub use growing::GrowingFile;
+use nqueens_audit::{Header, Merge, Merged, Votes};
+use nqueens_coordinator::{StoreReader, files::Export};
 
 use crate::exit::OrBadInput;
 use crate::{output, text};
@@ -40,31 +41,22 @@ pub fn merge(paths: &[PathBuf], verb: &str) -> anyhow::Result<Merged> {
         added.with_context(|| format!("cannot {verb} {name}")).or_bad_input()?;
     }
     let merged = merge.finish()?;
-    merged.verdict.warnings.iter().for_each(output::warn);
+    merged.verdict.notices.iter().for_each(output::warn);
     Ok(merged)
 }
 
-/// An audit file on its way to stdout.
-pub struct Writer(BufWriter<io::StdoutLock<'static>>);
-
-impl Writer {
-    pub fn start(header: &Header) -> anyhow::Result<Writer> {
-        let mut out = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
-        nqueens_audit::write_line(&mut out, header).map_err(output::write_error)?;
-        Ok(Writer(out))
-    }
-
-    pub fn unit(&mut self, line: &UnitLine) -> anyhow::Result<()> {
-        nqueens_audit::write_line(&mut self.0, line).map_err(output::write_error)
-    }
-
-    pub fn finish(mut self) -> anyhow::Result<()> {
-        self.0.flush().map_err(output::write_error)
-    }
+pub fn print(header: &Header, votes: &Votes) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
+    nqueens_audit::write_line(&mut out, header)
+        .and_then(|()| votes.lines().try_for_each(|line| nqueens_audit::write_line(&mut out, &line)))
+        .and_then(|()| out.flush())
+        .map_err(output::write_error)
 }
 
-pub fn print<'a>(header: &Header, lines: impl IntoIterator<Item = UnitLine<'a>>) -> anyhow::Result<()> {
-    let mut writer = Writer::start(header)?;
-    lines.into_iter().try_for_each(|line| writer.unit(&line))?;
-    writer.finish()
+/// Prints the audit file of a stored job.
+pub fn from_store(folder: &Path, id: &str) -> anyhow::Result<()> {
+    let mut export = Export::default();
+    StoreReader::open(folder)?.export(id)?.try_for_each(|message| export.add(message?))?;
+    let (header, votes) = export.finish()?;
+    print(&header, &votes)
 }

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
+use nqueens_audit::{Header, Votes};
+use nqueens_coordinator::files::Export;
 use nqueens_proto::v1::info_service_client::InfoServiceClient;
 use nqueens_proto::v1::job_service_client::JobServiceClient;
 use nqueens_proto::v1::trust_service_client::TrustServiceClient;
-use nqueens_proto::v1::{Job, ListJobsRequest, ListWorkersRequest, Worker};
+use nqueens_proto::v1::{ExportJobRequest, GetInfoRequest, Job, ListJobsRequest, ListWorkersRequest, Worker};
+use nqueens_proto::version::check_coordinator;
 use nqueens_proto::{Connection, Remote};
-use tonic::{Code, Response, Status, Streaming};
+use tonic::{Code, Response, Status};
 
 use super::job_id;
 use crate::exit::bad_input;
@@ -29,7 +32,21 @@ pub struct Client {
 
 impl Client {
     pub async fn connect(remote: &Remote) -> anyhow::Result<Client> {
+        let client = Client::connect_unchecked(remote).await?;
+        client.check_version().await.map_err(|status| error(remote, &status))?;
+        Ok(client)
+    }
+
+    pub(super) async fn connect_unchecked(remote: &Remote) -> anyhow::Result<Client> {
         Ok(Client { remote: remote.clone(), connection: remote.connect().await? })
+    }
+
+    pub(super) async fn check_version(&self) -> Result<(), Status> {
+        let version = match reply(InfoServiceClient::new(self.connection.clone()).get_info(GetInfoRequest {})).await {
+            Err(status) if status.code() == Code::Unimplemented && !nqueens_proto::is_transient(&status) => None,
+            info => Some(info?.version),
+        };
+        check_coordinator(version.as_deref()).map_err(Status::failed_precondition)
     }
 
     pub fn job_service(&self) -> Service {
@@ -38,10 +55,6 @@ impl Client {
 
     pub fn trust_service(&self) -> TrustServiceClient<Connection> {
         TrustServiceClient::new(self.connection.clone())
-    }
-
-    pub fn info_service(&self) -> InfoServiceClient<Connection> {
-        InfoServiceClient::new(self.connection.clone())
     }
 
     /// The reply to a call on one of the services.
@@ -68,6 +81,18 @@ impl Client {
             Ok((page.jobs, page.next_page_token))
         })
         .await
+    }
+
+    /// The job as an audit file, as of one moment.
+    pub async fn export(&self, id: String) -> anyhow::Result<(Header, Votes)> {
+        let mut messages = self.call(self.job_service().export_job(ExportJobRequest { id })).await?;
+        let mut export = Export::default();
+        while let Some(message) =
+            within(STALL_TIMEOUT, messages.message()).await.map_err(|status| error(&self.remote, &status))?
+        {
+            export.add(message)?;
+        }
+        export.finish()
     }
 
     pub async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
@@ -98,11 +123,6 @@ pub async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -
     within(CALL_TIMEOUT, call).await.map(Response::into_inner)
 }
 
-/// Waits for a stream's next message, though not for ever.
-pub async fn next<T>(stream: &mut Streaming<T>) -> Result<Option<T>, Status> {
-    within(STALL_TIMEOUT, stream.message()).await
-}
-
 async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
     let silence =
         |_| Status::unavailable(format!("no answer within {}s; it may be frozen or overloaded", limit.as_secs()));
@@ -118,10 +138,7 @@ pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
         Code::Unauthenticated | Code::PermissionDenied => {
             anyhow!("{remote} refused the call: {cause} (pass the client token with --token-file or NQUEENS_TOKEN)")
         }
-        Code::Unimplemented => anyhow!(
-            "the coordinator at {remote} is too old for this command, so upgrade it; \
-             or else that is not an nqueens coordinator"
-        ),
+        Code::Unimplemented => anyhow!("{remote} is not an nqueens coordinator"),
         _ => anyhow!(cause),
     }
 }

@@ -1,6 +1,7 @@
 //! Jobs, in words.
 
-use nqueens_proto::v1::{Check, Job, JobState};
+use nqueens_proto::v1::{Check, Job, JobState, Notice};
+use nqueens_trust::Code;
 
 use crate::output;
 
@@ -13,26 +14,9 @@ pub fn state(job: &Job) -> String {
     word(job.state().as_str_name())
 }
 
-pub fn problem(job: &Job) -> String {
-    if !job.problem.is_empty() {
-        return job.problem.clone();
-    }
-    // An older coordinator has no words for it.
-    let mut parts = vec![format!("N={}", job.n)];
-    parts.extend((!job.queens.is_empty()).then(|| format!("{} given", job.queens.len())));
-    parts.extend((!job.blocked.is_empty()).then(|| format!("{} blocked", job.blocked.len())));
-    parts.extend(job.distinct.then(|| "distinct".to_owned()));
-    parts.join(", ")
-}
-
 /// Why a running job is not moving.
 pub fn waiting(job: &Job) -> Option<String> {
-    match job.waiting_for.as_str() {
-        _ if job.state() != JobState::Running => None,
-        // An older coordinator gives no reason.
-        "" => (job.workers == 0 && job.eta_seconds.is_none()).then(|| "waiting for workers".to_owned()),
-        what => Some(format!("waiting for {what}")),
-    }
+    (!job.waiting_for.is_empty()).then(|| format!("waiting for {}", job.waiting_for))
 }
 
 /// What goes beside the percentage.
@@ -49,21 +33,15 @@ pub fn progress(job: &Job) -> String {
     }
 }
 
-/// Why the job's count must not be used, if it rests on a barred machine.
-pub fn doubt(job: &Job) -> Option<String> {
-    let (id, machines) = (&job.id, job.barred_machines.join(", "));
-    let remedy = match job.state() {
-        JobState::Cancelled => "do not use its subtotals".to_owned(),
-        _ => format!("`nqueens recheck {id}` repairs its count"),
-    };
-    (!machines.is_empty()).then(|| format!("job {id} rests on barred machines ({machines}); {remedy}"))
+/// Whether the notice is of a barred machine or an unsettled dispute, with which a count is no answer.
+pub fn is_doubt(notice: &Notice) -> bool {
+    [Code::BARRED_MACHINE, Code::DISPUTED].iter().any(|code| code.0 == notice.code)
 }
 
-/// All that a user of the count should know. The coordinator's own warnings usually cover the doubt.
-pub fn warnings(job: &Job) -> Vec<String> {
-    let is_told = |machine: &String| job.warnings.iter().any(|text| text.contains("barred") && text.contains(machine));
-    let doubt = doubt(job).filter(|_| !job.barred_machines.iter().all(is_told));
-    job.warnings.iter().cloned().chain(doubt).collect()
+/// Why the job's count must not be used, and what mends it.
+pub fn doubt(job: &Job) -> Option<String> {
+    let doubts: Vec<_> = job.notices.iter().filter(|it| is_doubt(it)).map(|it| it.message.as_str()).collect();
+    (!doubts.is_empty()).then(|| format!("job {}: {}", job.id, doubts.join("; ")))
 }
 
 pub fn check(check: Check) -> &'static str {

@@ -6,7 +6,7 @@ pub mod job_id;
 mod submit;
 pub mod watch;
 
-pub use call::{Client, error, next, reply};
+pub use call::{Client, error, reply};
 use nqueens_proto::Remote;
 pub use submit::submit;
 
@@ -75,6 +75,7 @@ pub fn run<T>(
 
 /// Runs a future on this thread.
 pub fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    crate::threads::check_room(0)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(future);
     // Otherwise a name lookup that hangs would hold up the exit.

@@ -36,9 +36,11 @@ pub async fn start_and_print_result(
         anyhow!("timed out after {waited}: job {} was at {:.1}% {contact}{why}", job.id, job.percent)
     })??;
 
-    display::warnings(&job).iter().for_each(output::warn);
+    let doubt = display::doubt(&job).filter(|_| job.state() == JobState::Succeeded);
+    job.notices.iter().filter(|it| doubt.is_none() || !display::is_doubt(it)).for_each(|it| output::warn(&it.message));
     let printed = match job.state() {
         _ if json => output::json(&job),
+        _ if doubt.is_some() => Ok(()),
         JobState::Succeeded if job.solutions.is_empty() => {
             let id = &job.id;
             output::note(format_args!("job {id} is done, but is a part and has no total; export it, then merge"));
@@ -48,7 +50,7 @@ pub async fn start_and_print_result(
         _ => Ok(()),
     };
     match job.state() {
-        JobState::Succeeded => printed,
+        JobState::Succeeded => doubt.map_or(printed, |doubt| Err(anyhow!(doubt))),
         JobState::Cancelled => bail!("job {} was cancelled", job.id),
         _ => bail!("job {} failed: {}", job.id, job.error),
     }

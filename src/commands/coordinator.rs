@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use nqueens_coordinator::{Config, ServerTls};
+use nqueens_coordinator::{Config, RecheckShare, ServerTls};
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::args::{read_identity, read_pem, read_token, values};
+use crate::args::{read_identity, read_pem, read_token, reload, values};
 use crate::exit::bad_input;
 use crate::logging::LogArgs;
 use crate::signals;
@@ -35,6 +35,10 @@ pub struct Args {
     #[arg(long, env = "NQUEENS_HTTP_LISTEN", value_name = "ADDR")]
     http_listen: Option<String>,
 
+    /// Where to serve gRPC health checks alone, without TLS, for an orchestrator's probes [default: nowhere]
+    #[arg(long, env = "NQUEENS_PROBE_LISTEN", value_name = "ADDR")]
+    probe_listen: Option<String>,
+
     /// The folder that stores jobs and their subtotals
     #[arg(long, env = "NQUEENS_STATE", value_name = "DIR", default_value = "nqueens-state")]
     state: PathBuf,
@@ -49,9 +53,10 @@ pub struct Args {
     #[arg(value_parser = values::duration)]
     progress_interval: Duration,
 
-    /// The share of units that a second worker recounts, for jobs that do not set it
-    #[arg(long, env = "NQUEENS_RECHECK", value_name = "PERCENT", default_value = "2", value_parser = values::percent)]
-    recheck: f64,
+    /// The share of units that a second worker recounts, for jobs that do not set it. auto is every unit, or 2% if OEIS has the total
+    #[arg(long, env = "NQUEENS_RECHECK", value_name = "PERCENT|auto", default_value = "auto")]
+    #[arg(value_parser = values::recheck_share)]
+    recheck: RecheckShare,
 
     #[command(flatten)]
     pub log: LogArgs,
@@ -69,7 +74,12 @@ pub struct Args {
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     allow_unauthenticated: bool,
 
-    /// Serve gRPC over TLS, with the certificate chain in this PEM file
+    /// Refuse callers from outside the subnets of this host's own interfaces
+    #[arg(long, env = "NQUEENS_SUBNET_ONLY", help_heading = "Security")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    subnet_only: bool,
+
+    /// Use TLS, with the certificate chain in this PEM file. The files are read again when they change
     #[arg(long, env = "NQUEENS_TLS_CERT", value_name = "FILE", requires = "tls_key", help_heading = "Security")]
     tls_cert: Option<PathBuf>,
 
@@ -84,15 +94,18 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config()?;
+    crate::threads::check_room(nqueens_lib::default_threads().get())?;
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         let shutdown = signals::shutdown()?;
         let grpc = listen("--listen", &args.listen).await?;
-        let http = match &args.http_listen {
-            Some(address) => Some(listen("--http-listen", address).await?),
-            None => None,
+        let listen_if_asked = async |flag, address: &Option<String>| match address {
+            Some(address) => listen(flag, address).await.map(Some),
+            None => Ok(None),
         };
-        nqueens_coordinator::run(config, grpc, http, shutdown)
+        let http = listen_if_asked("--http-listen", &args.http_listen).await?;
+        let probes = listen_if_asked("--probe-listen", &args.probe_listen).await?;
+        nqueens_coordinator::run_with_probes(config, grpc, http, probes, shutdown)
             .await
             .map_err(|error| if error.is_bad_input() { bad_input(error) } else { error.into() })
     });
@@ -106,13 +119,20 @@ impl Args {
         let mut config = Config::new(&self.state);
         config.lease_timeout = self.lease_timeout;
         config.progress_interval = self.progress_interval;
-        config.recheck_percent = self.recheck;
+        config.recheck = self.recheck;
         config.client_token = self.client_token_file.as_deref().map(read_token).transpose()?;
         config.worker_token = self.worker_token_file.as_deref().map(read_token).transpose()?;
         config.allow_unauthenticated = self.allow_unauthenticated;
-        let client_ca = self.tls_client_ca.as_deref().map(read_pem).transpose()?;
-        let identity = read_identity(self.tls_cert.as_deref(), self.tls_key.as_deref())?;
-        config.tls = identity.map(|identity| ServerTls { identity, client_ca });
+        config.subnet_only = self.subnet_only;
+        let paths = [&self.tls_cert, &self.tls_key, &self.tls_client_ca];
+        let [certificate, key, client_ca] = paths.map(Option::clone);
+        let read_tls = move || {
+            let client_ca = client_ca.as_deref().map(read_pem).transpose()?;
+            let identity = read_identity(certificate.as_deref(), key.as_deref())?;
+            anyhow::Ok(identity.map(|identity| ServerTls { identity, client_ca }))
+        };
+        config.tls = read_tls()?;
+        config.reload_tls = reload(paths, read_tls);
         Ok(config)
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
-use nqueens_audit::Header;
 use nqueens_lib::{Pool, Solver};
 use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan, Problem, Square};
+use nqueens_trust::Notice;
 use serde::Serialize;
 
 use super::batch::BatchArgs;
@@ -102,8 +102,11 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     };
     check_engine(engine, &plan)?;
 
-    let machine = args.machine.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
-    let count = Count { plan: &plan, pool, kernel, machine, in_time: &|| deadline.check() };
+    let machine = args
+        .machine
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+    let count = Count { plan: &plan, pool, kernel, threads: threads.get(), machine, in_time: &|| deadline.check() };
     let (sums, job) = match (&args.state, span) {
         (Some(folder), Some(span)) if span.start < span.end => return local::stored::print_shard(&count, folder, span),
         (_, Some(span)) => return local::shard::print(&count, span),
@@ -111,7 +114,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         (Some(folder), None) => local::stored::finish(&count, folder, asked).map(|job| (job.sums(), Some(job.id())))?,
     };
     let answer = plan.answer(&sums)?;
-    Header::claim_warning(&answer).into_iter().for_each(output::warn);
+    Notice::of_answer(&answer).into_iter().for_each(output::warn);
     if !args.json {
         return output::line(answer.solutions);
     }

@@ -3,7 +3,8 @@
 use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 
-use nqueens_solver::{Counter, Engine, Kernel, Method, Plan};
+use nqueens_coordinator::RecheckShare;
+use nqueens_solver::{Answer, Counter, Engine, Kernel, Method, Plan};
 use serde::Serialize;
 
 use crate::args::{ComputeArgs, EngineArgs, FilterArgs, MethodArgs, ProblemArgs, values};
@@ -53,9 +54,9 @@ pub struct Args {
     #[arg(long, value_name = "C", allow_negative_numbers = true)]
     cores: Option<NonZeroU64>,
 
-    /// Give the cost of rechecking this share of the units
-    #[arg(long, value_name = "PERCENT", default_value = "2", value_parser = values::percent)]
-    recheck: f64,
+    /// Give the cost of rechecking this share of the units. auto is every unit, or 2% if OEIS has the total
+    #[arg(long, value_name = "PERCENT|auto", default_value = "auto", value_parser = values::recheck_share)]
+    recheck: RecheckShare,
 
     /// Print the estimate as JSON
     #[arg(long)]
@@ -78,6 +79,8 @@ struct Report {
     core_seconds_high: f64,
     recheck_percent: f64,
     recheck_engine: Engine,
+    /// The share of all units that `recheck_engine` recounts. `engine` does the other rechecks.
+    recheck_engine_percent: f64,
     recheck_units_sampled: u64,
     recheck_core_seconds: f64,
     cores: u64,
@@ -94,7 +97,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let started = Instant::now();
     let plan = args.engine.plan(&problem, args.method.options())?;
     let engine = args.engine.engine().unwrap_or(Counter::new(kernel)?.engine(&plan, 0));
-    let second_engine = cross_checker(&plan, engine).filter(|_| args.recheck > 0.0);
+    let recheck_percent = args.recheck.percent(Answer::is_in_oeis(&problem));
+    let second_engine = cross_checker(&plan, engine).filter(|_| recheck_percent > 0.0);
+    let crossed = second_engine.map_or(recheck_percent, |_| args.recheck.percent_by_other_engine(recheck_percent));
     let time = |engine, share| {
         sampling::estimate(&plan, kernel, engine, threads, args.budget.saturating_sub(started.elapsed()).mul_f64(share))
     };
@@ -117,10 +122,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         core_seconds: core.middle,
         core_seconds_low: core.low,
         core_seconds_high: core.high,
-        recheck_percent: args.recheck,
+        recheck_percent,
+        recheck_engine_percent: crossed,
         recheck_engine: second_engine.unwrap_or(engine),
         recheck_units_sampled: recount.units_sampled,
-        recheck_core_seconds: recount.core_seconds.middle * args.recheck / 100.0,
+        recheck_core_seconds: (recount.core_seconds.middle * crossed + core.middle * (recheck_percent - crossed))
+            / 100.0,
         cores,
         wall_seconds: wall.middle,
         wall_seconds_low: wall.low,
@@ -174,10 +181,15 @@ fn rechecks(report: &Report) -> String {
         seconds if seconds / 3600.0 >= FEWEST_CORE_HOURS => format!("{} core-hours", three_digits(seconds / 3600.0)),
         seconds => format!("{} of core time", time_span(seconds)),
     };
-    let (percent, engine) = (report.recheck_percent, report.recheck_engine);
+    let (percent, crossed, engine) = (report.recheck_percent, report.recheck_engine_percent, report.recheck_engine);
+    let how = if crossed < percent {
+        format!(", {crossed}% with the {engine} engine,")
+    } else {
+        format!(" with the {engine} engine")
+    };
     let overhead = 100.0 * report.recheck_core_seconds / report.core_seconds;
     let guess = if report.recheck_units_sampled == 0 { " (a guess)" } else { "" };
-    format!("{percent}% of the units with the {engine} engine add {cost}, or {overhead:.1}%{guess}")
+    format!("{percent}% of the units{how} add {cost}, or {overhead:.1}%{guess}")
 }
 
 /// As [`output::seconds`], down to the microseconds that a small board takes.

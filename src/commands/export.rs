@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use nqueens_coordinator::StoreReader;
-use nqueens_proto::v1::ExportJobRequest;
 
 use crate::args::ConnectionArgs;
-use crate::audit::{self, Export};
+use crate::audit;
 use crate::client::{self, Client, job_id};
 use crate::exit::bad_input;
 
@@ -59,15 +58,6 @@ fn stored_job(folder: &Path, given: Option<String>) -> anyhow::Result<String> {
 }
 
 async fn from_coordinator(client: &Client, given: &str) -> anyhow::Result<()> {
-    let (id, mut export) = (client.job_id(given).await?, Export::new());
-    let error = |status| client::error(&client.remote, &status);
-    for pass in [Export::survey, Export::print] {
-        let mut messages = client.call(client.job_service().export_job(ExportJobRequest { id: id.clone() })).await?;
-        while let Some(message) =
-            client::next(&mut messages).await.map_err(error).context("the audit file is incomplete")?
-        {
-            pass(&mut export, message)?;
-        }
-    }
-    export.finish()
+    let (header, votes) = client.export(client.job_id(given).await?).await?;
+    audit::print(&header, &votes)
 }

@@ -1,22 +1,29 @@
 //! `nqueens health`
 
 use anyhow::ensure;
+use nqueens_proto::Remote;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
 use crate::args::ConnectionArgs;
+use crate::exit::OrBadInput;
 use crate::{client, output};
 
 const EXAMPLES: &str = "\
 Exits with 0 if the coordinator is serving, and otherwise with 1. It needs no token.
 
 Examples:
-  nqueens health --coordinator head:50051";
+  nqueens health --coordinator head:50051
+  nqueens health --probe 127.0.0.1:50052";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// Ask the coordinator's --probe-listen port at this address, and use no connection setting
+    #[arg(long, value_name = "ADDR")]
+    probe: Option<String>,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,7 +33,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let remote = args.connection.remote()?;
+    let remote = match &args.probe {
+        Some(address) => Remote::new(address, None, None).or_bad_input()?,
+        None => args.connection.remote()?,
+    };
     let status = client::block_on(async {
         let mut health = HealthClient::new(remote.connect().await?);
         let reply = client::reply(health.check(HealthCheckRequest::default())).await;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
-use nqueens_audit::{Merged, Votes};
-use nqueens_proto::v1::{ImportUnitsRequest, ImportUnitsResponse};
+use nqueens_audit::{Header, Merged, Votes};
+use nqueens_coordinator::files::import_requests;
+use nqueens_proto::v1::ImportUnitsResponse;
 
 use crate::client::{Client, JobArgs, display};
 use crate::{audit, output, text};
@@ -16,9 +17,6 @@ Importing a file again changes nothing.
 Examples:
   job=$(nqueens submit --plan q28.plan)
   nqueens import \"$job\" shard-3.jsonl";
-
-/// With the longest names that a coordinator takes, so many units fit its 4 MiB.
-const BATCH_UNITS: usize = 2048;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,10 +32,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     // All of the file is checked before any of it is sent.
     let Merged { header, votes, verdict, .. } = audit::merge(std::slice::from_ref(&args.file), "import")?;
     let Some(header) = header else { bail!("nothing was imported: {}", verdict.summary()) };
-    let plan = serde_json::to_string(&header.plan)?;
     let name = text::input_name(&args.file);
     let outcome = args.job.run(async |client, id| {
-        send(client, id, plan, &votes).await.with_context(|| format!("cannot import {name}"))
+        send(client, id, &header, &votes).await.with_context(|| format!("cannot import {name}"))
     })?;
 
     let ImportUnitsResponse { units_added, units_confirmed, units_disputed, units_ignored, units_barred, .. } = outcome;
@@ -47,7 +44,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         ));
     }
     if units_barred > 0 {
-        output::warn(format_args!("{units_barred} of its subtotals come from barred machines, and were left out"));
+        output::warn(format_args!(
+            "{units_barred} of its subtotals come from machines that are barred, or have been since they counted, and were left out"
+        ));
     }
     if args.job.json {
         return output::json(&outcome);
@@ -64,13 +63,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     ))
 }
 
-async fn send(client: &Client, id: String, plan: String, votes: &Votes) -> anyhow::Result<ImportUnitsResponse> {
-    let (mut lines, mut unsent) = (votes.lines(), votes.units());
+/// Sends it all, even to a job that has ended: any unit may contradict the job's.
+async fn send(client: &Client, id: String, header: &Header, votes: &Votes) -> anyhow::Result<ImportUnitsResponse> {
     let mut all = ImportUnitsResponse::default();
-    loop {
-        let units: Vec<_> = lines.by_ref().take(BATCH_UNITS).map(audit::unit_result).collect();
-        unsent -= units.len() as u64;
-        let request = ImportUnitsRequest { id: id.clone(), plan: plan.clone(), units };
+    for request in import_requests(id, header, votes) {
         let batch = client.call(client.trust_service().import_units(request)).await?;
         all.units_added += batch.units_added;
         all.units_confirmed += batch.units_confirmed;
@@ -78,15 +74,6 @@ async fn send(client: &Client, id: String, plan: String, votes: &Votes) -> anyho
         all.units_ignored += batch.units_ignored;
         all.units_barred += batch.units_barred;
         all.job = batch.job;
-        if unsent == 0 {
-            return Ok(all);
-        }
-        if all.job.as_ref().is_some_and(|job| job.state().has_ended()) {
-            output::warn(format_args!(
-                "the job ended before the last {unsent} units; `nqueens merge` can compare them"
-            ));
-            all.units_ignored += unsent;
-            return Ok(all);
-        }
     }
+    Ok(all)
 }

@@ -105,16 +105,15 @@ fn row(job: &Job, id_digits: usize) -> [String; 8] {
     let label = if job.label.is_empty() { String::new() } else { format!(" ({})", job.label) };
     [
         job.id.chars().take(id_digits).collect(),
-        display::problem(job) + &label,
+        format!("{}{label}", job.problem),
         display::word(job.method().as_str_name()),
         job.priority.to_string(),
         display::state(job),
         format!("{:.1}%", job.percent),
         job.eta_seconds.map_or("-".to_owned(), output::seconds),
         match job.solutions.as_str() {
-            "" => "-".to_owned(),
-            count if job.barred_machines.is_empty() => count.to_owned(),
-            count => format!("{count} (in doubt)"),
+            "" if job.state() == JobState::Succeeded && display::doubt(job).is_some() => "in doubt".to_owned(),
+            count => output::or_dash(count),
         },
     ]
 }
@@ -123,7 +122,7 @@ fn row(job: &Job, id_digits: usize) -> [String; 8] {
 fn remark(jobs: &[Job]) {
     let (mut waiting, mut warned) = (BTreeMap::<String, Vec<&str>>::new(), Vec::new());
     for job in jobs {
-        if let Some(reason) = display::waiting(job).filter(|_| !job.waiting_for.is_empty()) {
+        if let Some(reason) = display::waiting(job) {
             waiting.entry(reason).or_default().push(&job.id);
         }
         if let Some(doubt) = display::doubt(job) {

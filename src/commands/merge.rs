@@ -40,7 +40,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         let missing = missing.filter(|_| !args.partial).map(|missing| format!("; {missing}")).unwrap_or_default();
         bail!("there is no total: {}{missing}", verdict.summary());
     };
-    let printed = audit::print(&header, votes.lines());
+    let printed = audit::print(&header, &votes);
     match (missing, header.solutions) {
         (Some(missing), _) if args.partial => output::note(missing),
         (Some(missing), _) => bail!("there is no total: {missing}"),

@@ -115,16 +115,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// On a big board the next solution may be minutes away, and those already found must not wait for it.
-fn flush_steadily(stdout: Arc<Mutex<impl Write + Send + 'static>>) -> io::Result<()> {
-    thread::Builder::new().spawn(move || {
-        loop {
-            thread::sleep(FLUSH_INTERVAL);
-            let mut stdout = stdout.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Err(error) = stdout.flush() {
-                process::exit(exit::report(Err(output::write_error(error))).into());
+fn flush_steadily(stdout: Arc<Mutex<impl Write + Send + 'static>>) -> anyhow::Result<()> {
+    thread::Builder::new()
+        .spawn(move || {
+            loop {
+                thread::sleep(FLUSH_INTERVAL);
+                let mut stdout = stdout.lock().unwrap_or_else(PoisonError::into_inner);
+                if let Err(error) = stdout.flush() {
+                    process::exit(exit::report(Err(output::write_error(error))).into());
+                }
             }
-        }
-    })?;
+        })
+        .map_err(nqueens_lib::PoolError::Spawn)?;
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `nqueens status`
 
-use nqueens_proto::v1::{GetJobRequest, Job, JobState, MachineWork, Rechecks};
+use nqueens_proto::v1::{GetJobRequest, Job, MachineWork, Rechecks};
 
 use crate::client::{JobArgs, display};
 use crate::output::{self, or_dash, seconds};
@@ -53,18 +53,18 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
     add("label", job.label.clone());
     add("state", display::state(job));
     add("error", job.error.clone());
-    add("problem", display::problem(job));
+    add("problem", job.problem.clone());
     add("queens", job.queens.join(" "));
     add("blocked", job.blocked.join(" "));
     add("method", format!("{} (scheme {})", display::word(job.method().as_str_name()), job.scheme));
     add("priority", job.priority.to_string());
     add("progress", format!("{:.1}%, {}", job.percent, display::progress(job)));
     add("rate", format!("{:.1} units/s", job.units_per_second));
-    if job.state() != JobState::Succeeded || job.solutions.is_empty() {
-        add("partial sum", format!("{} (not the answer)", job.partial_solutions));
+    if job.solutions.is_empty() {
+        let doubt = if display::doubt(job).is_some() { "IN DOUBT, and " } else { "" };
+        add("partial sum", format!("{} ({doubt}not the answer)", job.partial_solutions));
     } else {
-        let doubt = if job.barred_machines.is_empty() { "" } else { "IN DOUBT, as it rests on a barred machine; " };
-        add("solutions", format!("{} ({doubt}{})", job.solutions, display::check(job.check())));
+        add("solutions", format!("{} ({})", job.solutions, display::check(job.check())));
     }
     add("barred", job.barred_machines.join(", "));
     if let Some(counts) = &job.symmetry {
@@ -101,21 +101,24 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
     }
     add("submitted", job.submitted_at.clone());
     add("finished", job.finished_at.clone());
-    for warning in display::warnings(job) {
-        add("warning", warning);
+    for warning in &job.warnings {
+        add("warning", warning.clone());
     }
     facts
 }
 
-/// `None` if there were none, or if the coordinator is too old to tell them apart.
+/// `None` if there were none.
 fn kinds_of_recheck(rechecks: &Rechecks) -> Option<String> {
-    let (same_machine, second_engine) = (rechecks.units_confirmed_on_same_machine, rechecks.units_cross_checked);
-    let other_machine = rechecks.units_confirmed.saturating_sub(same_machine);
-    (rechecks.units_wanted > 0 && rechecks.units_confirmed > 0).then(|| {
+    let (weaker, unknown) = (rechecks.units_confirmed_on_same_machine, rechecks.units_confirmed_on_unknown_machine);
+    let (other_machine, same_machine) =
+        (rechecks.units_confirmed.saturating_sub(weaker), weaker.saturating_sub(unknown));
+    (rechecks.units_confirmed > 0).then(|| {
         let weaker = if same_machine > 0 { " (the weaker check)" } else { "" };
+        let unknown = if unknown > 0 { format!(", {unknown} on an unknown machine") } else { String::new() };
         format!(
-            "{other_machine} by another machine, {same_machine} on the same machine{weaker}; \
-             {second_engine} with a second engine"
+            "{other_machine} by another machine, {same_machine} on the same machine{weaker}{unknown}; \
+             {} with a second engine",
+            rechecks.units_cross_checked
         )
     })
 }

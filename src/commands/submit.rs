@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use nqueens_proto::v1::SubmitJobRequest;
+use nqueens_coordinator::RecheckShare;
+use nqueens_proto::v1::{Job, SubmitJobRequest};
+use nqueens_solver::{Kernel, Scheme};
 
 use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, values};
 use crate::client::{self, watch};
@@ -41,9 +43,9 @@ pub struct Args {
     #[arg(long, value_name = "P", default_value_t = 0, allow_negative_numbers = true)]
     priority: i32,
 
-    /// The share of units that a second worker recounts [default: the coordinator's]
-    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
-    recheck: Option<f64>,
+    /// The share of units that a second worker recounts. auto is every unit, or 2% if OEIS has the total [default: the coordinator's, which is auto]
+    #[arg(long, value_name = "PERCENT|auto", value_parser = values::recheck_share)]
+    recheck: Option<RecheckShare>,
 
     /// Do not end the job until all its rechecks are done, however long no second worker turns up
     #[arg(long)]
@@ -79,20 +81,40 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let request = SubmitJobRequest {
         priority: args.priority,
-        recheck_percent: args.recheck,
+        recheck_percent: if let Some(RecheckShare::Percent(percent)) = args.recheck { Some(percent) } else { None },
+        recheck_auto: args.recheck == Some(RecheckShare::Auto),
         require_rechecks: args.require_rechecks,
         label: args.label.unwrap_or_default(),
         request_id: args.request_id.unwrap_or_default(),
         ..what
     };
     let remote = args.connection.remote()?;
-    let submit = client::submit(&remote, request);
+    let submit = async {
+        let job = client::submit(&remote, request).await?;
+        if args.wait {
+            output::note(format_args!("submitted job {}", job.id));
+        }
+        recheck_cost(&job).into_iter().for_each(output::note);
+        Ok(job)
+    };
     client::block_on(async {
         if args.wait {
-            let submit = async { submit.await.inspect(|job| output::note(format_args!("submitted job {}", job.id))) };
             return watch::start_and_print_result(&remote, submit, args.timeout, args.json).await;
         }
         let job = submit.await?;
         if args.json { output::json(&job) } else { output::line(job.id) }
     })
+}
+
+/// What the job's rechecks will add to its cost, by the usual rates of its engines.
+fn recheck_cost(job: &Job) -> Option<String> {
+    let rechecks = job.rechecks.filter(|rechecks| rechecks.percent_wanted > 0.0)?;
+    let (percent, crossed) = (rechecks.percent_wanted, rechecks.percent_by_other_engine);
+    let other = Scheme::named(&job.scheme).ok().filter(|_| crossed > 0.0).and_then(|scheme| {
+        let [fastest, other] = [0, 1].map(|place| scheme.rate(scheme.engines[place], Kernel::Avx2));
+        Some((format!(", {crossed}% by the {} engine", scheme.engines[1]), f64::from(other?) / f64::from(fastest?)))
+    });
+    let (how, slowdown) = other.unwrap_or_default();
+    let cost = percent + crossed * (slowdown - 1.0).max(0.0);
+    Some(format!("a second worker will recheck {percent}% of the units{how}, which adds about {cost:.0}% to the cost"))
 }

@@ -62,6 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if let Some(machine) = args.machine {
         config.machine = machine;
     }
+    crate::threads::check_room(config.threads.get())?;
     crate::client::block_on(async {
         nqueens_worker::run(config, signals::shutdown()?)
             .await

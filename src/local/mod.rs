@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{mem, panic, thread};
 
 use anyhow::ensure;
-use nqueens_lib::{Counted, Pool};
+use nqueens_lib::{Counted, Pool, PoolError};
 use nqueens_proto::v1;
 use nqueens_solver::{Answer, Check, Kernel, Plan, Sums};
 
@@ -22,6 +22,7 @@ pub struct Count<'a> {
     pub plan: &'a Plan,
     pub pool: Pool,
     pub kernel: Kernel,
+    pub threads: usize,
     pub machine: String,
     /// Fails once the time that the user allows is up.
     pub in_time: &'a dyn Fn() -> anyhow::Result<()>,
@@ -61,10 +62,12 @@ impl Count<'_> {
         let finished = || finished.lock().unwrap_or_else(PoisonError::into_inner);
         let (running, ended) = mpsc::channel::<()>();
         thread::scope(|scope| {
-            let counting = thread::Builder::new().spawn_scoped(scope, || {
-                let _running = running;
-                pool.count(plan, units, &stop, |counted| finished().push(counted))
-            })?;
+            let counting = thread::Builder::new()
+                .spawn_scoped(scope, || {
+                    let _running = running;
+                    pool.count(plan, units, &stop, |counted| finished().push(counted))
+                })
+                .map_err(PoolError::Spawn)?;
             loop {
                 let is_last = ended.recv_timeout(BATCH_INTERVAL) == Err(mpsc::RecvTimeoutError::Disconnected);
                 let batch = mem::take(&mut *finished());

@@ -1,12 +1,14 @@
-//! A shard with no store: its units wait in memory, and go out as a partial audit file.
+//! A shard with no store: its units go out as a partial audit file, as they finish.
 
 use std::time::SystemTime;
 
 use anyhow::anyhow;
 use nqueens_audit::{Header, Provenance, Span, UnitLine, Votes};
+use nqueens_lib::Counted;
 use nqueens_solver::{Plan, Sums};
 
 use super::Count;
+use crate::audit::GrowingFile;
 use crate::progress::Progress;
 use crate::signals::Interrupt;
 use crate::{audit, exit, output};
@@ -22,17 +24,28 @@ pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
 
     let (units, cost) = (span.end - span.start, cost(plan, &span));
     let (mut votes, mut sums, mut cost_done) = (Votes::default(), Sums::default(), 0.0);
+    let mut header = Header::new(format!("{:016x}", rand::random::<u64>()), plan.spec().clone(), plan.units());
+    header.shards = vec![span.clone()];
+    let mut opening = header.clone();
+    (opening.state, opening.provenance) = (Header::COUNTING.to_owned(), Some(provenance.clone()));
+    let mut file = GrowingFile::start(&opening, count.threads)?;
     let mut progress = Progress::start(0.0);
     let mut counted = count.units(span.units(), |batch| {
-        for counted in batch {
-            let (unit, solutions, engine) = (counted.unit, counted.subtotal, counted.engine.name().into());
-            let line = UnitLine { unit, solutions, worker: machine.into(), engine, ..UnitLine::default() };
-            sums.add(plan.part(unit), solutions)?;
-            votes.insert(&line);
-            line.add_to(&mut provenance);
-            provenance.core_seconds += counted.elapsed.as_secs_f64();
-            cost_done += plan.cost(unit) as f64;
+        let line = |counted: &Counted| UnitLine {
+            unit: counted.unit,
+            solutions: counted.subtotal,
+            worker: machine.into(),
+            machine: machine.into(),
+            engine: counted.engine.name().into(),
+            ..UnitLine::default()
+        };
+        for counted in &batch {
+            sums.add(plan.part(counted.unit), counted.subtotal)?;
+            votes.insert(&line(counted));
+            provenance.core_seconds += counted.cpu_time.as_secs_f64();
+            cost_done += plan.cost(counted.unit) as f64;
         }
+        file.add(batch.iter().map(line))?;
         let done = votes.units();
         progress.advance((cost_done / cost).min(1.0), done, units);
         match interrupt.signal().filter(|_| done < units) {
@@ -46,21 +59,19 @@ pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
     });
     drop(progress);
 
-    let mut header = Header::new(format!("{:016x}", rand::random::<u64>()), plan.spec().clone(), plan.units());
-    (header.units_done, header.total, header.shards) = (Some(votes.units()), sums.total, vec![span]);
-    header.provenance = Some(Provenance { finished_at: now(), ..provenance });
     if votes.units() == plan.units() {
         match plan.answer(&sums) {
             Ok(answer) => header.succeed(&answer),
             // The file is what can tell which unit is wrong.
             Err(error) => {
-                (header.state, header.error) = ("failed".to_owned(), error.to_string());
+                (header.state, header.error) = (Header::FAILED.to_owned(), error.to_string());
                 counted = Err(error.into());
             }
         }
-        header.warnings.iter().for_each(output::warn);
+        header.notices().iter().for_each(output::warn);
     }
-    let printed = audit::print(&header, votes.lines());
+    header.account_for(&votes, sums.total, Provenance { finished_at: now(), ..provenance });
+    let printed = if file.is_untouched() { audit::print(&header, &votes) } else { file.finish(&header) };
     counted.and(printed)
 }
 

@@ -69,7 +69,7 @@ pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<(
 fn run(count: &Count, folder: &Path, mut options: LocalOptions) -> anyhow::Result<LocalJob> {
     let interrupt = Interrupt::catch()?;
     (options.machine, options.kernel) = (count.machine.clone(), Some(count.kernel));
-    let mut job = LocalJob::open_with(folder, count.plan, &options)?;
+    let mut job = LocalJob::open(folder, count.plan, &options)?;
     let (units, cost) = (job.units_total(), job.cost_total() as f64);
     if job.units_done() > 0 {
         output::note(format_args!("resuming job {}: {} of {units} units are done", job.id(), job.units_done()));
@@ -77,7 +77,7 @@ fn run(count: &Count, folder: &Path, mut options: LocalOptions) -> anyhow::Resul
     let mut progress = Progress::start(job.cost_done() as f64 / cost);
     count.units(job.remaining(), |batch| {
         for counted in batch {
-            job.record_with(counted.unit, counted.subtotal, counted.elapsed, counted.engine);
+            job.record(counted.unit, counted.subtotal, counted.cpu_time, counted.engine);
         }
         job.commit()?;
         let done = job.units_done();

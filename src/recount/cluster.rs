@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, bail, ensure};
-use nqueens_audit::UnitSet;
+use anyhow::{bail, ensure};
+use nqueens_audit::{UnitSet, Votes};
 use nqueens_proto::Remote;
-use nqueens_proto::v1::{ExportJobRequest, Job, JobState, SubmitJobRequest, UnitRange};
-use nqueens_solver::Engine;
+use nqueens_proto::v1::{Job, JobState, SubmitJobRequest, UnitRange};
+use nqueens_solver::{Engine, Plan};
+use nqueens_trust::Voice;
 
 use super::{Comparison, Source};
-use crate::client::{self, Client, watch};
+use crate::client::{self, Client, display, watch};
 use crate::output;
 
 /// The most that a job may have.
 const MAX_RANGES: usize = 2048;
 
 pub fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> anyhow::Result<Comparison> {
-    let Source::Units { plan, .. } = source else { bail!("only an audit file can be recounted on a cluster") };
+    let Source::Units { plan, claims, .. } = source else { bail!("only an audit file can be recounted on a cluster") };
     let mut ranges = BTreeMap::<Engine, Vec<UnitRange>>::new();
     for unit in units {
         let ranges = ranges.entry(source.tasks(unit)?[0].engine()).or_default();
@@ -46,7 +47,7 @@ pub fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> anyhow::
         let (mut comparison, mut left) = (Comparison::default(), units.clone());
         for job in jobs {
             let job = watch::until_ended(remote, job).await?;
-            compare(source, &job, remote, &mut left, &mut comparison).await?;
+            compare((source, plan, claims), &job, remote, &mut left, &mut comparison).await?;
         }
         ensure!(left.is_empty(), "the cluster left out {} of the units", left.len());
         Ok(comparison)
@@ -54,25 +55,32 @@ pub fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> anyhow::
 }
 
 async fn compare(
-    source: &Source,
+    (source, plan, claims): (&Source, &Plan, &Votes),
     job: &Job,
     remote: &Remote,
     left: &mut UnitSet,
     comparison: &mut Comparison,
 ) -> anyhow::Result<()> {
-    let Job { id, error, barred_machines, .. } = job;
+    let Job { id, error, .. } = job;
     ensure!(job.state() != JobState::Cancelled, "the recount's job {id} was cancelled");
     ensure!(job.state() == JobState::Succeeded, "the recount's job {id} failed: {error}");
-    ensure!(barred_machines.is_empty(), "the recount's job {id} rests on a barred machine");
-    let client = Client::connect(remote).await?;
-    let mut messages = client.call(client.job_service().export_job(ExportJobRequest { id: id.clone() })).await?;
-    while let Some(message) = client::next(&mut messages).await.map_err(|status| client::error(remote, &status))? {
-        for unit in message.units.into_iter().filter(|unit| left.remove(unit.unit)) {
-            let recounted = unit.solutions.parse().context("the export has a subtotal that is not a count")?;
-            // A released worker takes its own engine, whatever is asked for, and does not name it.
-            let engine = if unit.engine.is_empty() { "an unknown engine" } else { &unit.engine };
-            comparison.add(source, unit.unit, recounted, engine).into_iter().for_each(output::warn);
+    display::doubt(job).map_or(Ok(()), |doubt| Err(anyhow::anyhow!("the recount is in doubt: {doubt}")))?;
+    let (_, recounts) = Client::connect(remote).await?.export(id.clone()).await?;
+    for recount in recounts.lines().filter(|recount| left.remove(recount.unit)) {
+        let (unit, claim) = (recount.unit, claims.get(recount.unit).unwrap_or_default());
+        let [first, second] = [&claim, &recount].map(|line| Voice::new(line.counter(), &line.engine));
+        let independence = first.independence(second);
+        // A line that names no engine is taken as the fastest one's, as when the engine is chosen.
+        let is_other_code =
+            independence.engines || (first.engine.is_none() && second.engine != Some(plan.engines(unit)[0]));
+        if recount.solutions == claim.solutions && !independence.machines && !is_other_code {
+            let (who, engine) = (recount.counter().label(), &recount.engine);
+            comparison.wrong.add(unit, || {
+                format!("unit {unit} is not checked: its recount by {who:?} with {engine} is not known to be on another machine, nor by another engine")
+            });
         }
+        comparison.on_same_machine += u64::from(!independence.machines);
+        comparison.add(source, unit, recount.solutions, &recount.engine).into_iter().for_each(output::warn);
     }
     Ok(())
 }

@@ -91,10 +91,12 @@ fn measured_rate(tasks: &[Task], kernel: Kernel) -> anyhow::Result<Option<f64>> 
     let (mut seconds, mut cost) = (0.0, 0.0);
     thread::scope(|scope| {
         let (_timing, ended) = mpsc::channel::<()>();
-        thread::Builder::new().spawn_scoped(scope, move || {
-            let _ = ended.recv_timeout(DEADLINE);
-            stop.store(true, Ordering::Relaxed);
-        })?;
+        thread::Builder::new()
+            .spawn_scoped(scope, move || {
+                let _ = ended.recv_timeout(DEADLINE);
+                stop.store(true, Ordering::Relaxed);
+            })
+            .map_err(nqueens_lib::PoolError::Spawn)?;
         for task in tasks.iter().take_while(|_| started.elapsed() < BUDGET) {
             let Some(time) = task.time(&mut counter, EFFORT, stop) else { break };
             (seconds, cost) = (seconds + time.as_secs_f64(), cost + task.cost().max(1) as f64);

@@ -19,6 +19,8 @@ pub struct Comparison {
     /// The pieces that each engine recounted.
     pub by_engine: BTreeMap<String, u64>,
     pub wrong: Faults,
+    /// The units that a cluster recounted on a machine that may be the one that counted them.
+    pub on_same_machine: u64,
 }
 
 impl Comparison {

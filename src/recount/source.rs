@@ -87,8 +87,7 @@ impl Source {
             Source::RowSets { claims, .. } => (Peer::Pnqueens, claims),
             Source::Units { claims, .. } => {
                 let line = claims.get(piece).unwrap_or_default();
-                let (claimed, who) =
-                    (line.solutions, if line.machine.is_empty() { &line.worker } else { &line.machine });
+                let (claimed, who) = (line.solutions, line.counter().label());
                 return (claimed != recounted).then(|| {
                     format!("unit {piece} is wrong: {who:?} counted {claimed}, and the recount by {engine} gives {recounted}")
                 });

@@ -49,18 +49,21 @@ pub fn on_threads(
     thread::scope(|scope| {
         let spawned = (0..threads.get()).try_for_each(|_| {
             let (mut counter, sender, tasks, stop) = (Counter::new(kernel)?, sender.clone(), &tasks, &stop);
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                // The lock is poisoned only by a panic, which the scope passes on.
-                for next in std::iter::from_fn(|| tasks.lock().ok()?.next()) {
-                    let done = next.and_then(|(piece, tasks_of_piece, task)| {
-                        let (count, engine) = (task.count(&mut counter, stop)?, task.engine());
-                        Ok(Done { piece, tasks_of_piece, count, engine, seconds_expected: cost.seconds(&task) })
-                    });
-                    if sender.send(done).is_err() {
-                        break;
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, move || {
+                    // The lock is poisoned only by a panic, which the scope passes on.
+                    for next in std::iter::from_fn(|| tasks.lock().ok()?.next()) {
+                        let done = next.and_then(|(piece, tasks_of_piece, task)| {
+                            let (count, engine) = (task.count(&mut counter, stop)?, task.engine());
+                            Ok(Done { piece, tasks_of_piece, count, engine, seconds_expected: cost.seconds(&task) })
+                        });
+                        if sender.send(done).is_err() {
+                            break;
+                        }
                     }
-                }
-            })?;
+                })
+                .map_err(nqueens_lib::PoolError::Spawn)?;
             anyhow::Ok(())
         });
         drop(sender);

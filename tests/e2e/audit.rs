@@ -145,7 +145,7 @@ fn a_recount_takes_an_engine_that_did_not_count_the_unit() {
     for (counter, other) in [("cores", "join"), ("join", "cores")] {
         let file = Site::new("13 --scheme checkerboard/2").count("1/1", &format!("--engine {counter}"));
         assert_eq!(by(&file, ""), json!({other: file.lines().count() - 1}));
-        // The first release leaves the engines out when it exports.
+        // A file of the first release names no engines.
         let unnamed = edit(&file, |lines| drop(lines[1].as_object_mut().unwrap().remove("engine")));
         let warns = |file: &str, flags| {
             let report = run_with_input(&format!("verify - --recount all --json {flags}"), file).json();

@@ -3,13 +3,14 @@
 use std::net::TcpListener;
 
 use nqueens_proto::v1::info_service_server::{InfoService, InfoServiceServer};
-use nqueens_proto::v1::{GetInfoRequest, Info};
+use nqueens_proto::v1::work_service_server::{WorkService, WorkServiceServer};
+use nqueens_proto::v1::{GetInfoRequest, Hello, Info, WorkRequest, WorkResponse};
 use serde_json::Value;
 use tokio_stream::wrappers::TcpListenerStream;
 use tonic::service::Routes;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 
-use crate::support::{Cluster, dead_address, run, start};
+use crate::support::{Cluster, FakeWorker, dead_address, hello, run, start};
 
 #[test]
 fn the_status_pages_port_is_told_from_the_coordinators() {
@@ -61,17 +62,26 @@ fn a_port_that_hangs_up_at_once_is_named() {
     run(&format!("jobs --coordinator {address}")).fails(1, &["hangs up", "ulimit -n"]);
 }
 
-/// A coordinator that knows labels and no other option.
-struct KnowsLabels;
+/// What a coordinator of version 0.1.0 says before it is asked for any work.
+struct Older;
 
 #[tonic::async_trait]
-impl InfoService for KnowsLabels {
+impl InfoService for Older {
     async fn get_info(&self, _: Request<GetInfoRequest>) -> Result<Response<Info>, Status> {
-        Ok(Response::new(Info { submit_fields: vec!["label".to_owned()], ..Info::default() }))
+        Ok(Response::new(Info { version: "0.1.0".to_owned(), ..Info::default() }))
     }
 }
 
-/// Answers UNIMPLEMENTED to all but `routes`, as an older coordinator does.
+#[tonic::async_trait]
+impl WorkService for Older {
+    type WorkStream = tokio_stream::Pending<Result<WorkResponse, Status>>;
+
+    async fn work(&self, _: Request<Streaming<WorkRequest>>) -> Result<Response<Self::WorkStream>, Status> {
+        Ok(Response::new(tokio_stream::pending()))
+    }
+}
+
+/// Answers UNIMPLEMENTED to all but `routes`.
 async fn serve(routes: Routes) -> String {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap().to_string();
@@ -81,16 +91,20 @@ async fn serve(routes: Routes) -> String {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_option_that_the_coordinator_would_ignore_is_refused() {
-    let old = serve(Routes::default()).await;
-    for option in ["--label x", "--require-rechecks", "--white-rows f", "--scheme checkerboard/1"] {
-        let flag = option.split(' ').next().unwrap();
-        run(&format!("submit 8 {option} --coordinator {old}")).fails(1, &["too old", flag]);
+async fn an_older_peer_is_refused_with_both_versions_and_the_step() {
+    let words = ["0.1.0", env!("CARGO_PKG_VERSION"), "upgrade the"];
+    let with_work = || Routes::new(WorkServiceServer::new(Older));
+    for routes in [with_work(), with_work().add_service(InfoServiceServer::new(Older))] {
+        let older = serve(routes).await;
+        for command in ["submit 8", "jobs", "bar node", "wait 0123456789abcdef", "worker --threads 1"] {
+            run(&format!("{command} --coordinator {older}")).fails(1, &words);
+        }
     }
-    for command in ["bar node", "unbar node", "recheck 0123456789abcdef"] {
-        run(&format!("{command} --coordinator {old}")).fails(1, &["too old"]);
-    }
-    let newer = serve(Routes::new(InfoServiceServer::new(KnowsLabels))).await;
-    let outcome = run(&format!("submit 8 --label x --white-rows f --coordinator {newer}"));
-    outcome.fails(1, &["too old for --white-rows,"]);
+    let (cluster, nameless) =
+        (Cluster::start(""), Hello { machine: String::new(), version: "0.1.0".into(), ..hello("w") });
+    let refusal = FakeWorker::join(&cluster.address, None, nameless).await.err().unwrap();
+    assert!(
+        !nqueens_proto::may_pass(&refusal) && words.iter().all(|word| refusal.message().contains(word)),
+        "{refusal}"
+    );
 }

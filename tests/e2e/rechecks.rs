@@ -29,6 +29,37 @@ async fn assert_barred(cluster: &Cluster, hello: Hello) {
 }
 
 #[tokio::test]
+async fn by_default_a_count_that_oeis_lacks_is_counted_twice() {
+    let cluster = Cluster::start("");
+    let submitted = cluster.run(&format!("submit {BOARD} --units 200"));
+    assert!(submitted.stderr.contains("recheck 100% of the units, which adds about 100%"), "{submitted:?}");
+    let (_faulty, returned) = FakeWorker::work(&cluster.address, hello("faulty"), 199, wrong_on_one_unit).await;
+    let _honest = cluster.worker("");
+    assert_eq!((returned, cluster.wait(&submitted.ok()).as_str()), (199, COUNT));
+
+    for (flags, cost) in [
+        ("12", "2% of the units, which adds about 2%"),
+        ("12 --recheck 30", "30% of the units, which"),
+        ("30 --recheck auto", "100% of the units, 2% by the join engine, which adds about 106%"),
+    ] {
+        assert!(cluster.run(&format!("submit {flags}")).stderr.contains(cost), "{flags}");
+    }
+}
+
+#[test]
+fn a_lone_worker_says_that_it_counted_once_and_a_retry_finds_its_job_after_a_recheck() {
+    let cluster = Cluster::start("");
+    let _worker = cluster.worker("");
+    let outcome = cluster.run(&format!("submit {BOARD} --wait"));
+    assert!(outcome.ok() == COUNT && outcome.stderr.contains("counted once"), "{outcome:?}");
+
+    let job = cluster.submit("8 --request-id mine");
+    cluster.run(&format!("recheck {job}")).ok();
+    assert_eq!(cluster.submit("8 --request-id mine"), job);
+    cluster.run("submit 8 --request-id mine --recheck 2").fails(2, &["other rechecks"]);
+}
+
+#[tokio::test]
 async fn a_machine_that_restarts_cannot_confirm_itself_or_outvote_another() {
     let cluster = Cluster::start("");
     let job = cluster.submit(&format!("{BOARD} --units 200 --recheck 100 --require-rechecks"));
@@ -152,10 +183,16 @@ async fn a_doubt_follows_a_finished_count_until_it_is_rechecked() {
     assert!(cluster.coordinator.logged("later barred").contains(&job));
 
     cluster.restart();
-    for command in [format!("wait {job}"), format!("status {job}"), "jobs".to_owned()] {
+    cluster.run(&format!("wait {job}")).fails(1, &["barred", &format!("nqueens recheck {job}")]);
+    for command in [format!("status {job}"), "jobs".to_owned()] {
         let outcome = cluster.run(&command);
         assert!((outcome.stdout + &outcome.stderr).contains("barred"), "{command}");
     }
+    let status = cluster.status(&job);
+    assert_eq!(
+        [&status["solutions"], &status["partialSolutions"], &status["notices"][0]["code"]],
+        ["", "26828", "barred_machine"]
+    );
     let file = cluster.run(&format!("export {job}")).ok();
     assert!(file.contains(r#""barredMachines":["bad"]"#), "{file}");
     run_with_input("verify -", file).fails(1, &["barred", "bad"]);

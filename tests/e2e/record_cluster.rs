@@ -49,7 +49,7 @@ fn imported_subtotals_are_votes_of_their_machines() {
 #[test]
 fn a_recount_runs_on_a_cluster_only_when_the_command_says_so() {
     let (site, cluster) = (Site::new("13 --method prefix --units 9000"), Cluster::start(""));
-    let _worker = cluster.worker("");
+    let _worker = cluster.worker("--machine elsewhere");
     let sound = site.count("1/1", "");
     let forged = edit(&sound, |lines| {
         add(&mut lines[3]["solutions"], 8);

@@ -102,7 +102,7 @@ fn a_doubt_follows_the_count_until_a_recheck_repairs_it() {
 
     let store = format!("jobs --state {}", cluster.folder.arg("state"));
     for listed in [cluster.run("jobs"), run(&store)] {
-        assert!(listed.ok().ends_with("26827 (in doubt)"), "{listed:?}");
+        assert!(listed.ok().ends_with("-    in doubt"), "{listed:?}");
         assert_has(&listed.stderr, &["barred", "suspect"]);
     }
     assert_has(&cluster.run(&format!("status {job}")).ok(), &["IN DOUBT", "suspect"]);

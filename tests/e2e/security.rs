@@ -1,9 +1,11 @@
 //! Tokens, TLS and client certificates.
 
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use std::fs;
+
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, date_time_ymd};
 use tonic::Code;
 
-use crate::support::{Cluster, FakeWorker, Folder, Process, command, hello, run, utf16};
+use crate::support::{Cluster, FakeWorker, Folder, Process, command, hello, run, until, utf16};
 
 const CLIENT_TOKEN: &str = "client-0123456789abcdef";
 const WORKER_TOKEN: &str = "worker-fedcba9876543210";
@@ -106,4 +108,48 @@ fn client_certificates_keep_strangers_out() {
     let member = format!("{trust} {}", ours.issue("member"));
     let _worker = cluster.worker(&member);
     assert_eq!(cluster.submit(&format!("9 --wait {member}")), "352");
+}
+
+/// Writes a certificate that is its own authority, and its key.
+fn self_signed(files: &Folder, last_year: i32) -> (String, String) {
+    let (mut params, key) = (CertificateParams::new(["127.0.0.1".to_owned()]).unwrap(), KeyPair::generate().unwrap());
+    params.not_after = date_time_ymd(last_year, 12, 31);
+    (files.write("crt", params.self_signed(&key).unwrap().pem()), files.write("key", key.serialize_pem()))
+}
+
+#[test]
+fn an_expired_certificate_fails_no_probe_and_its_renewal_needs_no_restart() {
+    let files = Folder::new();
+    let (certificate, key) = self_signed(&files, 2000);
+    let cluster = Cluster::start(&format!("--tls-cert {certificate} --tls-key {key} --probe-listen 127.0.0.1:0"));
+    let trust = format!("--tls-ca {certificate}");
+    let listening = cluster.coordinator.logged("listening");
+    let probes = listening.split_whitespace().find_map(|field| field.strip_prefix("probes=")).unwrap();
+    assert_eq!(cluster.run(&format!("health --probe {probes} {trust}")).ok(), "SERVING");
+    run(&format!("jobs --coordinator {probes}")).fails(1, &[]);
+    cluster.run(&format!("jobs {trust}")).fails(1, &["expired", "renewed"]);
+    let worker = cluster.worker(&trust);
+    worker.logged("expired");
+
+    self_signed(&files, 4000);
+    worker.logged("connected");
+    assert_eq!(cluster.submit(&format!("9 --wait {trust}")), "352");
+
+    // Half a renewal: a certificate without its key.
+    let trust_old = format!("--tls-ca {}", files.write("old", fs::read(files.path().join("crt")).unwrap()));
+    files.write("crt", fs::read(Authority::new("other").files.path().join("ca.pem")).unwrap());
+    until("a warning", || cluster.coordinator.log().lines().last().unwrap().contains("old ones stay in force"));
+    assert_eq!(cluster.submit(&format!("8 --wait {trust_old}")), "92");
+}
+
+#[test]
+fn client_certificates_and_their_authority_are_renewed_too() {
+    let (ours, files) = (Authority::new("ours"), Folder::new());
+    let (certificate, key) = self_signed(&files, 2000);
+    let cluster = Cluster::start(&format!("{} --tls-client-ca {certificate}", ours.issue("127.0.0.1")));
+    let member = format!("--tls-ca {} --tls-cert {certificate} --tls-key {key}", ours.certificate);
+    let worker = cluster.worker(&member);
+    worker.logged("WARN");
+    self_signed(&files, 4000);
+    worker.logged("connected");
 }

@@ -106,6 +106,14 @@ make_certificate() {
         (cd "$scratch" && HOST=coordinator.example bash -eu 2>certificate.log)
 }
 
+# As make_certificate, but one that ran out yesterday.
+make_expired_certificate() {
+    make_certificate
+    openssl x509 -in "$scratch/coordinator.crt" -signkey "$scratch/coordinator.key" -days -1 -out "$scratch/expired.crt" \
+        2>"$scratch/certificate.log"
+    mv "$scratch/expired.crt" "$scratch/coordinator.crt"
+}
+
 # build_image: sets $image to the id of NQUEENS_IMAGE, or of a fresh build of the Dockerfile. Nothing is pulled by id.
 build_image() {
     if [[ -z ${NQUEENS_IMAGE:-} ]]; then

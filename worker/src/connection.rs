@@ -5,6 +5,7 @@ use std::time::Duration;
 use nqueens_proto::{
     Backoff, Remote, describe, may_pass,
     v1::{work_response::Message, work_service_client::WorkServiceClient},
+    version::{VERSION_KEY, check_coordinator},
     work::{Hello, Orders},
 };
 use tokio::{
@@ -78,7 +79,10 @@ async fn converse(
         WorkServiceClient::new(connection).work(UnboundedReceiverStream::new(outbound)).await
     };
     let silent = || Status::unavailable("the coordinator does not answer");
-    let mut responses = timeout(OPEN_TIMEOUT, open).await.map_err(|_| silent())??.into_inner();
+    let opened = timeout(OPEN_TIMEOUT, open).await.map_err(|_| silent())??;
+    let version = opened.metadata().get(VERSION_KEY).and_then(|version| version.to_str().ok());
+    check_coordinator(version).map_err(Status::failed_precondition)?;
+    let mut responses = opened.into_inner();
     shared.update(|session, _| session.on_connected());
 
     loop {

@@ -49,7 +49,7 @@ impl Usage {
     }
 
     pub(crate) fn core_seconds(self) -> f64 {
-        hundredths(self.busy.as_secs_f64())
+        hundredths(self.cpu.unwrap_or_default().min(self.busy).as_secs_f64())
     }
 
     pub(crate) fn wall_seconds(self) -> f64 {

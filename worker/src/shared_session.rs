@@ -75,7 +75,9 @@ impl Supply for SharedSession {
 
     fn finish(&self, task: Task, outcome: pool::Outcome, engine: Option<Engine>) {
         let outcome = match outcome {
-            pool::Outcome::Counted { solutions, elapsed } => Outcome::Counted { solutions, elapsed, engine },
+            pool::Outcome::Counted { solutions, elapsed, cpu_time } => {
+                Outcome::Counted { solutions, elapsed, cpu_time, engine }
+            }
             pool::Outcome::Stopped => Outcome::Stopped,
             pool::Outcome::Failed(reason) => Outcome::Failed(reason),
         };

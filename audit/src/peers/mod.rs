@@ -8,6 +8,7 @@ use std::io::{Read, Seek};
 use anyhow::{bail, ensure};
 use nqueens_solver::pieces::{Chunks, Orbit};
 use nqueens_solver::{Answer, Check, Method, Plan, PlanOptions, Problem, Sums};
+use nqueens_trust::{Code, Notice};
 use roaring::RoaringTreemap;
 
 use self::table::Row;
@@ -148,10 +149,11 @@ impl<F: Read + Seek> PieceFile<F> {
         let mut verdict = Verdict::default();
         let is_incomplete = missing.count() > 0;
         verdict.fail_units([missing, foreign, unsound, conflicts]);
-        verdict.warnings.extend(damage.is_cut_short().then(|| "it is cut short: its last line is not used".to_owned()));
+        let cut = || Notice::new(Code::CUT_SHORT, "it is cut short: its last line is not used");
+        verdict.notices.extend(damage.has_half_a_line().then(cut));
         match damage.message(true) {
             // A run that crashed and resumed leaves half a line behind, and does that piece again.
-            Some(message) if absent == 0 => verdict.warnings.push(message),
+            Some(message) if absent == 0 => verdict.notices.push(Notice::new(Code::FOREIGN_LINES, message)),
             Some(message) => verdict.fail(message),
             None => {}
         }

@@ -35,19 +35,23 @@ pub(super) fn restored(view: &JobView) {
 
 /// Logs what is new in a job's view, beside its progress.
 pub(super) fn change(old: Option<&JobView>, view: &JobView) {
-    let told = old.filter(|old| old.record.doubt != view.record.doubt).map(JobView::warnings);
+    let told = old.filter(|old| old.record.doubt != view.record.doubt).map(JobView::notices);
     let (old, job) = (old.map(|old| &old.record), &view.record);
     let (scheme, units) = (display(job.plan.spec.scheme()), job.units_total);
-    match old {
-        None => job_line!(info, view, scheme, units, priority = job.priority, "job submitted"),
-        Some(old) if old.plan.spec != job.plan.spec => {
-            job_line!(info, view, scheme, units, "job planned again for its workers")
-        }
-        Some(_) => {}
+    if old.is_none() {
+        job_line!(
+            info,
+            view,
+            scheme,
+            units,
+            priority = job.priority,
+            recheck_percent = job.recheck_percent,
+            "job submitted"
+        );
     }
     if old.is_some_and(|old| old.state == job.state && old.finished_at == job.finished_at) {
         if let Some(told) = told {
-            view.warnings()
+            view.notices()
                 .iter()
                 .filter(|it| !told.contains(it))
                 .for_each(|warning| job_line!(error, view, "{warning}"));
@@ -108,7 +112,7 @@ fn finished(view: &JobView, solutions: Option<u128>, verdict: Verdict) {
         shares = named.collect::<Vec<_>>().join("; "),
         "job machines"
     );
-    view.warnings().iter().for_each(|warning| job_line!(warn, view, "{warning}"));
+    view.notices().iter().for_each(|warning| job_line!(warn, view, "{warning}"));
 }
 
 /// Gives each job that is moving a line, and all the others one between them.

@@ -25,7 +25,7 @@ pub(crate) use self::links::Link;
 use self::{job_views::JobViews, links::Links};
 use crate::{
     scheduler::{Outbox, Scheduler, Settings, TICK},
-    store::{Store, StoreError},
+    store::{Disk, Store, StoreError},
 };
 
 /// Calls are gathered for at most this long, so that the first is not kept waiting by the rest.
@@ -50,7 +50,17 @@ pub(crate) struct Restored {
 
 impl Restored {
     pub fn open(dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
-        let (scheduler, store) = Store::open(dir, |contents, archive| {
+        Self::open_on(Disk::Local, dir, lease_timeout)
+    }
+
+    /// For a count on this machine, which leases nothing, and may be a batch job on a network file system.
+    pub fn open_for_count(dir: &Path) -> Result<Self, StoreError> {
+        // Elsewhere, readers cannot get past an exclusive lock.
+        Self::open_on(if cfg!(unix) { Disk::Shared } else { Disk::Local }, dir, Duration::MAX)
+    }
+
+    fn open_on(disk: Disk, dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
+        let (scheduler, store) = Store::open(dir, disk, |contents, archive| {
             let epoch = UNIX_EPOCH.elapsed().unwrap_or_default();
             Scheduler::new(Settings { lease_timeout, epoch, seed: rand::random() }, contents, archive)
         })?;

@@ -9,7 +9,7 @@ use roaring::RoaringTreemap;
 use super::{
     dispute::Dispute,
     journal::{Journal, Unreadable},
-    roster::{Independence, Roster},
+    roster::Roster,
     standing::{Standing, Support, Terms},
 };
 use crate::records::{Efforts, Entry, Tally, WorkerKey};
@@ -182,10 +182,11 @@ impl Account {
         match standing.support {
             Support::None => step(&mut tally.unconfirmed, standing.is_requested),
             Support::Disputed(_) => step(&mut tally.unconfirmed, true),
-            Support::Confirmed(second, strength) => {
+            Support::Confirmed(second, independence) => {
                 step(&mut tally.confirmed, true);
-                step(&mut tally.confirmed_on_same_machine, strength.independence == Independence::SameMachine);
-                step(&mut tally.cross_checked, strength.crosses_engines);
+                step(&mut tally.confirmed_on_same_machine, !independence.machines);
+                step(&mut tally.confirmed_on_unknown_machine, !independence.is_placed);
+                step(&mut tally.cross_checked, independence.engines);
                 step(&mut self.contributions.entry(second.worker).or_default().rechecks, true);
             }
         }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nqueens_solver::Engine;
+use nqueens_trust::Identity;
 
-use super::roster::{Identity, Independence, Roster};
+use super::roster::Roster;
 use crate::records::{Bar, Vote, WorkerKey};
 
 /// Workers settle a dispute when one subtotal is this many machines ahead. With a lead of one, two machines that
@@ -47,7 +48,7 @@ impl Dispute {
     /// More votes cannot tell a faulty machine from a faulty engine, nor which worker of one machine is at fault.
     pub fn is_for_coordinator(&self) -> bool {
         let is_split = |(vote, identity): (Vote, Identity)| {
-            self.sides().any(|(other, theirs)| other.subtotal != vote.subtotal && identity.shares_machine(theirs))
+            self.sides().any(|(other, theirs)| other.subtotal != vote.subtotal && identity.may_share_machine(theirs))
         };
         self.engines().len() > 1
             || self.sides().any(is_split)
@@ -59,7 +60,7 @@ impl Dispute {
         let mut voices: BTreeMap<u128, Vec<Identity>> = BTreeMap::new();
         for (vote, identity) in self.sides() {
             let side = voices.entry(vote.subtotal).or_default();
-            if !side.iter().any(|&other| identity.shares_machine(other)) {
+            if !side.iter().any(|&other| identity.may_share_machine(other)) {
                 side.push(identity);
             }
         }
@@ -73,7 +74,7 @@ impl Dispute {
     pub(super) fn bars(&self, truth: u128, roster: &Roster) -> Vec<Bar> {
         let wrong = self.sides().filter(|(vote, _)| vote.subtotal != truth && vote.worker != WorkerKey::COORDINATOR);
         let bar = |(vote, identity): (Vote, Identity)| {
-            let is_sibling = |theirs| identity.independence(theirs) == Independence::SameMachine;
+            let is_sibling = |theirs| identity.independence(theirs).is_of_siblings();
             let spares_machine = self.sides().any(|(other, theirs)| other.subtotal == truth && is_sibling(theirs));
             roster.bar_for(vote.worker, spares_machine)
         };

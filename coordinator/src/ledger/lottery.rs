@@ -63,15 +63,15 @@ impl Lottery {
             let contribution = account.contribution(worker);
             contribution.units > 0 && contribution.units_requested == 0 && !roster.is_proven(worker)
         };
-        let has_firsts = terms.recheck_percent > 0.0 && !planted(Bug::FirstUnitGoesUnchecked);
+        let has_firsts = terms.percent_drawn > 0.0 && !planted(Bug::FirstUnitGoesUnchecked);
         let mut unchecked: Vec<WorkerKey> = account.workers().filter(|key| has_firsts && is_unchecked(key)).collect();
         let (mut chosen, mut wanted) = (Vec::new(), wanted);
-        if terms.recheck_percent >= 100.0 || (wanted == 0 && unchecked.is_empty()) {
+        if terms.percent_drawn >= 100.0 || (wanted == 0 && unchecked.is_empty()) {
             return Ok(chosen);
         }
         let mut candidates = terms.units.saturating_sub(account.undrawn() + account.requests());
         journal.scan(job, |unit, entries| {
-            let Standing { counted: Some(vote), is_requested: false, .. } = Standing::of(entries, terms, roster) else {
+            let Standing { counted: Some(vote), is_drawn: false, .. } = Standing::of(entries, terms, roster) else {
                 return;
             };
             let is_first = unchecked.binary_search(&vote.worker).map(|place| unchecked.remove(place)).is_ok();

@@ -21,17 +21,19 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     mem,
     sync::Arc,
+    time::Duration,
 };
 
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::PlanSpec;
+use nqueens_trust::Directory;
 
 pub(crate) use self::{
     account::Account,
     dispute::Dispute,
     journal::{Archive, Unreadable, for_each_unit},
-    roster::{Identity, Independence, Roster},
-    standing::{Need, Recheck, Standing, Strength, Support, Terms},
+    roster::Roster,
+    standing::{Need, Recheck, Standing, Support, Terms},
 };
 use self::{journal::Journal, leftovers::Leftovers, lottery::Lottery};
 use crate::{
@@ -94,7 +96,7 @@ impl Ledger {
 
     /// Gives a worker its key, unless it is barred.
     pub fn admit(&mut self, worker: WorkerRecord) -> Result<WorkerKey, Bar> {
-        match self.roster.bar_on(&worker.name, &worker.machine) {
+        match self.roster.bar_on(worker.speaker()) {
             Some(bar) => Err(bar.clone()),
             None => Ok(self.roster.enrol(worker)),
         }
@@ -105,15 +107,11 @@ impl Ledger {
         self.roster.enrol(worker)
     }
 
-    /// Gives the stored workers that named no machine the one that a worker of their name has now named.
+    /// Gives the stored workers that named no machine the one that their names now show.
     ///
     /// Returns them. Their jobs must then be opened again or reviewed, as after a bar.
-    pub fn place(
-        &mut self,
-        machines: &BTreeMap<String, String>,
-        is_connected: impl Fn(WorkerKey) -> bool,
-    ) -> BTreeSet<WorkerKey> {
-        self.roster.place(machines, is_connected, &mut self.changes)
+    pub fn place(&mut self, directory: &Directory) -> BTreeSet<WorkerKey> {
+        self.roster.place(directory, &mut self.changes)
     }
 
     pub fn on_departure(&mut self, worker: WorkerKey) {
@@ -214,7 +212,7 @@ impl Ledger {
         }
         let is_drawn = is_open
             && entries.is_empty()
-            && account.terms().recheck_percent < 100.0
+            && account.terms().percent_drawn < 100.0
             && self.lottery.draw(id.job, account, vote.worker, &self.roster);
         self.roster.store(vote.worker, &mut self.changes);
         let (before, after) =
@@ -222,8 +220,8 @@ impl Ledger {
 
         let kind = match (before.counted, &after.support) {
             (None, _) => VoteKind::First,
-            (Some(first), Support::Confirmed(second, strength)) if *second == vote => {
-                if strength.independence == Independence::OtherMachine {
+            (Some(first), Support::Confirmed(second, independence)) if *second == vote => {
+                if independence.machines {
                     [first.worker, vote.worker].into_iter().for_each(|worker| self.roster.prove(worker));
                 }
                 VoteKind::Confirms
@@ -273,16 +271,6 @@ impl Ledger {
         Ok(Standing::of(&self.journal.entries(id)?, account.terms(), &self.roster).need(id.unit, account.terms()))
     }
 
-    /// Whether a worker of the same name and machine gave this subtotal before, and it was taken back.
-    pub fn was_retracted(&mut self, id: UnitId, vote: Vote) -> Result<bool, Unreadable> {
-        let (retracted, identity) = (&self.accounts[&id.job].terms().retracted, self.roster.identity(vote.worker));
-        let is_twin = |entry: &Entry| {
-            matches!(entry, Entry::Vote(old) if old.subtotal == vote.subtotal && retracted.contains(&old.worker)
-                && self.roster.identity(old.worker) == identity)
-        };
-        Ok(!retracted.is_empty() && self.journal.entries(id)?.iter().any(is_twin))
-    }
-
     /// Enters a vote that came after its job had closed, if it is news and differs from the one in the total.
     ///
     /// Returns that one. The job must then be reviewed.
@@ -317,7 +305,7 @@ impl Ledger {
     /// Whether settling the dispute may take back votes in this open job.
     pub fn bears_on(&self, dispute: &Dispute, job: JobId) -> bool {
         let is_party =
-            |worker| dispute.identities().iter().any(|party| party.shares_machine(self.roster.identity(worker)));
+            |worker| dispute.identities().iter().any(|party| party.may_share_machine(self.roster.identity(worker)));
         self.accounts[&job].workers().any(is_party)
     }
 
@@ -349,8 +337,8 @@ impl Ledger {
     }
 
     /// Whether there was such a bar.
-    pub fn unbar(&mut self, label: &str) -> bool {
-        self.roster.lift(label, &mut self.changes)
+    pub fn unbar(&mut self, label: &str, since_1970: Duration) -> bool {
+        self.roster.lift(label, since_1970, &mut self.changes)
     }
 
     /// Gives up a closed job's dispute that is nobody's fault.

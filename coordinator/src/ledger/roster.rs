@@ -2,55 +2,27 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    hash::{DefaultHasher, Hash, Hasher},
+    time::Duration,
 };
+
+use nqueens_trust::{Directory, Identity, Speaker, Voice};
 
 use crate::{
     plant::{Bug, planted},
-    records::{Bar, Change, WorkerKey, WorkerRecord},
+    records::{Bar, Change, Vote, WorkerKey, WorkerRecord},
 };
 
-/// A worker's name and machine, in a form that is quick to compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Identity {
-    name: u64,
-    machine: u64,
-}
+/// Its own count is final, so it passes for a machine of its own.
+const COORDINATOR: Speaker = Speaker { worker: "coordinator", machine: "coordinator" };
 
-/// How far one worker's word adds to another's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Independence {
-    SameName,
-    SameMachine,
-    OtherMachine,
-}
-
-impl Identity {
-    const COORDINATOR: Self = Self { name: 0, machine: 0 };
-
-    fn of(worker: &WorkerRecord) -> Self {
-        // A collision could only make two workers seem less independent than they are.
-        let hash = |text: &str| {
-            let mut hasher = DefaultHasher::new();
-            (text, planted(Bug::ProcessConfirmsItsNamesake).then_some(worker.id)).hash(&mut hasher);
-            hasher.finish()
-        };
-        Self { name: hash(&worker.name), machine: hash(&worker.machine) }
+fn identity_of(worker: &WorkerRecord) -> Identity {
+    if planted(Bug::ProcessConfirmsItsNamesake) {
+        return Speaker { worker: &worker.id.to_string(), ..worker.speaker() }.into();
     }
-
-    pub fn independence(self, other: Self) -> Independence {
-        if self.name == other.name {
-            Independence::SameName
-        } else if self.machine == other.machine || self.machine == other.name || self.name == other.machine {
-            Independence::SameMachine
-        } else {
-            Independence::OtherMachine
-        }
+    if planted(Bug::NamePassesForAMachine) {
+        return Speaker { machine: worker.speaker().label(), ..worker.speaker() }.into();
     }
-
-    pub fn shares_machine(self, other: Self) -> bool {
-        self.independence(other) != Independence::OtherMachine
-    }
+    worker.speaker().into()
 }
 
 struct Member {
@@ -68,7 +40,8 @@ pub(crate) struct Roster {
     /// The latest key of each process.
     by_id: BTreeMap<u64, WorkerKey>,
     /// The latest key of each name and machine in imported files.
-    imported: BTreeMap<Identity, WorkerKey>,
+    imported: BTreeMap<(String, String), WorkerKey>,
+    /// Those that were lifted too.
     bars: BTreeMap<WorkerKey, Bar>,
     last_key: WorkerKey,
 }
@@ -92,20 +65,25 @@ impl Roster {
         self.members.get(&key).map(|member| &member.record)
     }
 
-    pub fn name_and_machine(&self, key: WorkerKey) -> (&str, &str) {
-        self.worker(key).map_or(("coordinator", "coordinator"), |worker| (&worker.name, &worker.machine))
+    pub fn speaker(&self, key: WorkerKey) -> Speaker<'_> {
+        self.worker(key).map_or(COORDINATOR, WorkerRecord::speaker)
     }
 
     pub fn name(&self, key: WorkerKey) -> &str {
-        self.name_and_machine(key).0
+        self.speaker(key).worker
     }
 
+    /// To show.
     pub fn machine(&self, key: WorkerKey) -> &str {
-        self.name_and_machine(key).1
+        self.speaker(key).label()
     }
 
     pub fn identity(&self, key: WorkerKey) -> Identity {
-        self.members.get(&key).map_or(Identity::COORDINATOR, |member| member.identity)
+        self.members.get(&key).map_or_else(|| COORDINATOR.into(), |member| member.identity)
+    }
+
+    pub fn voice(&self, vote: Vote) -> Voice {
+        Voice { identity: self.identity(vote.worker), engine: vote.engine }
     }
 
     /// The label of the bar that took back what the worker said, even if that has been lifted.
@@ -117,16 +95,23 @@ impl Roster {
         self.by_id.get(&id).copied()
     }
 
+    /// Those in force.
     pub fn bars(&self) -> impl Iterator<Item = &Bar> {
-        self.bars.values()
+        self.bars.values().filter(|bar| bar.lifted_at.is_none())
     }
 
-    pub fn bar_on(&self, name: &str, machine: &str) -> Option<&Bar> {
-        self.bars().find(|bar| bar.covers(name, machine) && !planted(Bug::BarCoversOneProcess))
+    pub fn bar_on(&self, speaker: Speaker) -> Option<&Bar> {
+        self.bars().find(|bar| bar.covers(speaker) && !planted(Bug::BarCoversOneProcess))
+    }
+
+    /// Whether a bar takes back what the speaker said in a count that began then, though it may have been lifted.
+    pub fn has_taken_back(&self, speaker: Speaker, began: Option<Duration>) -> bool {
+        let holds = |bar: &Bar| bar.holds_against(began) && !planted(Bug::LiftedBarIsForgotten);
+        self.bars.values().any(|bar| bar.covers(speaker) && holds(bar))
     }
 
     pub fn has_seen(&self, machine: &str) -> bool {
-        self.members.values().any(|member| member.record.machine == machine || member.record.name == machine)
+        self.members.values().any(|member| member.record.speaker().answers_to(machine))
     }
 
     pub(super) fn is_proven(&self, key: WorkerKey) -> bool {
@@ -139,9 +124,12 @@ impl Roster {
 
     /// The worker's key, whatever `worker.key` is. One that was barred starts afresh, so its old votes stay retracted.
     pub(super) fn enrol(&mut self, mut worker: WorkerRecord) -> WorkerKey {
-        let identity = Identity::of(&worker);
-        let known = if worker.id == 0 { self.imported.get(&identity) } else { self.by_id.get(&worker.id) };
-        if let Some(&key) = known.filter(|&&key| self.identity(key) == identity && self.barred_as(key).is_none()) {
+        let known = match worker.id {
+            0 => self.imported.get(&(worker.name.clone(), worker.machine.clone())),
+            id => self.by_id.get(&id),
+        };
+        if let Some(&key) = known.filter(|&&key| self.speaker(key) == worker.speaker() && self.barred_as(key).is_none())
+        {
             return key;
         }
         worker.key = self.fresh_key();
@@ -155,9 +143,9 @@ impl Roster {
     }
 
     fn insert(&mut self, record: WorkerRecord, is_stored: bool) {
-        let identity = Identity::of(&record);
+        let identity = identity_of(&record);
         match record.id {
-            0 => self.imported.insert(identity, record.key),
+            0 => self.imported.insert((record.name.clone(), record.machine.clone()), record.key),
             id => self.by_id.insert(id, record.key),
         };
         self.members.insert(record.key, Member { record, identity, is_stored, is_proven: false });
@@ -179,18 +167,14 @@ impl Roster {
         }
     }
 
-    pub(super) fn place(
-        &mut self,
-        machines: &BTreeMap<String, String>,
-        is_connected: impl Fn(WorkerKey) -> bool,
-        changes: &mut Vec<Change>,
-    ) -> BTreeSet<WorkerKey> {
+    pub(super) fn place(&mut self, directory: &Directory, changes: &mut Vec<Change>) -> BTreeSet<WorkerKey> {
         let mut placed = BTreeSet::new();
         for Member { record, identity, .. } in self.members.values_mut().filter(|member| member.is_stored) {
-            let is_unplaced = record.id != 0 && record.machine == record.name && record.barred_as.is_none();
-            if let Some(machine) = machines.get(&record.name).filter(|_| is_unplaced && !is_connected(record.key)) {
-                record.machine = machine.clone();
-                *identity = Identity::of(record);
+            // A name in a file may be another site's.
+            let is_unplaced = record.id != 0 && record.machine.is_empty() && record.barred_as.is_none();
+            if let Some(machine) = is_unplaced.then(|| directory.machine_of(&record.name)).flatten() {
+                record.machine = machine.to_owned();
+                *identity = identity_of(record);
                 changes.push(Change::Worker(record.clone()));
                 placed.insert(record.key);
             }
@@ -200,8 +184,7 @@ impl Roster {
 
     /// The bar for a worker that was wrong.
     pub(super) fn bar_for(&self, key: WorkerKey, spares_machine: bool) -> Bar {
-        let (machine, worker) = (self.machine(key).to_owned(), self.name(key).to_owned());
-        Bar { key, machine, worker, spares_machine, aliases: BTreeSet::new() }
+        Bar::new(key, self.speaker(key), spares_machine)
     }
 
     /// The bar for a machine that the operator names.
@@ -209,9 +192,9 @@ impl Roster {
         let standing = self.bars().find(|bar| bar.machine == machine && !bar.spares_machine).cloned();
         standing.unwrap_or_else(|| {
             let mut workers = self.members.values().map(|member| &member.record).filter(|it| it.barred_as.is_none());
-            let latest = workers.rfind(|it| it.machine == machine).map(|it| (it.key, it.name.clone()));
+            let latest = workers.rfind(|it| it.speaker().label() == machine).map(|it| (it.key, it.name.clone()));
             let (key, worker) = latest.unwrap_or_else(|| (self.fresh_key(), machine.to_owned()));
-            Bar { key, machine: machine.to_owned(), worker, spares_machine: false, aliases: BTreeSet::new() }
+            Bar::new(key, Speaker { worker: &worker, machine }, false)
         })
     }
 
@@ -222,8 +205,8 @@ impl Roster {
         let mut barred = BTreeSet::new();
         for Member { record, is_stored, is_proven, .. } in self.members.values_mut() {
             *is_proven = false;
-            let is_covered = bar.covers(&record.name, &record.machine)
-                && (record.key == bar.key || !planted(Bug::BarCoversOneProcess));
+            let is_covered =
+                bar.covers(record.speaker()) && (record.key == bar.key || !planted(Bug::BarCoversOneProcess));
             if is_covered && record.barred_as.is_none() {
                 (record.barred_as, *is_stored) = (Some(bar.label().to_owned()), true);
                 changes.push(Change::Worker(record.clone()));
@@ -236,11 +219,14 @@ impl Roster {
     }
 
     /// Lifts the bars on a machine and on its workers' names, or the bar on one name. Whether there were any.
-    pub(super) fn lift(&mut self, label: &str, changes: &mut Vec<Change>) -> bool {
-        let lifted = self.bars().filter(|bar| bar.label() == label || bar.machine == label);
-        let lifted: Vec<WorkerKey> = lifted.map(|bar| bar.key).collect();
-        self.bars.retain(|key, _| !lifted.contains(key));
-        changes.extend(lifted.iter().copied().map(Change::Unbar));
-        !lifted.is_empty()
+    pub(super) fn lift(&mut self, label: &str, since_1970: Duration, changes: &mut Vec<Change>) -> bool {
+        let before = changes.len();
+        for bar in self.bars.values_mut().filter(|bar| bar.lifted_at.is_none()) {
+            if bar.label() == label || bar.machine == label {
+                bar.lifted_at = Some(since_1970);
+                changes.push(Change::Bar(bar.clone()));
+            }
+        }
+        changes.len() > before
     }
 }

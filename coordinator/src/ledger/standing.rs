@@ -1,13 +1,11 @@
 //! What follows from one unit's entries. It is always worked out afresh from them, and never amended.
 
-use std::{collections::BTreeSet, iter};
+use std::collections::BTreeSet;
 
 use nqueens_solver::Engine;
+use nqueens_trust::Independence;
 
-use super::{
-    dispute::Dispute,
-    roster::{Independence, Roster},
-};
+use super::{dispute::Dispute, roster::Roster};
 use crate::{
     plant::{Bug, planted},
     records::{Entry, JobRecord, Outline, Vote, WorkerKey},
@@ -18,27 +16,22 @@ use crate::{
 pub(crate) struct Terms {
     pub plan: Outline,
     pub units: u64,
-    pub recheck_percent: f64,
+    pub rechecks_every_unit: bool,
+    pub percent_drawn: f64,
     pub retracted: BTreeSet<WorkerKey>,
 }
 
 impl Terms {
     pub fn of(job: &JobRecord) -> Self {
         let (plan, retracted) = (job.plan.clone(), job.retracted.clone());
-        Self { plan, units: job.units_total, recheck_percent: job.recheck_percent, retracted }
+        let rechecks_every_unit = job.recheck_percent >= 100.0;
+        Self { plan, units: job.units_total, rechecks_every_unit, percent_drawn: job.percent_drawn(), retracted }
     }
 
-    /// How many of `units` are to be rechecked.
+    /// How many of `units` are to be drawn.
     pub(super) fn share_of(&self, units: u64) -> u64 {
-        (units as f64 * self.recheck_percent / 100.0).ceil() as u64
+        (units as f64 * self.percent_drawn / 100.0).ceil() as u64
     }
-}
-
-/// How much a confirmation is worth. Another machine matters more than another engine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Strength {
-    pub independence: Independence,
-    pub crosses_engines: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +40,8 @@ pub(crate) struct Standing {
     pub counted: Option<Vote>,
     pub support: Support,
     pub is_requested: bool,
+    /// Its recheck is for a second engine, if there is one.
+    pub is_drawn: bool,
 }
 
 /// What the other votes make of the one that is counted.
@@ -54,7 +49,7 @@ pub(crate) struct Standing {
 pub(crate) enum Support {
     None,
     /// By the strongest of them.
-    Confirmed(Vote, Strength),
+    Confirmed(Vote, Independence),
     Disputed(Dispute),
 }
 
@@ -71,41 +66,33 @@ pub(crate) enum Need {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Recheck {
     pub counted_by: WorkerKey,
-    /// The engine that did not count the unit, if there is a second.
+    /// The engine that did not count the unit, if there is a second and the unit is drawn.
     pub engine: Option<Engine>,
     /// A confirmation that the unit has, and that a better placed worker could improve on.
-    pub has: Option<Strength>,
+    pub has: Option<Independence>,
 }
 
 impl Standing {
     pub fn of(entries: &[Entry], terms: &Terms, roster: &Roster) -> Self {
-        let is_requested = entries.contains(&Entry::Request)
-            || (terms.recheck_percent >= 100.0 && !planted(Bug::RechecksAreDroppedInSilence));
+        let has_request = entries.contains(&Entry::Request);
+        let is_drawn = has_request || terms.percent_drawn >= 100.0;
+        let is_requested = has_request || (terms.rechecks_every_unit && !planted(Bug::RechecksAreDroppedInSilence));
         let all = entries.iter().filter_map(|entry| if let Entry::Vote(vote) = entry { Some(*vote) } else { None });
-        let mut votes = all.clone().filter(|vote| !terms.retracted.contains(&vote.worker));
-        let Some(first) = votes.next() else {
-            return Self { counted: None, support: Support::None, is_requested };
+        let Some(first) = all.clone().find(|vote| !terms.retracted.contains(&vote.worker)) else {
+            return Self { counted: None, support: Support::None, is_requested, is_drawn };
         };
         // A closed job keeps the units of a worker that is barred later, but nothing else that it said.
-        let is_sound = |vote: &Vote| roster.barred_as(vote.worker).is_none();
-        let sound = iter::once(first).chain(votes).filter(is_sound);
-        let support = if entries.len() == 1 {
-            Support::None
-        } else if sound.clone().zip(sound.clone().skip(1)).any(|(one, next)| one.subtotal != next.subtotal) {
-            Support::Disputed(Dispute::new(sound.collect(), roster))
-        } else {
-            let strength = |vote: Vote| Strength {
-                independence: roster.identity(first.worker).independence(roster.identity(vote.worker)),
-                crosses_engines: first.engine.zip(vote.engine).is_some_and(|(one, other)| one != other),
-            };
-            let seconds = all.filter(|vote| vote.subtotal == first.subtotal);
-            let seconds = seconds.filter(|vote| is_sound(vote) || planted(Bug::ConfirmationsOutliveABar));
-            let seconds = seconds.map(|vote| (vote, strength(vote)));
-            let seconds = seconds.filter(|(_, strength)| strength.independence != Independence::SameName);
-            let strongest = seconds.rev().max_by_key(|&(_, strength)| strength);
-            strongest.map_or(Support::None, |(vote, strength)| Support::Confirmed(vote, strength))
+        let sound = all.filter(|vote| {
+            roster.barred_as(vote.worker).is_none()
+                || (planted(Bug::ConfirmationsOutliveABar) && vote.subtotal == first.subtotal)
+        });
+        let weigh = || nqueens_trust::support(first, sound.clone(), |vote| (vote.subtotal, roster.voice(vote)));
+        let support = match (entries.len() > 1).then(weigh) {
+            None | Some(nqueens_trust::Support::None) => Support::None,
+            Some(nqueens_trust::Support::Confirmed(vote, independence)) => Support::Confirmed(vote, independence),
+            Some(nqueens_trust::Support::Disputed) => Support::Disputed(Dispute::new(sound.collect(), roster)),
         };
-        Self { counted: Some(first), support, is_requested }
+        Self { counted: Some(first), support, is_requested, is_drawn }
     }
 
     pub fn need(&self, unit: u64, terms: &Terms) -> Need {
@@ -117,12 +104,12 @@ impl Standing {
             }
             _ if !self.is_requested => return Need::Nothing,
             Support::None => None,
-            Support::Confirmed(_, strength) => Some(*strength),
+            Support::Confirmed(_, independence) => Some(*independence),
         };
         let engines = terms.plan.engines(unit);
-        let used = first.engine.filter(|engine| engines.contains(engine));
+        let used = first.engine.filter(|engine| self.is_drawn && engines.contains(engine));
         let engine = used.and_then(|used| engines.iter().copied().find(|&engine| engine != used));
-        if has >= Some(Strength { independence: Independence::OtherMachine, crosses_engines: engine.is_some() }) {
+        if has.is_some_and(|has| has.machines && (has.engines || engine.is_none())) {
             return Need::Nothing;
         }
         Need::Recheck(Recheck { counted_by: first.worker, engine, has })

@@ -3,10 +3,11 @@
 use std::{collections::BTreeSet, ops::Range, time::Duration};
 
 use nqueens_proto::work::JobId;
-use nqueens_solver::{Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
+use nqueens_solver::{Answer, Check, Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
+use nqueens_trust::Notice;
 use serde::{Deserialize, Serialize};
 
-use super::{WorkerKey, estimate::Regression};
+use super::{RecheckShare, WorkerKey, estimate::Regression};
 
 /// Beyond this many units, a part of a plan is taken to cost its share of the whole.
 const MOST_UNITS_TO_PRICE: u64 = 1_000_000;
@@ -114,8 +115,11 @@ pub(crate) struct Tally {
     #[serde(with = "SumsFormat")]
     pub sums: Sums,
     pub confirmed: u64,
-    /// Those of `confirmed` that no other machine confirmed.
+    /// Those of `confirmed` that no other machine is known to have confirmed.
     pub confirmed_on_same_machine: u64,
+    /// Those of these last of which a count names no machine.
+    #[serde(default)]
+    pub confirmed_on_unknown_machine: u64,
     /// Those of `confirmed` on which two engines agree.
     pub cross_checked: u64,
     /// Units that are done, and are disputed or wait for their recheck.
@@ -131,6 +135,13 @@ pub(crate) struct Doubt {
     pub units: u64,
     /// Units on which sound workers differ.
     pub disputed_units: u64,
+}
+
+impl Doubt {
+    /// Whether the count may be given as an answer.
+    pub fn is_clear(&self) -> bool {
+        self.machines.is_empty() && self.disputed_units == 0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -203,8 +214,6 @@ pub(crate) struct JobRecord {
     /// Jobs are numbered in the order of their submission.
     pub number: u64,
     pub plan: Outline,
-    /// The plan to take if no worker knows the scheme of `plan`. It is dropped when the first unit is leased.
-    pub fallback: Option<Box<Outline>>,
     /// Not known of a job that came with its plan, or from a store of format 1.
     pub asked: Option<Asked>,
     /// The units of the plan that the job counts, rising.
@@ -218,6 +227,9 @@ pub(crate) struct JobRecord {
     pub request_id: String,
     /// For each unit's first count.
     pub engine: Option<Engine>,
+    /// Not known of a job from a store of format 1 or 2.
+    pub recheck_asked: Option<RecheckShare>,
+    /// It may have been raised since.
     pub recheck_percent: f64,
     pub requires_rechecks: bool,
     /// Since 1970.
@@ -227,8 +239,9 @@ pub(crate) struct JobRecord {
     pub state: State,
     /// It had closed, and was opened again for more rechecks.
     pub is_reopened: bool,
-    /// Warnings beside those that follow from the other fields.
-    pub remarks: Vec<String>,
+    /// Those that do not follow from the other fields.
+    #[serde(default)]
+    pub notices: Vec<Notice>,
     /// The workers whose votes in this job are taken back.
     pub retracted: BTreeSet<WorkerKey>,
     pub tally: Tally,
@@ -250,11 +263,14 @@ impl JobRecord {
             (None, Some(_)) => self.is_whole(),
             (_, None) => self.plan.spec == request.plan.spec && self.scope == request.scope,
         };
-        let rechecks = |job: &Self| (job.recheck_percent, job.requires_rechecks);
+        let is_same_share = match (self.recheck_asked, request.recheck_asked) {
+            (None, Some(RecheckShare::Percent(percent))) => percent == self.recheck_percent,
+            (first, again) => first.is_none() || first == again,
+        };
         let alike = [
             (self.plan.spec.problem() == request.plan.spec.problem(), "a different problem"),
             (is_same_plan, "other units"),
-            (rechecks(self) == rechecks(request), "other rechecks"),
+            (is_same_share && self.requires_rechecks == request.requires_rechecks, "other rechecks"),
             (self.engine == request.engine, "another engine"),
             (self.priority == request.priority, "another priority"),
             (self.label == request.label, "another label"),
@@ -267,7 +283,6 @@ impl JobRecord {
         Self {
             id: id.0,
             number: 0,
-            fallback: None,
             asked: None,
             scope: Vec::from_iter(Some(0..plan.units())),
             shard: String::new(),
@@ -278,13 +293,14 @@ impl JobRecord {
             priority: 0,
             request_id: String::new(),
             engine: None,
+            recheck_asked: None,
             recheck_percent: 0.0,
             requires_rechecks: false,
             submitted_at: Duration::ZERO,
             finished_at: None,
             state: State::Running,
             is_reopened: false,
-            remarks: Vec::new(),
+            notices: Vec::new(),
             retracted: BTreeSet::new(),
             tally: Tally::default(),
             rechecks_skipped: 0,
@@ -321,12 +337,22 @@ impl JobRecord {
         Ok(())
     }
 
-    /// Gives a job that has done nothing its fallback plan.
-    pub fn fall_back(&mut self) {
-        if let Some(plan) = self.fallback.take() {
-            let Self { plan, scope, units_total, cost_total, .. } = Self::new(self.id(), *plan);
-            (self.plan, self.scope, self.units_total, self.cost_total) = (plan, scope, units_total, cost_total);
-        }
+    /// The share of its units that is drawn for a recheck. Those are the ones that a second engine recounts.
+    pub fn percent_drawn(&self) -> f64 {
+        self.recheck_asked.map_or(self.recheck_percent, |asked| asked.percent_by_other_engine(self.recheck_percent))
+    }
+
+    /// Whether it has all of a total that differs from a published claim.
+    pub fn differs_from_claim(&self) -> bool {
+        let differs = |answer: Answer| matches!(answer.check, Check::DiffersFromClaim { .. });
+        self.units_left() == 0
+            && self.is_whole()
+            && Answer::new(self.plan.spec.problem(), self.tally.sums).is_ok_and(differs)
+    }
+
+    /// Whether it cannot succeed with a recheck undone.
+    pub fn must_have_rechecks(&self) -> bool {
+        self.requires_rechecks || self.differs_from_claim()
     }
 
     pub fn id(&self) -> JobId {

@@ -4,13 +4,16 @@
 
 mod estimate;
 mod job;
+mod recheck;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::{Engine, PlanSpec};
+use nqueens_trust::Speaker;
 use serde::{Deserialize, Serialize};
 
+pub use self::recheck::RecheckShare;
 pub(crate) use self::{
     estimate::Regression,
     job::{Asked, Doubt, JobRecord, Outline, State, SumsFormat, Tally, Times, Verdict},
@@ -35,7 +38,7 @@ pub(crate) struct WorkerRecord {
     /// 0 for a name in imported files.
     pub id: u64,
     pub name: String,
-    /// The worker's name, if it named no machine.
+    /// Empty if it is not known.
     pub machine: String,
     pub kernel: String,
     pub version: String,
@@ -43,35 +46,13 @@ pub(crate) struct WorkerRecord {
     pub barred_as: Option<String>,
 }
 
-/// Keeps a machine's workers out, or one name among them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Bar {
-    /// That of the worker that was caught, or of the machine's latest. If it has none, one that no worker has.
-    pub key: WorkerKey,
-    pub machine: String,
-    /// That worker's name, or else the machine's.
-    pub worker: String,
-    /// Another worker of the machine was right where this one was wrong, so the machine as a whole is not blamed.
-    pub spares_machine: bool,
-    /// The names of the machine's workers. They stand for it where a worker names no machine.
-    pub aliases: BTreeSet<String>,
-}
-
-impl Bar {
-    /// What users see, and give to lift it.
-    pub fn label(&self) -> &str {
-        if self.spares_machine { &self.worker } else { &self.machine }
-    }
-
-    pub fn covers(&self, name: &str, machine: &str) -> bool {
-        let names_no_machine = name == machine;
-        if self.spares_machine {
-            name == self.worker && (machine == self.machine || names_no_machine)
-        } else {
-            machine == self.machine || name == self.machine || (names_no_machine && self.aliases.contains(name))
-        }
+impl WorkerRecord {
+    pub fn speaker(&self) -> Speaker<'_> {
+        Speaker { worker: &self.name, machine: &self.machine }
     }
 }
+
+pub(crate) type Bar = nqueens_trust::Bar<WorkerKey>;
 
 /// One worker's subtotal for a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,7 +123,6 @@ pub(crate) enum Change {
     Efforts(JobId, Efforts),
     Worker(WorkerRecord),
     Bar(Bar),
-    Unbar(WorkerKey),
     /// To add to the job's block of this index.
     Entries(JobId, u64, Block),
     Dispute(Box<DisputeRecord>),

@@ -27,7 +27,7 @@ impl Scheduler {
         let units_redone = self.impose(bar, None, now);
         let roster = self.ledger.roster();
         let rests_on_it = |(record, efforts): &&(JobRecord, Efforts)| {
-            let is_its = |&key: &WorkerKey| roster.machine(key) == machine || roster.name(key) == machine;
+            let is_its = |&key: &WorkerKey| roster.speaker(key).answers_to(machine);
             let mut labels = efforts.keys().filter(|key| is_its(key)).filter_map(|&key| roster.barred_as(key));
             record.doubt.machines.contains(machine) || labels.any(|label| record.doubt.machines.contains(label))
         };
@@ -37,7 +37,7 @@ impl Scheduler {
 
     /// Whether there was such a bar.
     pub fn unbar(&mut self, machine: &str, now: Duration) -> bool {
-        let was_barred = self.ledger.unbar(machine);
+        let was_barred = self.ledger.unbar(machine, self.epoch + now);
         if was_barred {
             info!(machine, "bar lifted");
             self.events.add(now, EventKind::Unbarred, ("", machine), None, String::new());

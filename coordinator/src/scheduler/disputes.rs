@@ -69,7 +69,7 @@ impl Scheduler {
         if own.iter().any(|vote| vote.subtotal != truth) {
             return self.on_faulty_build(id, &own, now);
         }
-        let timing = Timing { seconds: elapsed.as_secs_f64() / counts.len() as f64, machine_threads: None };
+        let timing = Timing { seconds: elapsed.as_secs_f64() / counts.len() as f64, whole: None };
         for vote in votes {
             self.enter_vote(id, vote, timing, now);
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use nqueens_proto::work::JobId;
 use nqueens_solver::{Answer, Check};
+use nqueens_trust::{Code, Notice};
 
 use super::{
     fleet::Worker,
@@ -41,6 +42,10 @@ impl Scheduler {
         {
             (job.has_waited_for_others, job.last_progress, job.new_work) = (true, now, job.backlog());
         }
+        if job.record.recheck_percent < 100.0 && job.record.differs_from_claim() {
+            (job.record.recheck_percent, job.last_progress, job.has_waited_for_others) = (100.0, now, false);
+            self.rebuild(id, true, now);
+        }
         let job = &self.jobs[&id];
         if job.record.units_left() == 0 {
             if !self.awaits_verdict(id) && !self.awaits_rechecks(job, now) {
@@ -65,7 +70,7 @@ impl Scheduler {
     /// Rechecks are waited for while they keep coming in. When all were asked for, they take as long as they take.
     fn awaits_rechecks(&self, job: &Job, now: Duration) -> bool {
         let record = &job.record;
-        if record.tally.unconfirmed > 0 && (record.requires_rechecks || now < job.expects_workers_until) {
+        if record.tally.unconfirmed > 0 && (record.must_have_rechecks() || now < job.expects_workers_until) {
             return true;
         }
         let (fitness, patience, stalled) = (self.fitness(job, now), patience(record), now - job.last_progress);
@@ -90,17 +95,19 @@ impl Scheduler {
         assert_eq!(record.units_left(), 0, "a job finishes with its last unit");
         (record.cost_done, record.rechecks_skipped) = (record.cost_total, record.tally.unconfirmed);
         if let Some((dispute, ..)) = ledger.disputes().find(|(_, dispute, _)| ledger.bears_on(dispute, id)) {
-            record.remarks.push(format!(
+            let message = format!(
                 "when it ended, one of its machines was in a disagreement that could not be settled, over unit {} of job {}",
                 dispute.unit, dispute.job
-            ));
+            );
+            record.notices.push(Notice::new(Code::MACHINE_IN_DISPUTE, message));
         }
         let state = if ledger.account(id).has_overflowed() {
             State::Failed { reason: nqueens_solver::SumOverflow.to_string() }
         } else if record.is_whole() {
             match Answer::new(record.plan.spec.problem(), record.tally.sums) {
                 Ok(answer) => {
-                    State::Succeeded { solutions: answer.solutions, verdict: verdict(&answer, &mut record.remarks) }
+                    record.notices.extend(Notice::of_answer(&answer));
+                    State::Succeeded { solutions: answer.solutions, verdict: verdict(&answer) }
                 }
                 Err(error) => State::Failed { reason: error.to_string() },
             }
@@ -111,17 +118,11 @@ impl Scheduler {
     }
 }
 
-fn verdict(answer: &Answer, remarks: &mut Vec<String>) -> Verdict {
+fn verdict(answer: &Answer) -> Verdict {
     match answer.check {
         Check::MatchesOeis => Verdict::MatchesOeis,
         Check::MatchesClaim => Verdict::MatchesClaim,
-        Check::DiffersFromClaim { claimed } => {
-            remarks.push(format!(
-                "the count {} DIFFERS from the published but unconfirmed {claimed}: one of them is wrong",
-                answer.solutions
-            ));
-            Verdict::DiffersFromClaim
-        }
+        Check::DiffersFromClaim { .. } => Verdict::DiffersFromClaim,
         Check::Unknown => Verdict::Unknown,
     }
 }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use nqueens_solver::Engine;
+use nqueens_trust::Independence;
 
 use super::{
     fleet::{Fleet, Worker},
     losses::{Credentials, Losses},
 };
 use crate::{
-    ledger::{Independence, Need, Roster, Strength},
+    ledger::{Need, Roster},
     records::{JobRecord, WorkerKey},
 };
 
@@ -40,12 +41,13 @@ impl Fitness<'_> {
             Need::Nothing => false,
             Need::Count => true,
             Need::Recheck(recheck) => {
-                let independence = self.independence(worker, recheck.counted_by);
-                let strength = Strength { independence, crosses_engines: self.engine(worker, need).is_some() };
-                independence != Independence::SameName && Some(strength) > recheck.has
+                let engines = self.engine(worker, need).is_some();
+                let independence = Independence { engines, ..self.independence(worker, recheck.counted_by) };
+                // A worker's own recount, even by another engine, would share the faults of its machine.
+                independence.workers && Some(independence) > recheck.has
             }
             Need::Opinion(parties, engine) => {
-                parties.iter().all(|&party| self.independence(worker, party) == Independence::OtherMachine)
+                parties.iter().all(|&party| self.independence(worker, party).machines)
                     && self.engine(worker, need) == *engine
             }
         }
@@ -72,8 +74,8 @@ impl Fitness<'_> {
         let first = self.roster.identity(recheck.counted_by);
         let mut others = self.fleet.responsive(self.job, self.now).chain(self.fleet.returning(self.job, self.now));
         self.prefers_other_machines
-            && first.shares_machine(worker.identity)
-            && others.any(|other| !first.shares_machine(other.identity))
+            && first.may_share_machine(worker.identity)
+            && others.any(|other| !first.may_share_machine(other.identity))
     }
 
     fn independence(&self, worker: &Worker, other: WorkerKey) -> Independence {

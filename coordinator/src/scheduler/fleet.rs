@@ -7,9 +7,9 @@ use std::{
 };
 
 use nqueens_proto::work::{Hello, JobId, UnitId};
+use nqueens_trust::Identity;
 
 use crate::{
-    ledger::Identity,
     plant::{Bug, planted},
     records::{JobRecord, WorkerKey},
 };
@@ -61,8 +61,6 @@ pub(super) struct Worker {
     pub held: BTreeSet<UnitId>,
     /// Jobs of which it could not count a unit. It gets no more of them.
     pub failed_jobs: Vec<JobId>,
-    /// Jobs whose plans it must be sent again, though it says that it has them.
-    pub stale_plans: BTreeSet<JobId>,
     pub units_done: u64,
     pub units_per_second: f64,
     pub cpu_percent: Option<u32>,
@@ -74,11 +72,13 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn can_count(&self, job: &JobRecord) -> bool {
-        !self.failed_jobs.contains(&job.id()) && self.knows(job.plan.spec.scheme())
+        !self.failed_jobs.contains(&job.id()) && self.knows(job)
     }
 
-    pub fn knows(&self, scheme: &str) -> bool {
-        self.hello.schemes.iter().any(|known| known == scheme)
+    /// Whether it has the job's scheme, and any engine that the job names.
+    pub fn knows(&self, job: &JobRecord) -> bool {
+        self.hello.schemes.iter().any(|known| known == job.plan.spec.scheme())
+            && job.engine.is_none_or(|engine| self.hello.engines.contains(&engine))
     }
 
     pub fn held_of(&self, job: JobId) -> impl Iterator<Item = &UnitId> {
@@ -232,7 +232,6 @@ impl Fleet {
             last_sequence: 0,
             held: BTreeSet::new(),
             failed_jobs: Vec::new(),
-            stale_plans: BTreeSet::new(),
             units_done: 0,
             units_per_second: 0.0,
             cpu_percent: None,

@@ -12,7 +12,7 @@ const RATE_WINDOW: f64 = 30.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Waiting {
     NoWorkers,
-    NoneKnowsScheme,
+    NoneKnowsJob,
     WorkersAreSilent,
     Outranked,
     ItsTurn,
@@ -76,8 +76,8 @@ impl Forecast {
         } else if job.units_left() == 0 && !rivalry.is_outranked {
             Some(Waiting::SecondWorker)
         } else if able == 0 {
-            let is_unknown = fleet.threads() > 0 && !fleet.workers().any(|worker| worker.knows(job.plan.spec.scheme()));
-            Some(if is_unknown { Waiting::NoneKnowsScheme } else { Waiting::NoWorkers })
+            let is_unknown = fleet.threads() > 0 && !fleet.workers().any(|worker| worker.knows(job));
+            Some(if is_unknown { Waiting::NoneKnowsJob } else { Waiting::NoWorkers })
         } else if rivalry.is_outranked {
             Some(Waiting::Outranked)
         } else {

@@ -75,7 +75,6 @@ impl Scheduler {
         self.choose_leases(key, report, orders, now);
         if let Some(worker) = self.fleet.get_mut(key) {
             worker.held.extend(orders.leases.iter().map(|lease| lease.id));
-            worker.stale_plans.retain(|&stale| orders.plans.iter().all(|(job, _)| *job != stale));
         }
     }
 
@@ -150,11 +149,9 @@ impl Scheduler {
                 candidate.own.add(1, candidate.unit_seconds.min(lookahead));
                 load.add(1, candidate.unit_seconds.min(lookahead));
                 orders.leases.push(work::Lease { id, urgent, engine });
-                let has_plan = report.known_jobs.contains(&id.job) && !worker.stale_plans.contains(&id.job);
-                if !has_plan && orders.plans.iter().all(|(job, _)| *job != id.job) {
+                if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
                     orders.plans.push((id.job, record.plan.json()));
                 }
-                self.dirty.extend(record.fallback.take().map(|_| id.job));
                 if is_isolated {
                     return;
                 }

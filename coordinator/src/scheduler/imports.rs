@@ -8,8 +8,15 @@ use nqueens_solver::{Engine, PlanSpec};
 use super::{jobs::JobError, state::Scheduler, votes::Timing};
 use crate::{
     ledger::VoteKind,
-    records::{Vote, WorkerRecord},
+    records::{State, Vote, WorkerRecord},
 };
+
+pub(crate) struct Import {
+    pub plan: PlanSpec,
+    /// When the earliest of its counts began, since 1970.
+    pub began: Option<Duration>,
+    pub units: Vec<ImportedUnit>,
+}
 
 /// Who a file says counted a unit.
 pub(crate) struct Witness {
@@ -39,19 +46,16 @@ impl Scheduler {
     pub(super) fn enter_imports(
         &mut self,
         id: JobId,
-        plan: &PlanSpec,
-        units: Vec<ImportedUnit>,
+        Import { plan, began, units }: Import,
         now: Duration,
     ) -> Result<Vec<Imported>, JobError> {
         let record = self.record(id).ok_or(JobError::NotFound(id))?;
-        // The last batch of a file may be sent again after it has completed the job.
-        if !record.state.is_open() && !record.state.has_succeeded() {
+        // A file may go on after it has completed the job, rightly or not.
+        if record.state == State::Cancelled {
             return Err(JobError::wrong_state(id, "added to", &record.state));
         }
-        let is_fallback =
-            record.state.is_open() && record.fallback.as_ref().is_some_and(|outline| outline.spec == *plan);
-        let outline = record.fallback.as_deref().filter(|_| is_fallback).unwrap_or(&record.plan);
-        if outline.spec != *plan {
+        let outline = &record.plan;
+        if outline.spec != plan {
             return Err(JobError::Invalid(format!(
                 "the units belong to another plan than that of job {id}: submit it with --plan"
             )));
@@ -65,13 +69,10 @@ impl Scheduler {
                 "unit {unit} cannot have {subtotal} solutions in this plan of {units} units"
             )));
         }
-        if is_fallback {
-            self.fall_back(id, now);
-        }
         let import = |ImportedUnit { unit, subtotal, witnesses }| {
             let outcomes = witnesses
                 .into_iter()
-                .map(|witness| self.enter_import(UnitId { job: id, unit }, subtotal, witness, now));
+                .map(|witness| self.enter_import(UnitId { job: id, unit }, subtotal, witness, began, now));
             outcomes.max().unwrap_or(Imported::Ignored)
         };
         Ok(units.into_iter().map(import).collect())
@@ -82,20 +83,20 @@ impl Scheduler {
         id: UnitId,
         subtotal: u128,
         Witness { name, machine, engine }: Witness,
+        began: Option<Duration>,
         now: Duration,
     ) -> Imported {
         if !self.record(id.job).is_some_and(|record| record.has_unit(id.unit)) {
             return Imported::Ignored;
         }
         let worker = WorkerRecord { name, machine, ..WorkerRecord::default() };
+        if self.ledger.roster().has_taken_back(worker.speaker(), began) {
+            return Imported::Barred;
+        }
         let Ok(worker) = self.ledger.admit(worker) else { return Imported::Barred };
         let vote = Vote { worker, subtotal, engine };
         if !self.jobs.contains_key(&id.job) {
             return if self.compare_late_vote(id, vote, now) { Imported::Disputed } else { Imported::Ignored };
-        }
-        let was_retracted = self.ledger.was_retracted(id, vote);
-        if self.read(was_retracted) != Some(false) {
-            return Imported::Barred;
         }
         match self.enter_vote(id, vote, Timing::default(), now) {
             Some(VoteKind::First) => Imported::Added,

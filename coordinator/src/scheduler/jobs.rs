@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use nqueens_proto::work::{self, JobId};
+use nqueens_proto::work::JobId;
 use nqueens_solver::Plan;
 
 use super::{
@@ -68,9 +68,6 @@ impl Scheduler {
         }
         (record.number, record.submitted_at) = (self.next_number, self.epoch + now);
         self.next_number += 1;
-        if self.fleet.workers().any(|worker| !worker.knows(record.plan.spec.scheme())) {
-            record.fall_back();
-        }
         let id = record.id();
         let queue = self.ledger.open(&record)?;
         self.open(record, Efforts::new(), queue, false, now);
@@ -88,11 +85,7 @@ impl Scheduler {
     /// Gives a job its plan, or says that it cannot be built.
     pub fn on_plan_built(&mut self, id: JobId, plan: Option<Plan>) {
         let Some(job) = self.jobs.get_mut(&id).filter(|job| job.is_running()) else { return };
-        job.costs = match plan {
-            Some(plan) if *plan.spec() == job.record.plan.spec => Costs::of(plan, &mut job.record),
-            Some(_) => Costs::Unknown,
-            None => Costs::Unknowable,
-        };
+        job.costs = plan.map_or(Costs::Unknowable, |plan| Costs::of(plan, &mut job.record));
     }
 
     /// Takes on a job that the ledger has opened.
@@ -112,7 +105,6 @@ impl Scheduler {
             last_progress: now,
             expects_workers_until: now,
             has_waited_for_others: false,
-            plan_checksum: work::plan_checksum(&record.plan.json()),
             last_failure: None,
             new_work: 0,
             forecast: Forecast::default(),
@@ -138,31 +130,11 @@ impl Scheduler {
         self.forecast([id], now);
     }
 
-    /// Plans again the jobs that have not begun, if only workers that lack their scheme have turned up.
-    pub(super) fn fall_back_where_needed(&mut self, now: Duration) {
-        let is_known = |scheme: &str| self.fleet.workers().any(|worker| worker.knows(scheme));
-        let is_stranded = |job: &&Job| {
-            job.record
-                .fallback
-                .as_ref()
-                .is_some_and(|plan| is_known(plan.spec.scheme()) && !is_known(job.record.plan.spec.scheme()))
-        };
-        let stranded: Vec<JobId> = self.running().filter(is_stranded).map(|job| job.record.id()).collect();
-        stranded.into_iter().for_each(|id| self.fall_back(id, now));
-    }
-
-    pub(super) fn fall_back(&mut self, id: JobId, now: Duration) {
-        let Some(job) = self.jobs.get_mut(&id) else { return };
-        job.record.fall_back();
-        (job.costs, job.plan_checksum) = (Costs::Unknown, work::plan_checksum(&job.record.plan.json()));
-        self.rebuild(id, false, now);
-        self.announce(id, now);
-    }
-
     pub fn cancel(&mut self, id: JobId, now: Duration) -> Result<(), JobError> {
         let record = self.record(id).ok_or(JobError::NotFound(id))?;
         let has_count = || {
-            let lacks_required = record.requires_rechecks && record.tally.unconfirmed > 0;
+            let lacks_required = (record.requires_rechecks && record.tally.unconfirmed > 0)
+                || (record.differs_from_claim() && record.tally.confirmed < record.units_total);
             record.units_left() == 0 && !lacks_required && self.ledger.account(id).disputes().is_empty()
         };
         match &record.state {
@@ -216,7 +188,7 @@ impl Scheduler {
             self.check_room()?;
             record.recheck_percent = record.recheck_percent.max(percent);
             (record.state, record.finished_at, record.is_reopened) = (State::Running, None, true);
-            (record.doubt, record.remarks) = (Doubt::default(), Vec::new());
+            (record.doubt, record.notices) = (Doubt::default(), Vec::new());
             let queue = self.ledger.open(&record)?;
             self.closed.remove(&id);
             self.open(record, efforts, queue, true, now);

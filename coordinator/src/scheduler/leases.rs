@@ -53,8 +53,7 @@ impl Scheduler {
     /// Makes anew a lease that expired or died with a coordinator, if the unit is still wanted from this worker.
     fn remake_lease(&mut self, key: WorkerKey, &HeldUnit { id, running_for }: &HeldUnit, now: Duration) -> Option<()> {
         let record = &self.jobs.get(&id.job).filter(|job| job.is_running())?.record;
-        // A job that can still be planned again has leased nothing.
-        if !record.has_unit(id.unit) || record.fallback.is_some() {
+        if !record.has_unit(id.unit) {
             return None;
         }
         let need = self.ledger.need(id);
@@ -155,7 +154,7 @@ impl Scheduler {
         };
         // Other jobs do without the recheck, and the coordinator gives the opinion itself.
         let is_vital = claim.need == Need::Count
-            || (job.record.requires_rechecks && matches!(claim.need, Need::Recheck(Recheck { has: None, .. })));
+            || (job.record.must_have_rechecks() && matches!(claim.need, Need::Recheck(Recheck { has: None, .. })));
         let losses = self.jobs.get_mut(&id.job)?.queue.losses_mut(id.unit)?;
         losses.add(loss);
         Some(is_vital && losses.is_fatal())

@@ -5,10 +5,9 @@
 
 use std::time::Duration;
 
-use crate::{
-    ledger::Identity,
-    plant::{Bug, planted},
-};
+use nqueens_trust::Identity;
+
+use crate::plant::{Bug, planted};
 
 /// From this many losses on, the unit goes only to the workers of the best [`Credentials`].
 const LOSSES_TO_SELECT: usize = 2;
@@ -66,7 +65,7 @@ impl Losses {
         }
         Credentials {
             outlasted_the_last: self.0.last().is_some_and(|last| joined <= last.granted),
-            on_another_machine: !self.0.iter().any(|loss| loss.identity.shares_machine(identity)),
+            on_another_machine: !self.0.iter().any(|loss| loss.identity.may_share_machine(identity)),
         }
     }
 

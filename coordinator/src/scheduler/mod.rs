@@ -47,7 +47,7 @@ use std::{
 };
 
 use nqueens_proto::work::{JobId, Orders, Report};
-use nqueens_solver::PlanSpec;
+use nqueens_trust::Directory;
 
 use self::{
     events::Events,
@@ -58,7 +58,7 @@ use self::{
 pub(crate) use self::{
     events::{Counters, Event, EventKind},
     hearings::{Arbitration, Recount},
-    imports::{Imported, ImportedUnit, Witness},
+    imports::{Import, Imported, ImportedUnit, Witness},
     jobs::JobError,
     reports::Refusal,
     state::{Outbox, Scheduler},
@@ -101,7 +101,7 @@ impl Scheduler {
             next_number: jobs.iter().map(|(record, _)| record.number + 1).max().unwrap_or(1),
             held_by_lost: BTreeMap::new(),
             unreviewed: BTreeSet::new(),
-            machines_named: BTreeMap::new(),
+            directory: Directory::default(),
             counters: Counters::default(),
             events: Events::new(settings.epoch),
             dirty: BTreeSet::new(),
@@ -131,7 +131,6 @@ impl Scheduler {
         let stall = (now - mem::replace(&mut self.last_tick, now)).saturating_sub(8 * TICK);
         self.advance(now);
         self.expire_leases(stall, now);
-        self.fall_back_where_needed(now);
         self.place_workers(now);
         for job in self.jobs.values_mut().filter(|job| job.is_running()) {
             job.last_progress = now.min(job.last_progress + stall);
@@ -164,14 +163,8 @@ impl Scheduler {
     }
 
     /// Returns what became of each unit. After an error, none is entered.
-    pub fn import(
-        &mut self,
-        id: JobId,
-        plan: &PlanSpec,
-        units: Vec<ImportedUnit>,
-        now: Duration,
-    ) -> Result<Vec<Imported>, JobError> {
-        let outcomes = self.enter_imports(id, plan, units, now)?;
+    pub fn import(&mut self, id: JobId, import: Import, now: Duration) -> Result<Vec<Imported>, JobError> {
+        let outcomes = self.enter_imports(id, import, now)?;
         self.follow_up(now);
         Ok(outcomes)
     }

@@ -2,14 +2,13 @@
 
 use std::{mem, time::Duration};
 
-use nqueens_proto::work::{self, FailedUnit, Hello, Orders, Report, Subtotal};
-use nqueens_solver::Engine;
+use nqueens_proto::work::{FailedUnit, Hello, Orders, Report, Subtotal};
 use tracing::{debug, info, warn};
 
 use super::{events::EventKind, fleet::Exit, state::Scheduler, votes::Timing, wording::counted};
 use crate::{
     plant::{Bug, planted},
-    records::{Bar, JobRecord, Vote, WorkerKey, WorkerRecord},
+    records::{Bar, Vote, WorkerKey, WorkerRecord},
 };
 
 /// A worker whose connection has closed keeps its leases this long, in case it is only reconnecting.
@@ -50,9 +49,7 @@ impl Scheduler {
             self.dismiss(before, Exit::Left, now);
         }
         self.forgive_losses(hello.id);
-        if hello.machine != hello.name {
-            self.machines_named.insert(hello.name.clone(), hello.machine.clone());
-        }
+        self.directory.add(self.ledger.roster().speaker(key));
         info!(
             worker = hello.name,
             machine = hello.machine,
@@ -65,14 +62,13 @@ impl Scheduler {
         self.advance(now);
         self.counters.workers_joined += 1;
         self.fleet.join(key, self.ledger.roster().identity(key), hello, now);
-        self.fall_back_where_needed(now);
         Ok(())
     }
 
-    /// Credits a machine with what its workers said before they, or their coordinator, knew of machines.
+    /// Credits a machine with the stored votes of its workers that named none.
     pub(super) fn place_workers(&mut self, now: Duration) {
-        if !self.machines_named.is_empty() {
-            let placed = self.ledger.place(&mem::take(&mut self.machines_named), |key| self.fleet.get(key).is_some());
+        if !self.directory.is_empty() {
+            let placed = self.ledger.place(&mem::take(&mut self.directory));
             if !placed.is_empty() {
                 self.reread_jobs_of(&placed, now);
             }
@@ -101,7 +97,7 @@ impl Scheduler {
         let (roster, heartbeat, expires) =
             (self.ledger.roster(), self.fleet.heartbeat(), now + self.fleet.lease_timeout());
         let key = roster.key_of_process(process).ok_or(Refusal::Expired)?;
-        let refusal = || roster.bar_on(roster.name(key), roster.machine(key)).map_or(Refusal::Expired, Refusal::from);
+        let refusal = || roster.bar_on(roster.speaker(key)).map_or(Refusal::Expired, Refusal::from);
         let worker = self.fleet.get_mut(key).ok_or_else(refusal)?;
         if report.sequence <= worker.last_sequence {
             return Ok(None);
@@ -162,15 +158,8 @@ impl Scheduler {
         machine_threads: usize,
         now: Duration,
     ) -> Result<(), String> {
-        let Subtotal { id, solutions, elapsed, engine, plan_checksum } = subtotal;
+        let Subtotal { id, solutions, elapsed, cpu_time, engine } = subtotal;
         let (Some(record), Some(worker)) = (self.record(id.job), self.fleet.get(key)) else { return Ok(()) };
-        // A job can be planned again, and a restore can undo that, so a worker may hold a plan that is not the job's.
-        let checksum =
-            || self.jobs.get(&id.job).map_or_else(|| work::plan_checksum(&record.plan.json()), |job| job.plan_checksum);
-        if !worker.knows(record.plan.spec.scheme()) || plan_checksum.is_some_and(|theirs| theirs != checksum()) {
-            self.fleet.get_mut(key).into_iter().for_each(|worker| worker.stale_plans.extend([id.job]));
-            return Ok(());
-        }
         if !record.has_unit(id.unit) {
             return Err(format!("the job has only {} units, and not this one", record.units_total));
         }
@@ -179,17 +168,24 @@ impl Scheduler {
             return Err(format!("no unit has as many as {solutions} solutions"));
         }
         debug!(job = %id.job, unit = id.unit, %solutions, worker = worker.hello.name, "unit counted");
-        let vote = Vote {
-            worker: key,
-            subtotal: solutions,
-            engine: engine.or_else(|| implied_engine(&worker.hello, record, id.unit)),
-        };
+        let vote = Vote { worker: key, subtotal: solutions, engine };
         let (Some(job), Some(worker)) = (self.jobs.get(&id.job), self.fleet.get_mut(key)) else {
             self.compare_late_vote(id, vote, now);
             return Ok(());
         };
 
         let lease = job.queue.claim(id.unit).and_then(|claim| claim.lease_of(key));
+        let ignored = lease.and_then(|lease| lease.engine);
+        let ignored = ignored.filter(|&asked| engine != Some(asked) && job.record.plan.can_count(id.unit, asked));
+        if let Some(asked) = ignored {
+            if job.record.engine == ignored {
+                let reason = format!("the worker did not use the {asked} engine, which the job names");
+                self.take_failure(key, &FailedUnit { id, reason: reason.clone() });
+                return Err(reason);
+            }
+            // Asking again would bring the same answer for ever.
+            worker.hello.engines.retain(|&engine| engine != asked);
+        }
         // Without a lease, the time was counted as wasted when that ended, or no coordinator saw it.
         let seen = lease.map_or(Duration::ZERO, |lease| now - lease.granted);
         let seconds =
@@ -199,16 +195,11 @@ impl Scheduler {
         if is_whole && lease.is_some_and(|lease| lease.engine == job.record.engine) {
             worker.note_pace(id.job, job.costs.of_unit(id.unit, &job.record), seconds);
         }
-        if let Some(asked) = lease
-            .and_then(|lease| lease.engine)
-            .filter(|&asked| vote.engine != Some(asked) && job.record.plan.can_count(id.unit, asked))
-        {
-            // Asking again would bring the same answer for ever.
-            worker.hello.engines.retain(|&engine| engine != asked);
-        }
         worker.held.remove(&id);
         worker.units_done += 1;
-        self.enter_vote(id, vote, Timing { seconds, machine_threads: is_whole.then_some(machine_threads) }, now);
+        let whole = is_whole.then_some((seconds, machine_threads));
+        let seconds = cpu_time.map_or(seconds, |cpu_time| seconds.min(cpu_time.as_secs_f64()));
+        self.enter_vote(id, vote, Timing { seconds, whole }, now);
         Ok(())
     }
 
@@ -221,14 +212,5 @@ impl Scheduler {
             job.last_failure =
                 Some(format!("no worker can count it: unit {} failed on worker {worker:?}: {reason}", id.unit));
         }
-    }
-}
-
-/// The engine of a worker that names none, where there is no choice.
-fn implied_engine(hello: &Hello, job: &JobRecord, unit: u64) -> Option<Engine> {
-    match job.plan.engines(unit) {
-        _ if hello.kernel == Engine::Plain.name() => Some(Engine::Plain),
-        &[only] => Some(only),
-        _ => None,
     }
 }

@@ -8,6 +8,7 @@ use std::{
 
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::PlanSpec;
+use nqueens_trust::Directory;
 use tracing::error;
 
 use super::{
@@ -57,8 +58,6 @@ pub(super) struct Job {
     pub expects_workers_until: Duration,
     /// Other machines have left its rechecks undone for too long, so they no longer have first claim on them.
     pub has_waited_for_others: bool,
-    /// Of its plan's JSON.
-    pub plan_checksum: u32,
     /// Why a worker last failed to count a unit.
     pub last_failure: Option<String>,
     /// Units that came up for grabs since idle workers were last nudged.
@@ -95,8 +94,8 @@ pub(crate) struct Scheduler {
 
     /// Closed jobs whose figures do not yet show a late vote.
     pub(super) unreviewed: BTreeSet<JobId>,
-    /// The machines that workers have named since the last tick, by the workers' names.
-    pub(super) machines_named: BTreeMap<String, String>,
+    /// The machines that workers have named since the last tick.
+    pub(super) directory: Directory,
 
     pub(super) counters: Counters,
     pub(super) events: Events,
@@ -238,8 +237,10 @@ impl Scheduler {
         worker.accrue(now);
         worker.held.remove(&id);
         if let Some(lease) = job.queue.unlease(id.unit, key) {
-            let wasted = lease.started.map_or(0.0, |started| (now - started.max(lease.granted)).as_secs_f64());
-            let wasted = worker.believe(wasted);
+            // Since it was last heard from, it may have been suspended.
+            let since = lease.started.map_or(now, |started| started.max(lease.granted));
+            let cpu_share = f64::from(worker.cpu_percent.unwrap_or(100)) / 100.0;
+            let wasted = worker.believe(worker.last_contact.saturating_sub(since).as_secs_f64()) * cpu_share;
             job.record.times.duplicate += wasted;
             job.service += wasted - lease.charged;
             self.counters.core_seconds += wasted;

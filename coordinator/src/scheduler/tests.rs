@@ -1,13 +1,14 @@
 //! The scheduler alone, with workers that need not follow the protocol. Whole clusters are in `simulation`.
 
 use nqueens_proto::work::{FailedUnit, HeldUnit, Hello, Subtotal, UnitId};
-use nqueens_solver::{Engine, Plan, PlanOptions, Problem, SCHEMES};
+use nqueens_solver::{Engine, Plan, Problem, SCHEMES};
+use nqueens_trust::Code;
 use rand::prelude::*;
 
 use super::*;
 use crate::{
     limits::MAX_OPEN_JOBS,
-    records::{JobRecord, Outline, State, Verdict},
+    records::{JobRecord, Outline, State, Verdict, Vote, WorkerRecord},
     simulation::{Disk, Workload, ms, plan_of, secs},
 };
 
@@ -45,7 +46,7 @@ fn report(scheduler: &mut Scheduler, worker: u64, report: Report) -> Orders {
 
 fn deliver(scheduler: &mut Scheduler, worker: u64, unit: u64, solutions: u128) -> Orders {
     let subtotals =
-        vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), engine: None, plan_checksum: None }];
+        vec![Subtotal { id: UnitId { job: JOB, unit }, solutions, elapsed: ms(1), cpu_time: None, engine: None }];
     report(scheduler, worker, Report { subtotals, ..Report::default() })
 }
 
@@ -57,6 +58,14 @@ fn imported(unit: u64, subtotal: u128, machines: &[&str]) -> ImportedUnit {
     let witness =
         |&machine: &&str| Witness { name: format!("on {machine}"), machine: machine.to_owned(), engine: None };
     ImportedUnit { unit, subtotal, witnesses: machines.iter().map(witness).collect() }
+}
+
+fn file(plan: &Plan, units: Vec<ImportedUnit>) -> Import {
+    Import { plan: plan.spec().clone(), began: None, units }
+}
+
+fn codes(scheduler: &Scheduler) -> Vec<Code> {
+    scheduler.job_view(JOB).unwrap().notices().into_iter().map(|notice| notice.code).collect()
 }
 
 #[test]
@@ -81,7 +90,7 @@ fn invariants_hold_under_arbitrary_events() {
                     solutions: (workload.subtotal)(id.unit % 12) + lie,
                     elapsed: ms(50),
                     engine,
-                    plan_checksum: None,
+                    cpu_time: None,
                 }
             };
             let subtotals: Vec<Subtotal> = counted.into_iter().map(&mut subtotal).collect();
@@ -113,7 +122,7 @@ fn invariants_hold_under_arbitrary_events() {
                 24..27 => drop(scheduler.unbar(&machine, now)),
                 27 => {
                     let units = subtotals.iter().map(|it| imported(it.id.unit, it.solutions, &[&machine])).collect();
-                    drop(scheduler.import(job, workload.plan.spec(), units, now));
+                    drop(scheduler.import(job, file(&workload.plan, units), now));
                 }
                 _ => {
                     let failed = failed.into_iter().filter(|_| rng.random_bool(0.03));
@@ -138,11 +147,17 @@ fn a_total_that_contradicts_oeis_fails_the_job() {
 }
 
 #[test]
-fn a_total_that_differs_from_a_claim_succeeds_with_a_warning() {
-    let (mut scheduler, total) = (scheduler(29, 1), 28_898_919_943_828_158_328 + 8);
-    deliver(&mut scheduler, 1, 0, total);
+fn a_total_that_differs_from_a_claim_succeeds_only_once_it_is_all_rechecked() {
+    let (mut scheduler, total) = (scheduler(29, 2), 28_898_919_943_828_158_328 + 8);
+    [total, 0].into_iter().zip(0..).for_each(|(subtotal, unit)| drop(deliver(&mut scheduler, 1, unit, subtotal)));
+    scheduler.tick(NOW);
+    assert!(scheduler.job_view(JOB).unwrap().waiting_for().unwrap().contains("differs from the published claim"));
+    scheduler.on_hello(hello(2), NOW).unwrap();
+    deliver(&mut scheduler, 2, 0, total);
+    assert_eq!(*state(&scheduler), State::Running);
+    deliver(&mut scheduler, 2, 1, 0);
     assert_eq!(*state(&scheduler), State::Succeeded { solutions: total, verdict: Verdict::DiffersFromClaim });
-    assert!(scheduler.job_view(JOB).unwrap().warnings()[0].contains("DIFFERS"));
+    assert_eq!(codes(&scheduler), [Code::DIFFERS_FROM_CLAIM]);
 }
 
 #[test]
@@ -180,9 +195,10 @@ fn a_late_vote_is_a_doubt_that_outlasts_a_recheck_and_bars_the_confirmer_too() {
     let (plan, truth) = (&workload.plan, workload.total());
     submit(&mut scheduler, JOB.0, plan, 0.0).unwrap();
     for (subtotal, machines) in [(truth + 1, &["a", "b"][..]), (truth, &["c"])] {
-        scheduler.import(JOB, plan.spec(), vec![imported(0, subtotal, machines)], NOW).unwrap();
+        scheduler.import(JOB, file(plan, vec![imported(0, subtotal, machines)]), NOW).unwrap();
     }
-    assert!(state(&scheduler).has_succeeded() && scheduler.job_view(JOB).unwrap().warnings()[0].contains("in doubt"));
+    assert!(state(&scheduler).has_succeeded() && codes(&scheduler) == [Code::DISPUTED]);
+    assert_eq!(crate::service::wire::job(&scheduler.job_view(JOB).unwrap()).solutions, "");
     let arbitration = scheduler.outbox.arbitrations.pop().unwrap();
     scheduler.recheck(JOB, 0.0, NOW).unwrap();
     scheduler.tick(secs(1));
@@ -193,29 +209,66 @@ fn a_late_vote_is_a_doubt_that_outlasts_a_recheck_and_bars_the_confirmer_too() {
 }
 
 #[test]
-fn a_subtotal_of_another_plan_is_ignored_and_the_plan_is_sent_again() {
-    let mut scheduler = scheduler(8, 4);
-    let (id, plan_checksum) = (UnitId { job: JOB, unit: 0 }, Some(scheduler.jobs[&JOB].plan_checksum ^ 1));
-    let subtotals = vec![Subtotal { id, solutions: 8, elapsed: ms(1), engine: None, plan_checksum }];
-    let knowing = Report { known_jobs: vec![JOB], ..Report::default() };
-    assert_eq!(report(&mut scheduler, 1, Report { subtotals, ..knowing.clone() }).plans.len(), 1);
-    assert_eq!(report(&mut scheduler, 1, knowing).plans, []);
-    scheduler.on_hello(Hello { schemes: vec!["other/9".into()], ..hello(2) }, NOW).unwrap();
-    deliver(&mut scheduler, 2, 0, 8);
+fn a_job_that_names_an_engine_is_counted_by_no_other() {
+    let (mut scheduler, plan) = (empty(&Disk::default(), secs(5)), plan_of(&Problem::new(8).unwrap(), 4));
+    let record = JobRecord { engine: Some(Engine::Plain), ..JobRecord::new(JOB, Outline::of(&plan)) };
+    scheduler.submit(record, plan, NOW).unwrap();
+    scheduler.on_hello(Hello { engines: Vec::new(), ..hello(1) }, NOW).unwrap();
+    assert_eq!(report(&mut scheduler, 1, Report::default()).leases, []);
+    scheduler.tick(NOW);
+    assert_eq!(
+        scheduler.job_view(JOB).unwrap().waiting_for().unwrap(),
+        "a worker that knows prefix/1 and the plain engine"
+    );
+
+    scheduler.on_hello(hello(2), NOW).unwrap();
+    let unit = report(&mut scheduler, 2, Report::default()).leases[0].id.unit;
+    assert_eq!(deliver(&mut scheduler, 2, unit, 8).refused.len(), 1);
+    assert!(matches!(state(&scheduler), State::Halted { reason } if reason.contains("did not use the plain engine")));
     assert_eq!(scheduler.record(JOB).unwrap().tally.units, 0);
 }
 
 #[test]
-fn a_machine_answers_for_what_its_worker_said_before_it_named_one() {
-    let mut scheduler = empty(&Disk::default(), secs(5));
-    submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(8).unwrap(), 2), 100.0).unwrap();
-    scheduler.on_hello(Hello { machine: "w1".into(), ..hello(1) }, NOW).unwrap();
-    deliver(&mut scheduler, 1, 0, 8);
-    [1, 4].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
-    deliver(&mut scheduler, 4, 0, 8);
-    scheduler.tick(NOW);
-    assert_eq!(scheduler.record(JOB).unwrap().tally.confirmed_on_same_machine, 1);
-    scheduler.check_invariants();
+fn a_stored_vote_with_no_machine_is_no_evidence_until_its_worker_is_placed() {
+    for (name, other_machine, figures) in
+        [("w1", 2, [0, 0]), ("m1-4242", 2, [0, 0]), ("m1-4242", 4, [1, 0]), ("who", 2, [1, 1])]
+    {
+        let mut scheduler = empty(&Disk::default(), secs(5));
+        submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(8).unwrap(), 2), 100.0).unwrap();
+        let worker = scheduler.enrol_local(WorkerRecord { id: 9, name: name.into(), ..WorkerRecord::default() });
+        scheduler.enter_vote(
+            UnitId { job: JOB, unit: 0 },
+            Vote { worker, subtotal: 8, engine: None },
+            Timing::default(),
+            NOW,
+        );
+        [1, other_machine].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
+        deliver(&mut scheduler, other_machine, 0, 8);
+        let weaker = |scheduler: &Scheduler| {
+            let tally = scheduler.record(JOB).unwrap().tally;
+            [tally.confirmed_on_same_machine, tally.confirmed_on_unknown_machine]
+        };
+        assert_eq!(weaker(&scheduler), [1, 1]);
+        scheduler.tick(NOW);
+        assert_eq!(weaker(&scheduler), figures, "{name}");
+        scheduler.check_invariants();
+    }
+}
+
+#[test]
+fn core_time_is_cpu_time() {
+    let mut scheduler = scheduler(8, 4);
+    let id = report(&mut scheduler, 1, Report::default()).leases[0].id;
+    let subtotals = vec![Subtotal { id, solutions: 8, elapsed: secs(3), cpu_time: Some(secs(1)), engine: None }];
+    scheduler.on_report(1, &Report { sequence: 2, subtotals, ..Report::default() }, secs(3)).unwrap();
+    let useful = scheduler.record(JOB).unwrap().times.useful;
+    // It falls silent with its new units.
+    let before = scheduler.record(JOB).unwrap().times.core();
+    (4..20).for_each(|second| scheduler.tick(secs(second)));
+    assert_eq!(
+        (useful, scheduler.counters().workers_lost, scheduler.record(JOB).unwrap().times.core()),
+        (1.0, 1, before)
+    );
 }
 
 #[test]
@@ -236,7 +289,7 @@ fn the_share_is_met_exactly_by_other_units_each_time() {
         let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(Disk::default())).unwrap();
         submit(&mut scheduler, JOB.0, &plan, 10.0).unwrap();
         scheduler.pause(JOB, NOW).unwrap();
-        scheduler.import(JOB, plan.spec(), (0..1000).map(|unit| imported(unit, 8, &["far"])).collect(), NOW).unwrap();
+        scheduler.import(JOB, file(&plan, (0..1000).map(|unit| imported(unit, 8, &["far"])).collect()), NOW).unwrap();
         let needs = scheduler.ledger.check_account(JOB).into_iter();
         let chosen: Vec<u64> =
             needs.filter(|(_, need)| *need != crate::ledger::Need::Nothing).map(|(unit, _)| unit).collect();
@@ -253,10 +306,10 @@ fn the_share_is_met_exactly_by_other_units_each_time() {
 fn imported_votes_are_compared_barred_and_not_brought_back() {
     use Imported::{Added, Barred, Confirmed, Disputed, Ignored};
     let (mut scheduler, plan) = (scheduler(8, 4), plan_of(&Problem::new(8).unwrap(), 4));
-    let import = |scheduler: &mut Scheduler, units| scheduler.import(JOB, plan.spec(), units, NOW);
-    let file = || vec![imported(0, 8, &["a"]), imported(1, 8, &["a", "b"])];
-    assert_eq!(import(&mut scheduler, file()), Ok(vec![Added, Added]));
-    assert_eq!(import(&mut scheduler, file()), Ok(vec![Ignored, Ignored]));
+    let import = |scheduler: &mut Scheduler, units| scheduler.import(JOB, file(&plan, units), NOW);
+    let units = || vec![imported(0, 8, &["a"]), imported(1, 8, &["a", "b"])];
+    assert_eq!(import(&mut scheduler, units()), Ok(vec![Added, Added]));
+    assert_eq!(import(&mut scheduler, units()), Ok(vec![Ignored, Ignored]));
     assert_eq!(
         import(&mut scheduler, vec![imported(0, 8, &["c"]), imported(1, 9, &["d"])]),
         Ok(vec![Confirmed, Disputed])
@@ -265,12 +318,18 @@ fn imported_votes_are_compared_barred_and_not_brought_back() {
         import(&mut scheduler, vec![imported(2, 8, &["a"]), imported(4, 8, &["a"])]),
         Err(JobError::Invalid(_))
     ));
-    assert!(matches!(scheduler.import(JOB, plan_of(plan.problem(), 5).spec(), file(), NOW), Err(JobError::Invalid(_))));
+    assert!(matches!(
+        scheduler.import(JOB, file(&plan_of(plan.problem(), 5), units()), NOW),
+        Err(JobError::Invalid(_))
+    ));
 
     assert_eq!(["a", "c"].map(|machine| scheduler.bar(machine, NOW).units_redone), [0, 1]);
-    assert_eq!(import(&mut scheduler, file()), Ok(vec![Barred, Ignored]));
-    assert!(scheduler.unbar("a", NOW));
-    assert_eq!(import(&mut scheduler, vec![imported(0, 8, &["a"]), imported(2, 8, &["a"])]), Ok(vec![Barred, Added]));
+    assert_eq!(import(&mut scheduler, units()), Ok(vec![Barred, Ignored]));
+    assert!(scheduler.unbar("a", secs(5)));
+    for (began, outcome) in [(None, Barred), (Some(secs(4)), Barred), (Some(secs(6)), Added)] {
+        let import = Import { began, ..file(&plan, vec![imported(2, 8, &["a"])]) };
+        assert_eq!(scheduler.import(JOB, import, NOW), Ok(vec![outcome]));
+    }
     scheduler.check_invariants();
 }
 
@@ -279,34 +338,6 @@ fn a_worker_gets_only_schemes_that_it_knows() {
     let mut scheduler = scheduler(8, 4);
     scheduler.on_hello(Hello { schemes: vec!["other/9".into()], ..hello(2) }, NOW).unwrap();
     assert_eq!(report(&mut scheduler, 2, Report::default()).leases, []);
-}
-
-#[test]
-fn a_job_takes_the_older_scheme_for_older_workers_until_a_unit_is_leased() {
-    let (problem, mut options) = (Problem::new(12).unwrap(), PlanOptions::default());
-    options.scheme = Some("checkerboard/1".into());
-    let (newer, older) = (Plan::new(&problem, &options).unwrap(), plan_of(&problem, 7));
-    let old_worker = || Hello { schemes: vec!["prefix/1".into()], ..hello(2) };
-    for (before, after, is_planned_again) in [
-        (vec![hello(1)], vec![old_worker()], false),
-        (vec![hello(1), old_worker()], vec![], true),
-        (vec![], vec![old_worker(), hello(1)], true),
-        (vec![], vec![hello(1), old_worker()], false),
-    ] {
-        let mut scheduler = empty(&Disk::default(), secs(5));
-        before.into_iter().for_each(|worker| scheduler.on_hello(worker, NOW).unwrap());
-        let record =
-            JobRecord { fallback: Some(Box::new(Outline::of(&older))), ..JobRecord::new(JOB, Outline::of(&newer)) };
-        scheduler.submit(record, newer.clone(), NOW).unwrap();
-        after.into_iter().for_each(|worker| scheduler.on_hello(worker, NOW).unwrap());
-        let plan = if is_planned_again { &older } else { &newer };
-        assert_eq!(report(&mut scheduler, 1, Report::default()).plans, [(JOB, Outline::of(plan).json())]);
-
-        report(&mut scheduler, 1, Report { leaving: true, ..Report::default() });
-        scheduler.tick(secs(1));
-        assert_eq!(scheduler.record(JOB).unwrap().units_total, plan.units());
-        scheduler.check_invariants();
-    }
 }
 
 #[test]

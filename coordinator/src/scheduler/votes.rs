@@ -16,8 +16,8 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Timing {
     pub seconds: f64,
-    /// The threads of the worker's machine, if `seconds` is the whole of the unit's time.
-    pub machine_threads: Option<usize>,
+    /// If the coordinator saw the whole of the unit's time: its wall seconds, and the threads of the worker's machine.
+    pub whole: Option<(f64, usize)>,
 }
 
 impl Scheduler {
@@ -26,7 +26,6 @@ impl Scheduler {
         let job = self.jobs.get_mut(&id.job)?;
         let record = &mut job.record;
         vote.engine = vote.engine.filter(|engine| record.plan.can_count(id.unit, *engine));
-        record.fallback = None;
         let cost = job.costs.of_unit(id.unit, record);
         let effect = self.ledger.vote(id, vote);
         let effect = self.read(effect)?;
@@ -55,9 +54,8 @@ impl Scheduler {
         self.counters.core_seconds += timing.seconds;
         let effort = job.efforts.entry(vote.worker).or_default();
         effort.seconds += timing.seconds;
-        if let Some(threads) = timing.machine_threads {
-            (effort.timed_units, effort.timed_seconds) =
-                (effort.timed_units + 1, effort.timed_seconds + timing.seconds);
+        if let Some((seconds, threads)) = timing.whole {
+            (effort.timed_units, effort.timed_seconds) = (effort.timed_units + 1, effort.timed_seconds + seconds);
             effort.machine_threads = effort.machine_threads.max(threads);
         }
 

@@ -1,6 +1,6 @@
 //! A job in words. The API, the page and the log all say the same.
 
-use nqueens_proto::PARTIAL_WARNING;
+use nqueens_trust::{Code, Notice};
 
 use super::{forecast::Waiting, views::JobView};
 use crate::records::{State, Verdict};
@@ -40,7 +40,13 @@ impl JobView {
     /// What a running job waits for, to follow those words.
     pub fn waiting_for(&self) -> Option<String> {
         let words = match self.activity?.waiting? {
-            Waiting::NoneKnowsScheme => return Some(format!("a worker that knows {}", self.record.plan.spec.scheme())),
+            Waiting::NoneKnowsJob => {
+                let engine = self.record.engine.map(|engine| format!(" and the {engine} engine")).unwrap_or_default();
+                return Some(format!("a worker that knows {}{engine}", self.record.plan.spec.scheme()));
+            }
+            Waiting::SecondWorker if self.record.differs_from_claim() => {
+                "a second worker to recheck a total that differs from the published claim"
+            }
             Waiting::NoWorkers => "workers",
             Waiting::WorkersAreSilent => "workers that have gone silent",
             Waiting::Outranked => "jobs of higher priority",
@@ -56,54 +62,83 @@ impl JobView {
     }
 
     /// What anyone who uses the count should know. They follow from the figures, so they cannot go stale.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn notices(&self) -> Vec<Notice> {
         let (record, tally, doubt) = (&self.record, self.record.tally, &self.record.doubt);
-        let mut warnings = Vec::new();
+        let (mut notices, mend) = (Vec::new(), format!("`nqueens recheck {} --wait`", record.id()));
+        let mut add = |code, message: String| notices.push(Notice::new(code, message));
         if !doubt.machines.is_empty() {
             let machines: Vec<String> = doubt.machines.iter().map(|machine| format!("{machine:?}")).collect();
             let remedy = match record.state {
                 State::Cancelled => "do not use them".to_owned(),
-                _ => format!("do not use it until `nqueens recheck {}` has redone them", record.id()),
+                _ => format!("it is no answer until {mend} has redone them"),
             };
-            warnings.push(format!(
-                "this count rests on {}, later barred as faulty, for {} that nobody else confirmed: {remedy}",
-                machines.join(" and "),
-                counted(doubt.units, "unit")
-            ));
+            let (machines, units) = (machines.join(" and "), counted(doubt.units, "unit"));
+            add(
+                Code::BARRED_MACHINE,
+                format!(
+                    "this count rests on {machines:.500}, later barred as faulty, for {units} that nobody else confirmed: {remedy}"
+                ),
+            );
         }
         if !record.is_whole() {
-            warnings.push(format!("{PARTIAL_WARNING}: {} of its {} units", record.units_total, record.plan.units()));
+            let (units, all) = (record.units_total, record.plan.units());
+            add(
+                Code::PARTIAL,
+                format!("this is no total, but the sum of a part of a plan: {units} of its {all} units"),
+            );
         }
-        warnings.extend(record.remarks.iter().cloned());
+        record.notices.iter().for_each(|notice| add(notice.code.clone(), notice.message.clone()));
         if !record.state.has_succeeded() {
-            return warnings;
+            return notices;
         }
         if doubt.disputed_units > 0 {
             let units = counted(doubt.disputed_units, "unit");
-            warnings
-                .push(format!("this count is in doubt until the coordinator has settled a disagreement over {units}"));
+            add(
+                Code::DISPUTED,
+                format!(
+                    "this count is in doubt until a disagreement over {units} is settled: {mend} sees that through"
+                ),
+            );
         }
         let (chosen, undisputed) =
             (tally.confirmed + tally.unconfirmed, tally.unconfirmed.saturating_sub(doubt.disputed_units));
         let skipped = undisputed.min(record.rechecks_skipped);
         let lost = undisputed - skipped;
         if skipped > 0 {
-            warnings.push(format!(
-                "{skipped} of the {chosen} units chosen for a recheck were not rechecked: no second worker was free"
-            ));
+            add(
+                Code::RECHECKS_SKIPPED,
+                format!(
+                    "{skipped} of the {chosen} units chosen for a recheck were not rechecked: no second worker was free, so they were counted once"
+                ),
+            );
         }
         if lost > 0 {
-            warnings
-                .push(format!("{lost} of the {chosen} units chosen for a recheck lost it when its machine was barred"));
+            add(
+                Code::RECHECKS_LOST,
+                format!("{lost} of the {chosen} units chosen for a recheck lost it when its machine was barred"),
+            );
         }
         let is_published = matches!(record.state, State::Succeeded { verdict: Verdict::MatchesOeis, .. });
-        if tally.confirmed_on_same_machine > 0 && record.recheck_percent > 0.0 && !is_published {
-            warnings.push(format!(
-                "{} of the {} confirmed units were rechecked only on the machine that counted them, which would miss a fault of that machine",
-                tally.confirmed_on_same_machine, tally.confirmed
-            ));
+        let unknown = tally.confirmed_on_unknown_machine;
+        for (code, units, how) in [
+            (
+                Code::SAME_MACHINE,
+                tally.confirmed_on_same_machine - unknown,
+                "only on the machine that counted them, which",
+            ),
+            (Code::UNKNOWN_MACHINE, unknown, "where a count names no machine; if both were on one, that"),
+        ] {
+            if units > 0 && record.recheck_percent > 0.0 && !is_published {
+                let confirmed = tally.confirmed;
+                add(
+                    code,
+                    format!(
+                        "{units} of the {confirmed} confirmed units were rechecked {how} would miss a fault of that machine"
+                    ),
+                );
+            }
         }
-        warnings
+        notices
     }
 
     /// Absent until enough units are done, and once the job has ended.

@@ -58,10 +58,10 @@ impl StoreReader {
     }
 }
 
-fn unit_result(unit: u64, counted: Vote, support: Support, roster: &Roster) -> v1::UnitResult {
+pub(crate) fn unit_result(unit: u64, counted: Vote, support: Support, roster: &Roster) -> v1::UnitResult {
     let who = |vote: Vote| {
-        let (name, machine) = roster.name_and_machine(vote.worker);
-        (name.to_owned(), if machine == name { "" } else { machine }.to_owned(), engine_name(vote.engine))
+        let speaker = roster.speaker(vote.worker);
+        (speaker.worker.to_owned(), speaker.machine.to_owned(), engine_name(vote.engine))
     };
     let (worker, machine, engine) = who(counted);
     let (confirmed_by, confirmed_by_machine, confirmed_by_engine) =

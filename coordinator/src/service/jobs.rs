@@ -27,6 +27,7 @@ use crate::{
     config::Config,
     driver::{Driver, Stopping},
     limits::{DEFAULT_PAGE_SIZE, MAX_EXPORTS, MAX_PAGE_BYTES, MAX_PAGE_SIZE, MAX_WATCHERS},
+    records::RecheckShare,
     scheduler::{JobError, JobView, Scheduler},
     store::{Fault, StoreError},
 };
@@ -45,7 +46,7 @@ pub(super) struct Jobs {
     driver: Driver,
     stopping: CancellationToken,
     state: PathBuf,
-    recheck_percent: f64,
+    recheck: RecheckShare,
     planners: Arc<Semaphore>,
     watchers: Seats,
     exports: Seats,
@@ -65,7 +66,7 @@ impl Jobs {
             driver,
             stopping,
             state: config.state.clone(),
-            recheck_percent: config.recheck_percent,
+            recheck: config.recheck,
             planners: Arc::new(Semaphore::new(PLANNERS)),
             watchers: Seats::new(MAX_WATCHERS, "watchers"),
             exports: Seats::new(MAX_EXPORTS, "exports"),
@@ -95,10 +96,10 @@ impl Jobs {
 #[tonic::async_trait]
 impl JobService for Jobs {
     async fn submit_job(&self, request: Request<v1::SubmitJobRequest>) -> Answer<v1::Job> {
-        let (request, recheck_percent) = (request.into_inner(), self.recheck_percent);
+        let (request, recheck) = (request.into_inner(), self.recheck);
         // The planner keeps its permit, because a caller that gives up does not stop it.
         let permit = Arc::clone(&self.planners).acquire_owned().await;
-        let submission = spawn_blocking(move || (submit::submission(request, recheck_percent), drop(permit)).0).await;
+        let submission = spawn_blocking(move || (submit::submission(request, recheck), drop(permit)).0).await;
         let (record, plan) = submission
             .map_err(|_| Status::internal("planning the job failed"))?
             .map_err(|cause| Status::invalid_argument(cause.chars().take(LONGEST_REFUSAL).collect::<String>()))?;

@@ -20,7 +20,8 @@ const RESERVED_FILES: u64 = 384;
 const FEW_CONNECTIONS: usize = 512;
 
 /// A limit on how many of something there are at once.
-pub(super) struct Seats {
+#[derive(Clone)]
+pub(crate) struct Seats {
     free: Arc<Semaphore>,
     refusal: String,
 }

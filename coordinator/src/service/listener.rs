@@ -1,4 +1,4 @@
-//! Accepts connections, up to a limit, and drops those that fall silent.
+//! Accepts connections, up to a limit, encrypts them, and drops those that fall silent.
 
 use std::{
     io,
@@ -11,53 +11,86 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
     sync::{OwnedSemaphorePermit, mpsc},
-    time::{Instant, Sleep, sleep},
+    time::{Instant, Sleep, sleep, timeout},
 };
+use tokio_rustls::server::TlsStream;
 use tokio_stream::wrappers::ReceiverStream;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{either::Either, sync::CancellationToken};
 use tonic::transport::server::Connected;
-use tracing::warn;
+use tracing::{debug, warn};
 
-use super::limits::{HANDSHAKE_TIMEOUT, LONGEST_SILENCE, Seats};
+use super::{
+    limits::{HANDSHAKE_TIMEOUT, LONGEST_SILENCE, Seats},
+    subnet,
+    tls::Tls,
+};
 
 /// A caller must send this much within the time for a handshake.
 const PREFACE_BYTES: usize = 24;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
-pub(super) fn connections(
-    listener: TcpListener,
-    seats: Seats,
-    stopping: CancellationToken,
-) -> ReceiverStream<io::Result<Socket>> {
-    let (sender, receiver) = mpsc::channel(64);
-    tokio::spawn(stopping.run_until_cancelled_owned(async move {
-        let mut next_warning = Instant::now();
-        loop {
-            let cause = match listener.accept().await.map(|(stream, _)| (stream, seats.take())) {
-                Ok((stream, Ok(seat))) => {
-                    if sender.send(Ok(Socket::new(stream, seat))).await.is_err() {
-                        return;
-                    }
-                    continue;
-                }
-                Ok((_, Err(full))) => full.message().to_owned(),
-                Err(error) => {
-                    sleep(ACCEPT_PAUSE).await;
-                    error.to_string()
-                }
-            };
-            if Instant::now() >= next_warning {
-                warn!(cause, "connection refused");
-                next_warning = Instant::now() + WARNING_INTERVAL;
-            }
-        }
-    }));
-    ReceiverStream::new(receiver)
+/// A listener, and its terms.
+pub(crate) struct Port {
+    pub listener: TcpListener,
+    pub tls: Option<Tls>,
+    pub subnet_only: bool,
 }
 
-pub(super) struct Socket {
-    stream: TcpStream,
+impl Port {
+    /// `protocol` is what the port speaks, by its name in ALPN.
+    pub fn connections(
+        self,
+        protocol: &'static str,
+        seats: Seats,
+        stopping: CancellationToken,
+    ) -> ReceiverStream<Socket> {
+        let (sender, receiver) = mpsc::channel(64);
+        tokio::spawn(stopping.clone().run_until_cancelled_owned(async move {
+            let mut next_warning = Instant::now();
+            loop {
+                match self.admit(&seats).await {
+                    Ok((stream, seat)) => {
+                        let (opening, sender) =
+                            (Socket::open(stream, self.tls.clone(), protocol, seat), sender.clone());
+                        tokio::spawn(stopping.clone().run_until_cancelled_owned(async move {
+                            match opening.await {
+                                Ok(socket) => drop(sender.send(socket).await),
+                                Err(error) => debug!(%error, "handshake failed"),
+                            }
+                        }));
+                    }
+                    Err(cause) if Instant::now() >= next_warning => {
+                        warn!(cause, "connection refused");
+                        next_warning = Instant::now() + WARNING_INTERVAL;
+                    }
+                    Err(_) => {}
+                }
+            }
+        }));
+        ReceiverStream::new(receiver)
+    }
+
+    /// The next caller, or why it was turned away.
+    async fn admit(&self, seats: &Seats) -> Result<(TcpStream, OwnedSemaphorePermit), String> {
+        let (stream, caller) = match self.listener.accept().await {
+            Ok(accepted) => accepted,
+            Err(error) => {
+                sleep(ACCEPT_PAUSE).await;
+                return Err(error.to_string());
+            }
+        };
+        if self.subnet_only {
+            subnet::check(caller.ip())?;
+        }
+        Ok((stream, seats.take().map_err(|full| full.message().to_owned())?))
+    }
+}
+
+type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+
+pub(crate) struct Socket {
+    stream: Stream,
     received: usize,
     /// It is moved on only when it comes, which spares a timer for each read.
     deadline: Pin<Box<Sleep>>,
@@ -66,16 +99,19 @@ pub(super) struct Socket {
 }
 
 impl Socket {
-    fn new(stream: TcpStream, seat: OwnedSemaphorePermit) -> Self {
-        // This fails only on a connection that is already dead.
-        let _ = stream.set_nodelay(true);
-        Self {
+    async fn open(stream: TcpStream, tls: Option<Tls>, protocol: &str, seat: OwnedSemaphorePermit) -> io::Result<Self> {
+        stream.set_nodelay(true)?;
+        let stream = match tls {
+            Some(tls) => Either::Right(Box::new(timeout(HANDSHAKE_TIMEOUT, tls.accept(stream, protocol)).await??)),
+            None => Either::Left(stream),
+        };
+        Ok(Self {
             stream,
             received: 0,
             deadline: Box::pin(sleep(HANDSHAKE_TIMEOUT)),
             last_heard: Instant::now(),
             _seat: seat,
-        }
+        })
     }
 }
 

@@ -4,24 +4,17 @@ use nqueens_proto::{
     v1,
     work::{self, JobId},
 };
-use nqueens_solver::{MAX_N, Plan, PlanOptions, Problem, ProblemError, Square};
+use nqueens_solver::{Answer, MAX_N, Plan, PlanOptions, Problem, ProblemError, Square};
 
 use crate::{
-    config::check_recheck_percent,
     limits::{MAX_TINY_UNITS, MAX_UNIT_RANGES, TINY_UNIT_COST},
-    records::{JobRecord, Outline},
+    records::{JobRecord, Outline, RecheckShare},
 };
-
-/// The fields that a coordinator of the first release ignores.
-pub(super) const NEWER_FIELDS: [&str; 8] =
-    ["require_rechecks", "label", "scheme", "white_rows", "plan", "unit_ranges", "shard", "engine"];
-/// Every worker ever released knows these.
-const FIRST_SCHEMES: [&str; 2] = ["prefix/1", "checkerboard/1"];
 
 /// Building a plan takes a while, so call this off the runtime. An error is ready to show.
 pub(super) fn submission(
     request: v1::SubmitJobRequest,
-    default_recheck_percent: f64,
+    default_share: RecheckShare,
 ) -> Result<(JobRecord, Plan), String> {
     for (what, text) in
         [("the request_id", &request.request_id), ("the label", &request.label), ("the shard", &request.shard)]
@@ -30,11 +23,16 @@ pub(super) fn submission(
             work::check_name(what, text).map_err(|violation| violation.to_string())?;
         }
     }
-    let recheck_percent = request.recheck_percent.unwrap_or(default_recheck_percent);
-    check_recheck_percent(recheck_percent)?;
+    let share = match (request.recheck_percent, request.recheck_auto) {
+        (Some(_), true) => return Err("give recheck_percent or recheck_auto, and not both".to_owned()),
+        (Some(percent), false) => RecheckShare::Percent(percent),
+        (None, true) => RecheckShare::Auto,
+        (None, false) => default_share,
+    };
+    share.check()?;
     let engine = work::engine(&request.engine).map_err(|violation| violation.to_string())?;
 
-    let (record, plan) = if request.plan.is_empty() { from_problem(&request) } else { from_plan(&request) }?;
+    let (mut record, plan) = if request.plan.is_empty() { from_problem(&request) } else { from_plan(&request) }?;
     if record.units_total > MAX_TINY_UNITS && record.cost_total / u128::from(record.units_total) < TINY_UNIT_COST {
         return Err(format!(
             "{} units are too many for this problem: handing them out would take far longer than counting them. \
@@ -42,8 +40,10 @@ pub(super) fn submission(
             record.units_total
         ));
     }
+    record.recheck_percent = share.percent(record.is_whole() && Answer::is_in_oeis(plan.problem()));
+    record.recheck_asked = Some(share);
     let v1::SubmitJobRequest { priority, request_id, label, shard, require_rechecks: requires_rechecks, .. } = request;
-    Ok((JobRecord { priority, request_id, label, shard, engine, recheck_percent, requires_rechecks, ..record }, plan))
+    Ok((JobRecord { priority, request_id, label, shard, engine, requires_rechecks, ..record }, plan))
 }
 
 fn from_problem(request: &v1::SubmitJobRequest) -> Result<(JobRecord, Plan), String> {
@@ -62,10 +62,6 @@ fn from_problem(request: &v1::SubmitJobRequest) -> Result<(JobRecord, Plan), Str
     let plan = Plan::new(&problem, &options).map_err(|error| error.to_string())?;
     let mut record = JobRecord::new(JobId(rand::random()), Outline::of(&plan));
     record.asked = Some((&options).into());
-    if options.scheme.is_none() && !FIRST_SCHEMES.contains(&plan.spec().scheme()) {
-        options.scheme = Some(FIRST_SCHEMES[1].to_owned());
-        record.fallback = Plan::new(&problem, &options).ok().map(|older| Box::new(Outline::of(&older)));
-    }
     Ok((record, plan))
 }
 

@@ -1,17 +1,18 @@
 //! `TrustService`. `jobs.proto` says what each call does.
 
+use std::time::UNIX_EPOCH;
+
 use nqueens_proto::{
     v1::{self, trust_service_server::TrustService},
-    work::{self, MAX_BATCH},
+    work::{self, JobId, MAX_BATCH},
 };
-use nqueens_solver::PlanSpec;
 use tonic::{Request, Response, Status};
 
 use super::wire::{self, Answer, job_id};
 use crate::{
-    config::check_recheck_percent,
     driver::Driver,
-    scheduler::{Imported, ImportedUnit, JobError, Witness},
+    records::RecheckShare,
+    scheduler::{Import, Imported, ImportedUnit, JobError, Witness},
 };
 
 pub(super) struct Trust {
@@ -31,8 +32,8 @@ fn checked(what: &str, name: String) -> Result<String, Status> {
 fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
     let unit = result.unit;
     let witness = |name: String, machine: String, engine: &str| {
-        let machine = if machine.is_empty() { name.clone() } else { machine };
-        let (name, machine) = (checked("a worker's name", name)?, checked("a machine's name", machine)?);
+        let machine = if machine.is_empty() { machine } else { checked("a machine's name", machine)? };
+        let name = checked("a worker's name", name)?;
         let engine = work::engine(engine).map_err(|violation| Status::invalid_argument(violation.to_string()))?;
         Ok::<_, Status>(Witness { name, machine, engine })
     };
@@ -46,11 +47,26 @@ fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
     Ok(ImportedUnit { unit, subtotal: result.solutions.parse().map_err(malformed)?, witnesses })
 }
 
+pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import), Status> {
+    let v1::ImportUnitsRequest { id, plan, units, started_at } = request;
+    let id = job_id(&id)?;
+    if units.len() > MAX_BATCH {
+        return Err(Status::invalid_argument(format!("send at most {MAX_BATCH} units at a time, not {}", units.len())));
+    }
+    let invalid = |error: serde_json::Error| {
+        Status::invalid_argument(format!("the plan is not valid: {:.200}", error.to_string()))
+    };
+    let plan = serde_json::from_str(&plan).map_err(invalid)?;
+    // A time that cannot be read is as good as none.
+    let began = humantime::parse_rfc3339(&started_at).ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Ok((id, Import { plan, began, units: units.into_iter().map(imported_unit).collect::<Result<_, _>>()? }))
+}
+
 #[tonic::async_trait]
 impl TrustService for Trust {
     async fn recheck_job(&self, request: Request<v1::RecheckJobRequest>) -> Answer<v1::Job> {
         let (id, percent) = (job_id(&request.get_ref().id)?, request.get_ref().percent.unwrap_or(100.0));
-        check_recheck_percent(percent).map_err(Status::invalid_argument)?;
+        RecheckShare::Percent(percent).check().map_err(Status::invalid_argument)?;
         let job = self.driver.call(move |scheduler, now| {
             scheduler.recheck(id, percent, now)?;
             scheduler.job_view(id).ok_or(JobError::NotFound(id))
@@ -59,21 +75,9 @@ impl TrustService for Trust {
     }
 
     async fn import_units(&self, request: Request<v1::ImportUnitsRequest>) -> Answer<v1::ImportUnitsResponse> {
-        let v1::ImportUnitsRequest { id, plan, units } = request.into_inner();
-        let id = job_id(&id)?;
-        if units.len() > MAX_BATCH {
-            return Err(Status::invalid_argument(format!(
-                "send at most {MAX_BATCH} units at a time, not {}",
-                units.len()
-            )));
-        }
-        let invalid = |error: serde_json::Error| {
-            Status::invalid_argument(format!("the plan is not valid: {:.200}", error.to_string()))
-        };
-        let plan: PlanSpec = serde_json::from_str(&plan).map_err(invalid)?;
-        let units = units.into_iter().map(imported_unit).collect::<Result<Vec<_>, Status>>()?;
+        let (id, import) = import(request.into_inner())?;
         let import = self.driver.call(move |scheduler, now| {
-            let outcomes = scheduler.import(id, &plan, units, now)?;
+            let outcomes = scheduler.import(id, import, now)?;
             Ok::<_, JobError>((outcomes, scheduler.job_view(id).ok_or(JobError::NotFound(id))?))
         });
         let (outcomes, job) = import.await??;

@@ -79,6 +79,7 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         kernels: work.kernels.into_iter().collect(),
         versions: work.versions.into_iter().collect(),
     });
+    let notices = view.notices();
     let mut job = v1::Job {
         id: record.id().to_string(),
         n: problem.n(),
@@ -87,7 +88,8 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         units_done: tally.units,
         units_total: record.units_total,
         partial_solutions: tally.sums.total.to_string(),
-        warnings: view.warnings(),
+        warnings: notices.iter().map(|notice| notice.message.clone()).collect(),
+        notices: notices.into_iter().map(|it| v1::Notice { code: it.code.0.into(), message: it.message }).collect(),
         queens: names(problem.queens()),
         blocked: names(problem.blocked()),
         distinct: problem.is_distinct(),
@@ -119,6 +121,8 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
             units_wanted: tally.confirmed + tally.unconfirmed,
             units_confirmed_on_same_machine: tally.confirmed_on_same_machine,
             units_cross_checked: tally.cross_checked,
+            units_confirmed_on_unknown_machine: tally.confirmed_on_unknown_machine,
+            percent_by_other_engine: if record.plan.engines.len() > 1 { record.percent_drawn() } else { 0.0 },
             required: record.requires_rechecks,
         }),
         times: Some(v1::Times {
@@ -140,6 +144,7 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
     };
     match &record.state {
         State::Halted { reason } | State::Failed { reason } => job.error = reason.clone(),
+        State::Succeeded { .. } | State::ShardCounted if !record.doubt.is_clear() => {}
         State::Succeeded { solutions, verdict } => {
             job.solutions = solutions.to_string();
             job.set_check(match verdict {

@@ -2,12 +2,13 @@
 
 use nqueens_proto::{
     v1::{self, work_response::Message, work_service_server::WorkService},
+    version::{VERSION, VERSION_KEY},
     work::{Hello, Report, Violation},
 };
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Status, Streaming, metadata::MetadataValue};
 
 use super::limits::{HANDSHAKE_TIMEOUT, Seats};
 use crate::{
@@ -62,7 +63,9 @@ impl WorkService for Work {
             }
             drop(seat);
         });
-        Ok(Response::new(ReceiverStream::new(stream)))
+        let mut response = Response::new(ReceiverStream::new(stream));
+        response.metadata_mut().insert(VERSION_KEY, MetadataValue::from_static(VERSION));
+        Ok(response)
     }
 }
 

@@ -30,7 +30,6 @@ impl Tables {
                 Change::Efforts(job, efforts) => drop(self.efforts.insert(*job, efforts.clone())),
                 Change::Worker(worker) => drop(self.workers.insert(worker.key, worker.clone())),
                 Change::Bar(bar) => drop(self.bars.insert(bar.key, bar.clone())),
-                Change::Unbar(key) => drop(self.bars.remove(key).expect("only a bar is lifted")),
                 Change::Entries(job, index, entries) => self.blocks.entry((*job, *index)).or_default().extend(entries),
                 Change::Dispute(dispute) => drop(self.disputes.insert(dispute.number, (**dispute).clone())),
                 Change::Settled(number) => drop(self.disputes.remove(number).expect("only a dispute is settled")),

@@ -2,6 +2,7 @@
 //! make-believe network, disk and solver. A seed fixes a whole run.
 
 mod disk;
+mod files;
 mod fleet;
 mod oracle;
 mod process;

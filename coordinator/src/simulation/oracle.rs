@@ -5,15 +5,23 @@ use std::{
     sync::Arc,
 };
 
+use nqueens_audit::{Header, Votes};
 use nqueens_proto::work::{JobId, Subtotal, UnitId};
 use nqueens_solver::{Engine, Part};
+use nqueens_trust::Code;
 
 use super::{disk::Tables, process::Spec, workload::Workload};
 use crate::{
     ledger::{Roster, Standing, Support, Terms, for_each_unit},
     records::{BLOCK_UNITS, Bar, Change, Entry, JobRecord, Vote, WorkerKey},
     scheduler::JobView,
+    service::wire,
 };
+
+/// In place of the process of the coordinator's vote, or of one from a file.
+const NO_PROCESS: usize = usize::MAX;
+
+pub(super) type FileId = usize;
 
 /// A subtotal that a coordinator has acknowledged.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +38,7 @@ pub(super) struct Statement {
 
 impl Statement {
     pub fn new(process: usize, spec: &Spec, subtotal: &Subtotal, is_late: bool) -> Self {
-        let (name, machine) = (spec.name.clone(), spec.stated_machine().to_owned());
+        let (name, machine) = (spec.name.clone(), spec.machine.clone());
         Self {
             process,
             name,
@@ -40,6 +48,12 @@ impl Statement {
             is_late,
             is_barred: false,
         }
+    }
+
+    /// The coordinator's own count is right, and is never barred.
+    fn of_coordinator(subtotal: u128, engine: Option<Engine>) -> Self {
+        let (name, machine) = ("coordinator".to_owned(), "coordinator".to_owned());
+        Self { process: NO_PROCESS, name, machine, subtotal, engine, is_late: false, is_barred: false }
     }
 
     fn is_under(&self, bar: &Bar) -> bool {
@@ -54,11 +68,48 @@ impl Statement {
 #[derive(Clone, Default)]
 pub(super) struct Oracle {
     said: BTreeMap<UnitId, Vec<Statement>>,
+    /// What had been said in each job that was exported, by then.
+    filed: Vec<BTreeMap<u64, Vec<Statement>>>,
+    /// What an import may bring with the next commit.
+    arriving: Vec<(UnitId, Statement)>,
     succeeded: BTreeSet<JobId>,
     pub successes_checked: u64,
 }
 
 impl Oracle {
+    pub fn on_export(&mut self, job: JobId) -> FileId {
+        let said = self.said.iter().filter(|(id, _)| id.job == job);
+        self.filed.push(said.map(|(id, said)| (id.unit, said.clone())).collect());
+        self.filed.len() - 1
+    }
+
+    pub fn expect_import(&mut self, job: JobId, files: &[FileId], is_late: bool) {
+        for (&unit, said) in files.iter().flat_map(|&file| &self.filed[file]) {
+            self.arriving.extend(said.iter().map(|it| (UnitId { job, unit }, Statement { is_late, ..it.clone() })));
+        }
+    }
+
+    /// Checks a merge's total and its claims of checking. Whether every subtotal is one that somebody gave.
+    pub fn check_merge(&self, files: &[FileId], header: &Header, votes: &Votes, workload: &Workload) -> bool {
+        let (mut total, mut most, mut is_true) = (0, [0; 3], true);
+        for line in votes.lines() {
+            total += if workload.plan.part(line.unit) == Part::Total { line.solutions } else { 0 };
+            let said = files.iter().filter_map(|&file| self.filed[file].get(&line.unit)).flatten();
+            let said = Vec::from_iter(said.filter(|it| it.subtotal == line.solutions));
+            let differ = |key: fn(&Statement) -> String| said.iter().any(|it| key(it) != key(said[0]));
+            let (machines, engines) = (differ(|it| it.machine.clone()), differ(|it| format!("{:?}", it.engine)));
+            let possible = [engines || differ(|it| it.name.clone()), machines, engines];
+            most.iter_mut().zip(possible).for_each(|(most, possible)| *most += u64::from(possible));
+            is_true &= !said.is_empty();
+        }
+        assert_eq!(header.total, Some(total), "a merged total is not the sum of the units");
+        let it = header.provenance.as_ref().unwrap().rechecks;
+        let claims =
+            [it.units_confirmed, it.units_confirmed - it.units_confirmed_on_same_machine, it.units_cross_checked];
+        assert!(!is_true || claims.iter().zip(most).all(|(&claim, most)| claim <= most), "a merge claims too much");
+        is_true
+    }
+
     pub fn on_commit(
         &mut self,
         acknowledged: impl Iterator<Item = (UnitId, Statement)>,
@@ -79,10 +130,32 @@ impl Oracle {
                 self.said.entry(id).or_default().push(statement);
             }
         }
+        for change in changes {
+            let Change::Entries(job, _, entries) = change else { continue };
+            for &(unit, entry) in entries {
+                let (id, Entry::Vote(vote)) = (UnitId { job: *job, unit }, entry) else { continue };
+                let said: Vec<Statement> = match disk.workers.get(&vote.worker) {
+                    None => vec![Statement::of_coordinator(vote.subtotal, vote.engine)],
+                    Some(worker) if worker.id == 0 => {
+                        let arriving = self.arriving.iter().filter(|(of, _)| *of == id).map(|(_, it)| it);
+                        let said = arriving.filter(|it| it.name == worker.name && it.subtotal == vote.subtotal);
+                        said.map(|it| Statement { process: NO_PROCESS, ..it.clone() }).collect()
+                    }
+                    Some(_) => continue,
+                };
+                self.said.entry(id).or_default().extend(said);
+            }
+        }
+        self.arriving.clear();
         let mut has_new_bar = false;
         for change in changes {
-            if let Change::Bar(bar) = change {
-                self.said.values_mut().flatten().for_each(|statement| statement.is_barred |= statement.is_under(bar));
+            if let Change::Bar(bar @ Bar { lifted_at: None, .. }) = change {
+                let filed = self.filed.iter_mut().flat_map(BTreeMap::values_mut);
+                self.said
+                    .values_mut()
+                    .chain(filed)
+                    .flatten()
+                    .for_each(|statement| statement.is_barred |= statement.is_under(bar));
                 has_new_bar = true;
             }
         }
@@ -109,33 +182,25 @@ impl Oracle {
         let (mut counted_by, mut chosen_from) = (BTreeSet::new(), BTreeSet::new());
         for (unit, standing) in standings {
             let said = &self.said[&UnitId { job: job.id(), unit }];
-            // The coordinator's own count is right, and is never barred.
             let source = |vote: Vote| {
-                if vote.worker == WorkerKey::COORDINATOR {
+                let Some(worker) = disk.workers.get(&vote.worker) else {
                     assert_eq!(vote.subtotal, (workload.subtotal)(unit));
-                    let name = || "coordinator".to_owned();
-                    return Statement {
-                        process: usize::MAX,
-                        name: name(),
-                        machine: name(),
-                        subtotal: vote.subtotal,
-                        engine: vote.engine,
-                        is_late: false,
-                        is_barred: false,
-                    };
-                }
-                let worker = &disk.workers[&vote.worker];
+                    return Statement::of_coordinator(vote.subtotal, vote.engine);
+                };
+                let process = (worker.id as usize).checked_sub(1).unwrap_or(NO_PROCESS);
                 let is_it = |it: &&Statement| {
-                    it.process as u64 + 1 == worker.id
-                        && it.subtotal == vote.subtotal
-                        && it.engine.is_none_or(|_| it.engine == vote.engine)
+                    (it.process, &it.name, it.subtotal) == (process, &worker.name, vote.subtotal)
+                        && vote.engine.is_none_or(|_| it.engine == vote.engine)
                 };
                 let is_barred_now = worker.barred_as.is_some();
-                said.iter()
-                    .filter(is_it)
-                    .max_by_key(|it| it.is_barred == is_barred_now)
-                    .expect("nobody said so")
-                    .clone()
+                let it = said.iter().filter(is_it).max_by_key(|it| it.is_barred == is_barred_now);
+                let it = it.expect("nobody said so").clone();
+                // All that a file of the first format lets the coordinator know.
+                Statement {
+                    engine: vote.engine,
+                    machine: if worker.machine.is_empty() { String::new() } else { it.machine.clone() },
+                    ..it
+                }
             };
             let first = source(standing.counted.expect("a unit is open"));
             assert!(!(is_new && first.is_barred), "a barred machine is in the total");
@@ -150,11 +215,16 @@ impl Oracle {
 
             if let Support::Confirmed(vote, _) = standing.support {
                 let second = source(vote);
-                assert!(second.subtotal == first.subtotal && second.name != first.name, "a name confirms itself");
+                let is_crossed = first.engine.zip(second.engine).is_some_and(|(one, other)| one != other);
+                assert!(
+                    second.subtotal == first.subtotal && (second.name != first.name || is_crossed),
+                    "a name confirms itself"
+                );
                 assert!(!second.is_barred, "a barred machine's confirmation stands");
                 confirmed += 1;
-                on_same_machine += u64::from(second.machine == first.machine);
-                cross_checked += u64::from(first.engine.zip(second.engine).is_some_and(|(one, other)| one != other));
+                on_same_machine +=
+                    u64::from(first.machine == second.machine || first.machine.is_empty() || second.machine.is_empty());
+                cross_checked += u64::from(is_crossed);
             } else {
                 // A unit that is still in dispute is warned of as such.
                 let vouches = |other: &Statement| !other.is_barred && other.subtotal == first.subtotal;
@@ -167,25 +237,25 @@ impl Oracle {
         }
 
         let (tally, view) = (job.tally, JobView::at_rest(job.clone(), &Default::default(), &roster));
-        let is_warned = |words: String| view.warnings().iter().any(|warning| warning.contains(&words));
+        let is_warned = |code: Code| view.notices().iter().any(|notice| notice.code == code);
         assert_eq!(total, tally.sums.total, "the total is not the sum of the units");
         assert_eq!(
             (confirmed, on_same_machine, cross_checked),
             (tally.confirmed, tally.confirmed_on_same_machine, tally.cross_checked),
             "a figure of checking is untrue"
         );
-        assert_eq!((in_doubt, in_doubt > 0), (job.doubt.units, is_warned("later barred".into())), "a doubt is hidden");
+        assert_eq!((in_doubt, in_doubt > 0), (job.doubt.units, is_warned(Code::BARRED_MACHINE)), "a doubt is hidden");
+        assert!(in_doubt == 0 || wire::job(&view).solutions.is_empty(), "a count in doubt is given as the answer");
         let asked = (job.units_total as f64 * job.recheck_percent / 100.0).ceil() as u64;
         assert!(
             (asked..=job.units_total).contains(&(confirmed + tally.unconfirmed)),
             "a recheck is skipped in silence"
         );
         if is_new && job.doubt.disputed_units == 0 {
-            let shortfall = format!("{} of the {} units chosen", tally.unconfirmed, confirmed + tally.unconfirmed);
-            assert_eq!(tally.unconfirmed > 0, is_warned(shortfall), "a shortfall is not told");
+            assert_eq!(tally.unconfirmed > 0, is_warned(Code::RECHECKS_SKIPPED), "a shortfall is not told");
             assert!(!job.requires_rechecks || tally.unconfirmed == 0, "a required recheck is skipped");
             let is_checked = |process: &usize| {
-                *process == usize::MAX || chosen_from.contains(process) || self.was_ever_compared(*process)
+                *process == NO_PROCESS || chosen_from.contains(process) || self.was_ever_compared(*process)
             };
             assert!(asked == 0 || counted_by.iter().all(is_checked), "a worker goes unchecked");
         }

@@ -33,8 +33,6 @@ pub(super) struct Spec {
     pub threads: usize,
     pub speed: f64,
     pub fault: Fault,
-    /// It names no machine and no engine.
-    pub is_first_release: bool,
     pub inflates_times: bool,
     /// It leaves after this many units.
     pub lifespan: u64,
@@ -47,27 +45,12 @@ impl Spec {
     pub fn honest(name: impl ToString, threads: usize) -> Self {
         let name = name.to_string();
         let machine = format!("host-{name}");
-        let (is_first_release, inflates_times, crashes) = (false, false, false);
-        Self {
-            name,
-            machine,
-            threads,
-            speed: 1.0,
-            fault: Fault::None,
-            is_first_release,
-            inflates_times,
-            lifespan: u64::MAX,
-            crashes,
-        }
+        let (inflates_times, crashes) = (false, false);
+        Self { name, machine, threads, speed: 1.0, fault: Fault::None, inflates_times, lifespan: u64::MAX, crashes }
     }
 
     pub fn on(self, machine: &str) -> Self {
         Self { machine: machine.to_owned(), ..self }
-    }
-
-    /// The machine as far as a coordinator can know it.
-    pub fn stated_machine(&self) -> &str {
-        if self.is_first_release { &self.name } else { &self.machine }
     }
 }
 
@@ -180,8 +163,8 @@ impl World {
             kernel: "simulated".to_owned(),
             version: "0".to_owned(),
             schemes: SCHEMES.iter().map(ToString::to_string).collect(),
-            machine: if process.spec.is_first_release { String::new() } else { process.spec.machine.clone() },
-            engines: if process.spec.is_first_release { Vec::new() } else { Engine::ALL.to_vec() },
+            machine: process.spec.machine.clone(),
+            engines: Engine::ALL.to_vec(),
         };
         self.send_up(index, self.links, Upstream::Request(hello.into()));
     }
@@ -229,8 +212,11 @@ impl World {
             let engine = task.engine.filter(|engine| engines.contains(engine)).unwrap_or(engines[0]);
             let solutions = (workload.subtotal)(unit) + excess + u128::from(self.faulty_engine == Some((engine, unit)));
             let elapsed = if process.spec.inflates_times { Duration::MAX } else { duration(task.id) };
-            let engine = Some(engine).filter(|_| !process.spec.is_first_release);
-            process.session.finish(&task, Outcome::Counted { solutions, elapsed, engine }, now);
+            process.session.finish(
+                &task,
+                Outcome::Counted { solutions, elapsed, cpu_time: elapsed, engine: Some(engine) },
+                now,
+            );
             process.units_counted += 1;
             if process.units_counted == process.spec.lifespan {
                 process.session.leave();

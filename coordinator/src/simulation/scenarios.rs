@@ -14,7 +14,7 @@ fn two_workers_lose_little_to_the_start_the_tail_and_the_rechecks() {
     let job = world.finish(id, secs(60));
     assert_exact(&job, &workload);
     assert!(job.times.wall < 5.0 * 1.03, "{:?}", job.times);
-    assert!((40..=46).contains(&job.tally.confirmed) && world.view(id).warnings().is_empty(), "{job:?}");
+    assert!((40..=46).contains(&job.tally.confirmed) && world.view(id).notices().is_empty(), "{job:?}");
     assert!(job.times.core() <= job.times.offered && (job.times.offered - 2.0 * job.times.wall).abs() < 0.05);
 }
 

@@ -16,6 +16,7 @@ use rand::prelude::*;
 
 use super::{
     disk::Tables,
+    files::File,
     oracle::Oracle,
     process::{Fault, Spec},
     workload::{Workload, ms, secs},
@@ -23,7 +24,8 @@ use super::{
 };
 use crate::{
     plant::{Bug, PLANTED},
-    records::{Entry, JobRecord, State, WorkerKey},
+    records::{Entry, JobRecord, RecheckShare, State, WorkerKey},
+    scheduler::Imported,
 };
 
 const USUAL_SEEDS: u64 = 300;
@@ -57,6 +59,9 @@ struct Tale {
     machines_barred: u64,
     names_barred: u64,
     votes_of_the_coordinator: u64,
+    units_imported: u64,
+    imports_disputed: u64,
+    imports_barred: u64,
 }
 
 struct Storm<'a> {
@@ -64,6 +69,7 @@ struct Storm<'a> {
     tale: &'a mut Tale,
     has_liars: bool,
     backup: Option<(Tables, Option<Oracle>)>,
+    files: Vec<File>,
     /// What the operator has barred, with no fault shown.
     barred_by_hand: BTreeSet<String>,
 }
@@ -82,7 +88,6 @@ impl Storm<'_> {
         let spec = Spec {
             speed: self.pick(&[0.1, 0.7, 1.0, 1.0, 3.0]),
             fault: self.pick(&faults[..if self.has_liars { faults.len() } else { 1 }]),
-            is_first_release: self.world.rng.random_bool(0.2),
             inflates_times: self.world.rng.random_bool(0.1),
             lifespan: self.pick(&[2, 7, u64::MAX, u64::MAX, u64::MAX]),
             ..Spec::honest(format!("w{number}"), self.world.rng.random_range(1..4))
@@ -101,10 +106,37 @@ impl Storm<'_> {
     }
 
     fn submit(&mut self) {
-        let (workload, priority) = (self.pick(&*WORKLOADS), self.pick(&[0, 1]));
-        let (recheck_percent, requires_rechecks) =
-            (self.pick(&[0.0, 2.0, 30.0, 100.0, 100.0]), self.world.rng.random_bool(0.2));
-        self.world.submit_with(&workload, |job| JobRecord { priority, recheck_percent, requires_rechecks, ..job });
+        let workload = self.pick(&*WORKLOADS);
+        self.submit_of(&workload);
+    }
+
+    fn submit_of(&mut self, workload: &Arc<Workload>) -> JobId {
+        let [none, sample, some, all] = [0.0, 2.0, 30.0, 100.0].map(RecheckShare::Percent);
+        let (share, priority) = (self.pick(&[none, sample, some, all, RecheckShare::Auto]), self.pick(&[0, 1]));
+        let (recheck_asked, recheck_percent) = (Some(share), share.percent(false));
+        let requires_rechecks = self.world.rng.random_bool(0.2);
+        let adjust = |job| JobRecord { priority, recheck_asked, recheck_percent, requires_rechecks, ..job };
+        self.world.submit_with(workload, adjust)
+    }
+
+    /// Exports a job, or merges some exports and imports them into a job of their plan, often a new one.
+    fn handle_files(&mut self) {
+        let jobs: Vec<JobId> = self.world.disk.lock().jobs.keys().copied().collect();
+        let rng = &mut self.world.rng;
+        let Some(workload) = self.files.choose(rng).filter(|_| rng.random_bool(0.6)).map(|it| it.workload.clone())
+        else {
+            return self.files.extend(jobs.choose(rng).map(|&job| self.world.export(job)));
+        };
+        let files = self.files.iter().filter(|file| Arc::ptr_eq(&file.workload, &workload)).cloned();
+        let most = rng.random_range(1..4);
+        let files = files.choose_multiple(rng, most);
+        let same_plan = jobs.into_iter().filter(|job| Arc::ptr_eq(&self.world.workloads[job], &workload));
+        let job = same_plan.choose(rng).filter(|_| rng.random()).unwrap_or_else(|| self.submit_of(&workload));
+        for outcome in self.world.merge_and_import(&files, job) {
+            self.tale.units_imported += u64::from(outcome == Imported::Added);
+            self.tale.imports_disputed += u64::from(outcome == Imported::Disputed);
+            self.tale.imports_barred += u64::from(outcome == Imported::Barred);
+        }
     }
 
     fn rage(&mut self) {
@@ -115,7 +147,14 @@ impl Storm<'_> {
         for _ in 0..self.world.rng.random_range(3..22) {
             let pause = ms(self.world.rng.random_range(0..2000));
             self.world.run_for(pause);
-            if self.world.rng.random_bool(0.6) { self.strike() } else { self.operate() }
+            if self.world.rng.random_bool(0.6) {
+                self.strike()
+            } else {
+                self.operate()
+            }
+            if self.world.rng.random_bool(0.3) {
+                self.handle_files();
+            }
         }
     }
 
@@ -154,7 +193,7 @@ impl Storm<'_> {
             6 => drop(world.command(|scheduler, now| scheduler.delete(job, now))),
             7 | 8 => drop(world.command(|scheduler, now| scheduler.recheck(job, percent, now))),
             9 => {
-                let machine = world.processes.choose(&mut world.rng).unwrap().spec.stated_machine().to_owned();
+                let machine = world.processes.choose(&mut world.rng).unwrap().spec.machine.clone();
                 world.command(|scheduler, now| scheduler.bar(&machine, now));
                 self.barred_by_hand.insert(machine);
             }
@@ -173,6 +212,7 @@ impl Storm<'_> {
         let barred = world.barred();
         world.kill_coordinator();
         (*world.disk.lock(), world.oracle) = (tables, oracle);
+        self.files.clear();
         world.start_coordinator();
         for label in barred {
             world.command(|scheduler, now| scheduler.bar(&label, now));
@@ -255,7 +295,7 @@ fn run(seed: u64, bug: Option<Bug>, tale: &mut Tale) -> Result<(), String> {
     // A plant must be found from the outside, and not by the scheduler's knowledge of itself.
     world.checks_invariants = bug.is_none() && (seed < USUAL_SEEDS || seed.is_multiple_of(THOROUGH_EVERY));
     let has_liars = world.rng.random_bool(0.7);
-    let mut storm = Storm { world, tale, has_liars, backup: None, barred_by_hand: BTreeSet::new() };
+    let mut storm = Storm { world, tale, has_liars, backup: None, files: Vec::new(), barred_by_hand: BTreeSet::new() };
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         storm.rage();
         storm.calm();
@@ -290,6 +330,10 @@ fn no_storm_changes_a_total_unnoticed() {
             ![jobs_exact_despite_lies, votes_of_the_coordinator, jobs_in_doubt, names_barred, restores].contains(&0),
             "the storm is too mild"
         );
+        assert!(
+            ![tale.units_imported, tale.imports_disputed, tale.imports_barred].contains(&0),
+            "its files are too tame"
+        );
     }
 }
 
@@ -305,6 +349,8 @@ fn the_storm_finds_each_planted_bug() {
         (Bug::DisputeEndsWithItsJob, "a disagreement was never settled"),
         (Bug::EndedJobHidesItsDoubt, "a doubt is hidden"),
         (Bug::TimesAreBelieved, "more core time than there were cores"),
+        (Bug::NamePassesForAMachine, "how well it was checked"),
+        (Bug::LiftedBarIsForgotten, "a barred machine"),
     ] {
         let mut failures = (0..3000).filter_map(|seed| run(seed, Some(bug), &mut Tale::default()).err());
         assert!(failures.any(|failure| failure.contains(finding)), "{bug:?} goes unnoticed");

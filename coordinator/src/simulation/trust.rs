@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     plant::{Bug, PLANTED},
-    records::{Entry, JobRecord, State, WorkerKey},
+    records::{Entry, JobRecord, RecheckShare, State, WorkerKey},
 };
 
 /// Wrong on every unit, and in the same way as every other that this makes.
@@ -29,7 +29,7 @@ fn has_coordinator_voted(world: &World) -> bool {
 }
 
 fn is_warned(world: &World, id: JobId, words: &str) -> bool {
-    world.view(id).warnings().iter().any(|warning| warning.contains(words))
+    world.view(id).notices().iter().any(|notice| notice.message.contains(words))
 }
 
 /// The scenario must pass, and must fail with the bug planted.
@@ -170,8 +170,7 @@ fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     world.run_for(secs(3));
     world.kill_coordinator();
     world.start_coordinator();
-    let as_first_release = Spec { is_first_release: true, ..liar("first") };
-    let returned = [liar("third").on("bad"), as_first_release].map(|spec| world.start_worker(spec));
+    let returned = [liar("third").on("bad"), liar("bad")].map(|spec| world.start_worker(spec));
     world.command(|scheduler, now| scheduler.resume(paused, now));
     assert_exact(&world.finish(paused, secs(60)), &workload);
     assert!(returned.iter().all(|&index| !world.processes[index].is_alive));
@@ -182,7 +181,7 @@ fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     let mended = world.start_worker(Spec::honest("first", 1).on("bad"));
     world.command(|scheduler, now| scheduler.recheck(finished, 100.0, now).unwrap());
     assert_exact(&world.finish(finished, secs(20)), &small);
-    assert!(world.processes[mended].is_alive && world.view(finished).warnings().is_empty());
+    assert!(world.processes[mended].is_alive && world.view(finished).notices().is_empty());
 }
 
 #[test]
@@ -217,6 +216,23 @@ fn rechecks_use_the_other_engine_and_a_faulty_one_fails_the_job_without_a_bar() 
         world.run_for(secs(10));
         assert!(world.barred().is_empty() && world.disk.lock().disputes.is_empty());
     }
+}
+
+#[test]
+fn by_default_one_wrong_unit_is_caught_and_few_rechecks_take_the_slower_engine() {
+    let (mut world, workload) = (World::cluster(1, 1), Workload::unpublished(300, ms(10)).with_two_engines());
+    world.checks_invariants = false;
+    let auto = |job| JobRecord { recheck_asked: Some(RecheckShare::Auto), recheck_percent: 100.0, ..job };
+    let id = world.submit_with(&workload, auto);
+    world.start_worker(Spec::honest("second", 1));
+    let tally = world.finish(id, secs(30)).tally;
+    // 2% of the units, and each worker's first.
+    assert_eq!((tally.confirmed, tally.cross_checked), (300, 8));
+
+    let id = world.submit_with(&workload, auto);
+    world.start_worker(Spec { speed: 3.0, fault: Fault::Flaky(0.02), ..Spec::honest("flaky", 1) });
+    assert_exact(&world.finish(id, secs(30)), &workload);
+    assert_eq!(world.barred(), ["host-flaky"]);
 }
 
 #[test]
@@ -255,11 +271,11 @@ fn supervise(world: &mut World, specs: &[Spec], job: JobId) -> usize {
 #[test]
 fn a_killer_unit_fails_its_own_job_however_fast_workers_restart() {
     finds(Bug::CopiesHideLosses, || {
-        for (machines, units, is_first_release) in [(1, 1, false), (1, 100, true), (2, 100, false), (4, 30, false)] {
+        for (machines, units) in [(1, 1), (1, 100), (2, 100), (4, 30)] {
             let (mut world, workload) = (World::cluster(0, 0), Workload::unpublished(units, ms(20)));
             let (id, bystander) = (world.submit(&workload, 0, 2.0), world.submit(&workload, 0, 2.0));
             world.poison = Some(UnitId { job: id, unit: units / 2 });
-            let specs = Vec::from_iter((0..machines).map(|name| Spec { is_first_release, ..Spec::honest(name, 2) }));
+            let specs = Vec::from_iter((0..machines).map(|name| Spec::honest(name, 2)));
             let deaths = supervise(&mut world, &specs, id);
             let killer = format!("unit {} keeps killing", units / 2);
             assert!(
@@ -281,10 +297,10 @@ fn a_killer_unit_fails_its_own_job_however_fast_workers_restart() {
 #[test]
 fn a_crash_looping_machine_does_not_fail_a_job_that_another_can_finish() {
     finds(Bug::AnyLossIsBlamed, || {
-        for (machine, is_first_release) in [("own", false), ("own", true), ("host-0", false)] {
+        for machine in ["own", "host-0"] {
             let (mut world, workload) = (World::cluster(1, 1), Workload::unpublished(4, secs(30)));
             let id = world.submit(&workload, 0, 2.0);
-            let looping = Spec { crashes: true, is_first_release, ..Spec::honest("looping", 4).on(machine) };
+            let looping = Spec { crashes: true, ..Spec::honest("looping", 4).on(machine) };
             supervise(&mut world, &[looping], id);
             assert_exact(&world.finish(id, secs(200)), &workload);
         }

@@ -12,13 +12,13 @@ use rand::prelude::*;
 
 use super::{
     disk::Disk,
-    oracle::{Oracle, Statement},
+    oracle::{FileId, Oracle, Statement},
     process::{Happening, Process, Spec, worker_id},
     workload::{Workload, ms},
 };
 use crate::{
     records::{JobRecord, State},
-    scheduler::{Arbitration, JobView, Refusal, Scheduler, Settings, TICK},
+    scheduler::{Arbitration, Import, Imported, JobView, Refusal, Scheduler, Settings, TICK},
 };
 
 #[derive(Clone)]
@@ -208,7 +208,7 @@ impl World {
 
     /// The labels of the bars on disk.
     pub fn barred(&self) -> Vec<String> {
-        self.disk.lock().bars.values().map(|bar| bar.label().to_owned()).collect()
+        self.disk.lock().bars.values().filter(|bar| bar.lifted_at.is_none()).map(|bar| bar.label().to_owned()).collect()
     }
 
     /// Runs until the job is closed on disk, and returns it.
@@ -236,6 +236,16 @@ impl World {
         let value = self.call(call);
         self.commit();
         value
+    }
+
+    /// Of a merge of these files.
+    pub fn import(&mut self, job: JobId, import: Import, files: &[FileId]) -> Vec<Imported> {
+        self.commit();
+        let is_late = !self.is_open(job);
+        let outcomes = self.call(|scheduler, now| scheduler.import(job, import, now));
+        self.oracle.as_mut().unwrap().expect_import(job, files, is_late);
+        self.commit();
+        outcomes.and_then(Result::ok).unwrap_or_default()
     }
 
     pub fn start_coordinator(&mut self) {

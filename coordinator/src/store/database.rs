@@ -70,7 +70,6 @@ impl Database {
             Change::Efforts(job, efforts) => rows::put_record(connection, "efforts", job.0 as i64, efforts),
             Change::Worker(worker) => rows::put_record(connection, "workers", worker.key.0.into(), worker),
             Change::Bar(bar) => rows::put_record(connection, "bars", bar.key.0.into(), bar),
-            Change::Unbar(key) => rows::delete_record(connection, "bars", key.0.into()),
             Change::Entries(job, index, entries) => rows::append_to_block(connection, *job, *index, entries),
             Change::Dispute(dispute) => rows::put_record(connection, "disputes", dispute.number as i64, dispute),
             Change::Settled(number) => rows::delete_record(connection, "disputes", *number as i64),

@@ -1,9 +1,10 @@
 use std::{
+    ffi::c_int,
     io,
     path::{Path, PathBuf},
 };
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
 
 use super::files::FORMAT;
 use crate::ledger::Unreadable;
@@ -74,7 +75,21 @@ impl From<io::Error> for Fault {
 
 impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
+        const LOCKING: [c_int; 5] = [
+            ffi::SQLITE_IOERR_LOCK,
+            ffi::SQLITE_IOERR_RDLOCK,
+            ffi::SQLITE_IOERR_UNLOCK,
+            ffi::SQLITE_IOERR_CHECKRESERVEDLOCK,
+            ffi::SQLITE_IOERR_SHMLOCK,
+        ];
+        if error.sqlite_error().is_some_and(|error| LOCKING.contains(&error.extended_code)) {
+            return Self::NoLocks("SQLite's lock failed".to_owned());
+        }
         match error.sqlite_error_code() {
+            // SQLite takes ENOLCK for a lock that is held.
+            Some(ErrorCode::DatabaseBusy) => {
+                Self::Unusable("another program has locked it, or its file system has no working locks".to_owned())
+            }
             Some(ErrorCode::DiskFull) => Self::Full,
             Some(ErrorCode::SystemIoFailure) => Self::Unusable(format!("{error} (the disk may be full or failing)")),
             // Our statements are fixed, so a missing row, table or column, or a value of the wrong type, is damage.

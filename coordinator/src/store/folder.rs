@@ -8,19 +8,17 @@ use std::{
 
 use super::{
     error::Fault,
-    files::{self, DATABASE_FILE, LOCK_FILE},
+    files::{self, DATABASE_FILE, INDEX_FILE, LOCK_FILE, LOG_FILE, READERS_FILE},
 };
 
-/// SQLite's, beside the database.
-const LOG_FILES: [&str; 2] = ["nqueens.db-wal", "nqueens.db-shm"];
-const FILES: [&str; 4] = [LOCK_FILE, DATABASE_FILE, LOG_FILES[0], LOG_FILES[1]];
+const FILES: [&str; 5] = [LOCK_FILE, DATABASE_FILE, LOG_FILE, INDEX_FILE, READERS_FILE];
 
 pub(super) struct Folder {
     /// Absolute, since the working directory may be removed with it.
     path: PathBuf,
     lock: File,
     /// The inodes of [`FILES`].
-    own: [Option<u64>; 4],
+    own: [Option<u64>; FILES.len()],
 }
 
 impl Folder {
@@ -29,7 +27,7 @@ impl Folder {
         if dir.exists() && !dir.is_dir() {
             return Err(Fault::Unusable("that is a file, and a store is a folder".to_owned()));
         }
-        Ok(Self { lock: lock(dir)?, path: path::absolute(dir)?, own: [None; 4] })
+        Ok(Self { lock: lock(dir)?, path: path::absolute(dir)?, own: [None; FILES.len()] })
     }
 
     pub fn path(&self) -> &Path {
@@ -68,13 +66,14 @@ impl Folder {
         Ok(())
     }
 
-    /// A log that outlived its database would be played into the next one.
-    pub fn remove_logs(&self) -> io::Result<()> {
-        LOG_FILES.map(|name| self.path.join(name)).iter().filter(|log| log.exists()).try_for_each(fs::remove_file)
+    /// Removes one of [`FILES`], if it is there.
+    pub fn remove(&self, name: &str) -> io::Result<()> {
+        let path = self.path.join(name);
+        if path.exists() { fs::remove_file(path) } else { Ok(()) }
     }
 
     /// It opens no file, because closing one would release SQLite's locks on it.
-    fn inodes(&self) -> [Option<u64>; 4] {
+    fn inodes(&self) -> [Option<u64>; FILES.len()] {
         FILES.map(|name| self.path.join(name).metadata().ok().as_ref().map(inode))
     }
 }

@@ -1,25 +1,26 @@
-//! Stores of format 1: reading one as it is, and migrating it.
+//! Reading a store of format 1.
 //!
-//! That format knew no machines, so each worker's name is one. A block held one entry for each finished unit: its
+//! That format knew no machines, nor engines. A block held one entry for each finished unit: its
 //! place, subtotal and worker, then 0 if no recheck was chosen, 1 if one was due, 2 and a worker if it was confirmed,
 //! or 3, a worker and its subtotal if it was disputed.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     sync::Arc,
     time::Duration,
 };
 
 use nqueens_proto::work::JobId;
 use nqueens_solver::{Engine, Method, Plan, PlanSpec, Sums};
+use nqueens_trust::{Code, Notice, Speaker};
 use serde::Deserialize;
 
-use super::{block::Numbers, database::Database, error::Fault, files::FORMAT, rows};
+use super::{block::Numbers, database::Database, error::Fault, rows};
 use crate::{
     ledger::{Archive, Ledger, Roster},
     records::{
-        Bar, Block, Change, Contents, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Outline, Regression, State,
-        SumsFormat, Tally, Times, Vote, WorkerKey, WorkerRecord,
+        Bar, Block, Contents, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Outline, Regression, State, SumsFormat,
+        Tally, Times, Vote, WorkerKey, WorkerRecord,
     },
 };
 
@@ -116,17 +117,12 @@ fn workers(old: Vec<(i64, OldWorker)>) -> (Vec<WorkerRecord>, Vec<Bar>) {
     let mut barred: BTreeMap<String, WorkerKey> = BTreeMap::new();
     barred.extend(old.iter().filter(|(_, worker)| worker.barred).map(|(_, worker)| (worker.name.clone(), worker.key)));
     let worker = |(_, OldWorker { key, id, name, .. })| {
-        let (barred_as, (kernel, version)) = (barred.contains_key(&name).then(|| name.clone()), Default::default());
-        WorkerRecord { key, id, machine: name.clone(), name, kernel, version, barred_as }
+        let (barred_as, (machine, kernel, version)) =
+            (barred.contains_key(&name).then(|| name.clone()), Default::default());
+        WorkerRecord { key, id, machine, name, kernel, version, barred_as }
     };
     let workers = old.into_iter().map(worker).collect();
-    let bar = |(name, key): (String, _)| Bar {
-        key,
-        machine: name.clone(),
-        worker: name,
-        spares_machine: false,
-        aliases: BTreeSet::new(),
-    };
+    let bar = |(name, key): (String, _)| Bar::new(key, Speaker { worker: &name, machine: "" }, false);
     (workers, barred.into_iter().map(bar).collect())
 }
 
@@ -150,7 +146,7 @@ fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobReco
     }
     let OldTally { units, sums, confirmed, unconfirmed } = old.tally;
     // These two now follow from the figures.
-    let is_derived = |warning: &String| warning.contains("were not rechecked") || warning.contains("later barred");
+    let is_derived = |notice: &Notice| [Code::RECHECKS_SKIPPED, Code::BARRED_MACHINE].contains(&notice.code);
     Ok(JobRecord {
         number: old.number,
         priority: old.priority,
@@ -159,7 +155,12 @@ fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobReco
         submitted_at: old.submitted_at,
         finished_at: old.finished_at,
         state: old.state,
-        remarks: old.warnings.into_iter().filter(|warning| !is_derived(warning)).collect(),
+        notices: old
+            .warnings
+            .iter()
+            .map(|warning| Notice::from_prose(warning))
+            .filter(|notice| !is_derived(notice))
+            .collect(),
         tally: Tally { units, sums, confirmed, unconfirmed, ..Tally::default() },
         rechecks_skipped: unconfirmed,
         cost_done: old.cost_done,
@@ -170,30 +171,23 @@ fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobReco
     })
 }
 
-/// Rewrites the store in one transaction, so a crash leaves it in one format or the other.
-pub(super) fn migrate(database: &Database) -> Result<(), Fault> {
+/// Gives the store the tables and the blocks of today, and returns the records to go with them.
+pub(super) fn convert(database: &Database) -> Result<Contents, Fault> {
     const BLOCKS_AT_A_TIME: usize = 64;
-    database.transaction(|| {
-        let (Contents { workers, bars, disputes, jobs }, damage) = contents(database)?;
-        damage.map_or(Ok(()), Err)?;
-        for table in ["bars", "disputes", "efforts"] {
-            rows::create_table(&database.connection(), table)?;
-        }
-        let old = database.decoding_with(decode_entry);
-        for (job, efforts) in jobs {
-            let mut from = 0;
-            while let blocks @ [.., (last, _)] = &old.blocks(job.id(), from, BLOCKS_AT_A_TIME)?[..] {
-                for (index, block) in blocks {
-                    rows::put_block(&database.connection(), job.id(), *index, Vec::new(), block)?;
-                }
-                from = last + 1;
+    let (contents, damage) = contents(database)?;
+    damage.map_or(Ok(()), Err)?;
+    for table in ["bars", "disputes", "efforts"] {
+        rows::create_table(&database.connection(), table)?;
+    }
+    let old = database.decoding_with(decode_entry);
+    for (job, _) in &contents.jobs {
+        let mut from = 0;
+        while let blocks @ [.., (last, _)] = &old.blocks(job.id(), from, BLOCKS_AT_A_TIME)?[..] {
+            for (index, block) in blocks {
+                rows::put_block(&database.connection(), job.id(), *index, Vec::new(), block)?;
             }
-            database.apply(&Change::Efforts(job.id(), efforts))?;
-            database.apply(&Change::Job(Box::new(job)))?;
+            from = last + 1;
         }
-        let disputes = disputes.into_iter().map(|dispute| Change::Dispute(Box::new(dispute)));
-        let mut rest = workers.into_iter().map(Change::Worker).chain(bars.into_iter().map(Change::Bar)).chain(disputes);
-        rest.try_for_each(|change| database.apply(&change))?;
-        Ok(database.connection().execute_batch(&format!("PRAGMA user_version = {FORMAT}"))?)
-    })
+    }
+    Ok(contents)
 }

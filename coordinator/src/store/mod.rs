@@ -11,12 +11,16 @@ mod error;
 mod files;
 mod folder;
 mod format1;
+mod format2;
+mod migration;
+mod readers;
 mod rows;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 
 use std::{
+    fs::File,
     path::{Path, PathBuf},
     sync::Arc,
     thread,
@@ -35,7 +39,7 @@ pub(crate) use self::{
 };
 use self::{
     database::Database,
-    files::{APPLICATION_ID, BUSY_TIMEOUT, DATABASE_FILE, FORMAT},
+    files::{APPLICATION_ID, BUSY_TIMEOUT, DATABASE_FILE, FORMAT, INDEX_FILE, LOG_FILE},
     folder::Folder,
 };
 use crate::{
@@ -43,10 +47,25 @@ use crate::{
     records::{Change, Contents},
 };
 
+/// On a shared disk, a log of this size is due for a checkpoint. Each reader reads all of it.
+const LONG_LOG_BYTES: u64 = 1 << 20;
+
+/// What a store may be on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Disk {
+    /// SQLite keeps track of readers, in shared memory.
+    Local,
+    /// A network file system, which shares no memory between hosts. SQLite locks exclusively, and [`readers`] does the rest.
+    Shared,
+}
+
 /// The one writer of a folder.
 pub(crate) struct Store {
     dir: PathBuf,
+    disk: Disk,
     database: Database,
+    /// Held while the database closes, which is a checkpoint.
+    no_readers: Option<File>,
     /// After the database, so that the lock outlasts it.
     folder: Folder,
 }
@@ -57,13 +76,15 @@ impl Store {
     /// `restore` takes the contents, and checks the subtotals that it reads. What it returns must be dropped first.
     pub fn open<T>(
         dir: &Path,
+        disk: Disk,
         restore: impl FnOnce(Contents, Arc<dyn Archive>) -> Result<T, Unreadable>,
     ) -> Result<(T, Self), StoreError> {
         let open = || {
-            let mut store = Self::lock_and_check(dir)?;
-            if rows::format(&store.database.connection())? < FORMAT {
+            let mut store = Self::lock_and_check(dir, disk)?;
+            let format = rows::format(&store.database.connection())?;
+            if format < FORMAT {
                 store.prepare_for_writing()?;
-                format1::migrate(&store.database)?;
+                migration::migrate(&store.database, format)?;
                 info!(state = %dir.display(), format = FORMAT, "store migrated");
             }
             let contents = store.database.contents()?;
@@ -80,16 +101,14 @@ impl Store {
         open().map_err(|fault: Fault| fault.at(dir))
     }
 
-    fn lock_and_check(dir: &Path) -> Result<Self, Fault> {
+    fn lock_and_check(dir: &Path, disk: Disk) -> Result<Self, Fault> {
         let folder = Folder::lock(dir)?;
         let commits_seen = folder.commits_seen()?;
-        let path = dir.join(DATABASE_FILE);
         // Checked first, because SQLite would start an empty file afresh and delete its log.
-        if !path.metadata().is_ok_and(|file| file.len() > 0) {
+        if !dir.join(DATABASE_FILE).metadata().is_ok_and(|file| file.len() > 0) {
             rows::check_commits(0, commits_seen)?;
         }
-        let connection = Connection::open(path)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
+        let connection = connect(&folder, disk)?;
         // A store that turns out to be damaged is left as it was found.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let is_zero = |query| rows::number(&connection, query).map(|number| number == 0);
@@ -102,7 +121,7 @@ impl Store {
             return Err(Fault::Damaged(verdict.replace('\n', " ")));
         }
         rows::check_commits(rows::number(&connection, "SELECT commits FROM totals")? as u64, commits_seen)?;
-        Ok(Self { dir: dir.to_owned(), database: Database::new(connection), folder })
+        Ok(Self { dir: dir.to_owned(), disk, database: Database::new(connection), no_readers: None, folder })
     }
 
     /// The read at the end makes the log's files, by which readers know that the store is in use.
@@ -126,7 +145,16 @@ impl Store {
             let count = "UPDATE totals SET commits = commits + 1 RETURNING commits";
             Ok(self.database.connection().prepare_cached(count)?.query_row([], |row| row.get(0))?)
         })?;
-        Ok(self.folder.note_commits(commits)?)
+        self.folder.note_commits(commits)?;
+        let dir = self.folder.path();
+        if self.disk == Disk::Shared
+            && dir.join(LOG_FILE).metadata().is_ok_and(|log| log.len() >= LONG_LOG_BYTES)
+            && let Some(_no_readers) = readers::exclude(dir)
+        {
+            // Any other kind leaves the next commit to overwrite the log, when readers may be back.
+            rows::number(&self.database.connection(), "PRAGMA wal_checkpoint(TRUNCATE)")?;
+        }
+        Ok(())
     }
 
     /// Stores everything again if any of the files has been removed, as by a purge of scratch space. They are still open,
@@ -154,11 +182,10 @@ impl Store {
         self.database.connection().set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         self.folder.reclaim()?;
         backup::write_partial(&self.database.connection(), self.folder.path())?;
-        self.folder.remove_logs()?;
+        // A log that outlived its database would be played into the next one.
+        [LOG_FILE, INDEX_FILE].into_iter().try_for_each(|name| self.folder.remove(name))?;
         backup::complete_partial(self.folder.path())?;
-        let connection = Connection::open(self.folder.path().join(DATABASE_FILE))?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
-        *self.database.connection() = connection;
+        *self.database.connection() = connect(&self.folder, self.disk)?;
         self.prepare_for_writing()?;
         self.folder.adopt_files();
         Ok(())
@@ -167,6 +194,30 @@ impl Store {
     pub fn damaged(&self, damage: Unreadable) -> StoreError {
         Fault::from(damage).at(&self.dir)
     }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        if self.disk == Disk::Shared {
+            self.no_readers = readers::exclude(self.folder.path());
+            if self.no_readers.is_none() {
+                // The log stays, as after a crash.
+                let _ = self.database.connection().set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+            }
+        }
+    }
+}
+
+fn connect(folder: &Folder, disk: Disk) -> Result<Connection, Fault> {
+    let connection = Connection::open(folder.path().join(DATABASE_FILE))?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    if disk == Disk::Shared {
+        // Readers would use an index that a coordinator left behind.
+        folder.remove(INDEX_FILE)?;
+        readers::create_lock(folder.path())?;
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA wal_autocheckpoint = 0")?;
+    }
+    Ok(connection)
 }
 
 fn create(connection: &Connection) -> Result<(), Fault> {

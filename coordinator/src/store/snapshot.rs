@@ -1,4 +1,4 @@
-//! Reading a store without its lock, whether or not its owner is running. Nothing in its folder is made or changed.
+//! Reading a store without its owner's lock, whether or not its owner is running. Nothing in its folder is made or changed.
 
 use std::{
     fs::File,
@@ -16,7 +16,7 @@ use super::{
     database::Database,
     error::{Fault, StoreError},
     files::{self, BUSY_TIMEOUT, DATABASE_FILE, FORMAT, LOCK_FILE},
-    format1, rows,
+    format1, format2, readers, rows,
 };
 use crate::{
     ledger::{Archive, Roster, Standing, Support, Terms, for_each_unit},
@@ -32,6 +32,7 @@ const ERROR_LOCK_VIOLATION: i32 = 33;
 pub(crate) struct Snapshot {
     dir: PathBuf,
     database: Database,
+    _reading: Option<File>,
     pub roster: Arc<Roster>,
     /// Oldest first.
     pub jobs: Vec<(JobRecord, Efforts)>,
@@ -44,6 +45,7 @@ impl Snapshot {
     }
 
     pub(super) fn of_file(dir: &Path, name: &str) -> Result<Self, Fault> {
+        let _reading = readers::join(dir);
         // Read before the snapshot is taken, so that a live writer cannot put it ahead.
         let commits_seen = if name == DATABASE_FILE { commits_seen(dir)? } else { 0 };
         let connection = connect(dir, name)?;
@@ -53,12 +55,14 @@ impl Snapshot {
         let database = Database::new(connection);
         let (contents, database) = match format {
             FORMAT => (database.contents()?, database),
+            2 => (format2::contents(&database)?, database),
             // Damage to one job shows when its units are read.
             _ => (format1::contents(&database)?.0, database.decoding_with(format1::decode_entry)),
         };
         Ok(Self {
             dir: dir.to_owned(),
             database,
+            _reading,
             roster: Arc::new(Roster::new(contents.workers, contents.bars)),
             jobs: contents.jobs,
         })

@@ -29,7 +29,7 @@ fn open(dir: &Path) -> Result<Restored, StoreError> {
 }
 
 fn open_store(dir: &Path) -> Store {
-    Store::open(dir, |_, _| Ok(())).unwrap().1
+    Store::open(dir, Disk::Local, |_, _| Ok(())).unwrap().1
 }
 
 /// A store with a job in every state, every kind of entry, and a barred worker.
@@ -38,7 +38,7 @@ fn populate(dir: &Path) {
     let scheduler = &mut state.scheduler;
     let [ann, bo, liar] = [(1, "ann"), (2, "bo"), (3, "liar")].map(|(id, name)| {
         let (name, machine, kernel, version) =
-            (name.to_owned(), name.to_owned(), "avx2".to_owned(), "0.1.0".to_owned());
+            (name.to_owned(), name.to_owned(), "avx2".to_owned(), "0.2.0".to_owned());
         scheduler.enrol_local(WorkerRecord { id, name, machine, kernel, version, ..WorkerRecord::default() })
     });
     let workload = Workload::counted(&Problem::new(10).unwrap(), 300, ms(1));
@@ -64,7 +64,7 @@ fn populate(dir: &Path) {
             state.scheduler.enter_vote(
                 UnitId { job, unit },
                 vote,
-                Timing { seconds: 0.25, machine_threads: Some(1) },
+                Timing { seconds: 0.25, whole: Some((0.25, 1)) },
                 NOW,
             );
         }
@@ -152,12 +152,30 @@ fn every_released_format_opens() {
 }
 
 #[test]
-fn the_first_format_reads_the_same_before_and_after_its_migration() {
-    let dir = folder_with(FORMAT_1);
-    let before = exports(dir.path()).unwrap();
-    assert_eq!(files_in(dir.path()), [(dir.path().join(DATABASE_FILE), FORMAT_1.to_vec())]);
-    assert_eq!(everything(dir.path()).unwrap(), before);
-    assert_eq!(rows::format(&open_store(dir.path()).database.connection()).unwrap(), FORMAT);
+fn an_older_format_reads_the_same_before_and_after_its_migration() {
+    for database in [FORMAT_1, FORMAT_2] {
+        let dir = folder_with(database);
+        let before = exports(dir.path()).unwrap();
+        assert_eq!(files_in(dir.path()), [(dir.path().join(DATABASE_FILE), database.to_vec())]);
+        assert_eq!(everything(dir.path()).unwrap(), before);
+        assert_eq!(rows::format(&open_store(dir.path()).database.connection()).unwrap(), FORMAT);
+
+        // Its workers named no machines.
+        let rechecks = before.iter().filter_map(|message| message.job.as_ref()?.rechecks).nth(1).unwrap();
+        assert!(
+            rechecks.units_confirmed > 0 && rechecks.units_confirmed_on_unknown_machine == rechecks.units_confirmed
+        );
+    }
+}
+
+#[test]
+fn a_bar_that_format_2_had_lifted_still_holds_against_earlier_counts() {
+    let dir = fixture();
+    tamper(dir.path(), "DELETE FROM bars; UPDATE totals SET bars = 0");
+    let state = open(dir.path()).unwrap();
+    let (roster, liar) = (state.scheduler.ledger().roster(), nqueens_trust::Speaker { worker: "liar", machine: "" });
+    let holds = [secs(1), Duration::MAX].map(|began| roster.has_taken_back(liar, Some(began)));
+    assert_eq!((roster.bars().count(), holds), (0, [true, false]));
 }
 
 #[test]
@@ -231,8 +249,8 @@ fn a_second_owner_is_refused() {
 #[test]
 fn a_newer_format_is_refused() {
     let dir = fixture();
-    tamper(dir.path(), "PRAGMA user_version = 3");
-    assert!(refusal(dir.path()).contains("format 3"));
+    tamper(dir.path(), "PRAGMA user_version = 4");
+    assert!(refusal(dir.path()).contains("format 4"));
 }
 
 #[test]
@@ -320,9 +338,9 @@ fn a_backup_of_a_live_store_is_a_store() {
 fn a_local_count_resumes_from_its_last_commit() {
     let (dir, workload) = (tempdir().unwrap(), Workload::unpublished(200, ms(1)));
     let count = |job: &mut LocalJob, units| {
-        job.remaining().take(units).for_each(|unit| job.record(unit, (workload.subtotal)(unit), ms(1)));
+        job.remaining().take(units).for_each(|unit| job.record(unit, (workload.subtotal)(unit), ms(1), Engine::Prefix));
     };
-    let mut job = LocalJob::open(dir.path(), &workload.plan).unwrap();
+    let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
     count(&mut job, 150);
     job.commit().unwrap();
     count(&mut job, 20);
@@ -330,13 +348,44 @@ fn a_local_count_resumes_from_its_last_commit() {
     drop(job);
 
     for units_done in [150, 200] {
-        let mut job = LocalJob::open(dir.path(), &workload.plan).unwrap();
+        let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
         assert_eq!((job.id(), job.units_done()), (id.clone(), units_done));
         count(&mut job, 200);
         job.commit().unwrap();
         assert_eq!(job.sums().total, workload.total());
     }
     assert_eq!(StoreReader::open(dir.path()).unwrap().jobs()[0].solutions, workload.total().to_string());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_reader_of_a_local_count_keeps_its_view_and_puts_checkpoints_off() {
+    let (dir, workload) = (tempdir().unwrap(), Workload::unpublished(2000, ms(1)));
+    let log_bytes = || dir.path().join(LOG_FILE).metadata().map_or(0, |log| log.len());
+    let mut job = LocalJob::open(dir.path(), &workload.plan).unwrap();
+    let id = job.id();
+    let count_one = |job: &mut LocalJob| {
+        let unit = job.remaining().next().expect("the log never grew long");
+        job.record(unit, (workload.subtotal)(unit), ms(1));
+        job.commit().unwrap();
+    };
+    let units_in = |reader: StoreReader| reader.export(&id).unwrap().flat_map(|batch| batch.unwrap().units).count();
+
+    count_one(&mut job);
+    let reader = StoreReader::open(dir.path()).unwrap();
+    while log_bytes() < 5 * LONG_LOG_BYTES {
+        count_one(&mut job);
+    }
+    assert_eq!(units_in(reader), 1);
+    count_one(&mut job);
+    assert_eq!(log_bytes(), 0);
+
+    let (reader, done) = (StoreReader::open(dir.path()).unwrap(), job.units_done());
+    count_one(&mut job);
+    drop(job);
+    assert_eq!(units_in(reader) as u64, done);
+    assert_eq!(LocalJob::open(dir.path(), &workload.plan).unwrap().units_done(), done + 1);
+    assert_eq!(log_bytes(), 0);
 }
 
 #[test]
@@ -351,7 +400,7 @@ fn a_stored_plan_is_found_by_the_options_that_were_given() {
         |options| LocalJob::stored_plan(dir.path(), &problem, &options).unwrap().map(|plan| plan.units());
     let store = |units, asked| {
         let plan = Plan::new(&problem, &options(Some(Method::Prefix), Some(units))).unwrap();
-        LocalJob::open_with(dir.path(), &plan, &LocalOptions { asked, ..LocalOptions::default() }).unwrap();
+        LocalJob::open(dir.path(), &plan, &LocalOptions { asked, ..LocalOptions::default() }).unwrap();
     };
     // As if an earlier release had planned it, with no options and then with none recorded.
     store(7, Some(options(None, None)));

@@ -13,49 +13,40 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior};
+use tokio_stream::StreamExt;
 use tokio_util::sync::CancellationToken;
 
 use self::history::History;
 pub(crate) use self::monitor::Monitor;
+use crate::service::{Port, Seats};
 
 /// Further connections are closed at once, so that this port cannot use up the file descriptors that workers need.
 const MAX_CONNECTIONS: usize = 256;
 /// A connection carries one request, and has this long to send it and to read the answer.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(15);
-const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 
 /// Serves until `shutdown`, which also ends the open connections.
-pub(crate) async fn serve(listener: TcpListener, monitor: Monitor, shutdown: CancellationToken) -> std::io::Result<()> {
+pub(crate) async fn serve(port: Port, monitor: Monitor, shutdown: CancellationToken) -> std::io::Result<()> {
     let history = Arc::new(Mutex::new(History::default()));
     let router = routes::router(monitor.clone(), Arc::clone(&history));
     tokio::select! {
-        () = accept_connections(listener, router) => {}
+        () = answer(port, router, shutdown.clone()) => {}
         () = record_history(&monitor, &history) => {}
         () = shutdown.cancelled() => {}
     }
     Ok(())
 }
 
-async fn accept_connections(listener: TcpListener, router: Router) {
-    let mut connections = JoinSet::new();
-    loop {
-        let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
-            Err(error) => {
-                tracing::debug!(%error, "cannot accept an HTTP connection");
-                tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
-                continue;
-            }
-        };
+async fn answer(port: Port, router: Router, shutdown: CancellationToken) {
+    let seats = Seats::new(MAX_CONNECTIONS, "connections to the status port");
+    let (mut sockets, mut connections) = (port.connections("http/1.1", seats, shutdown), JoinSet::new());
+    while let Some(socket) = sockets.next().await {
         while connections.try_join_next().is_some() {}
-        if connections.len() < MAX_CONNECTIONS {
-            let service = TowerToHyperService::new(router.clone());
-            let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
-            connections.spawn(tokio::time::timeout(CONNECTION_TIMEOUT, connection));
-        }
+        let service = TowerToHyperService::new(router.clone());
+        let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
+        connections.spawn(tokio::time::timeout(CONNECTION_TIMEOUT, connection));
     }
 }
 
@@ -68,7 +59,7 @@ async fn record_history(monitor: &Monitor, history: &Mutex<History>) {
         ticks.tick().await;
         if let Some(snapshot) = monitor.snapshot().await {
             let mut history = history.lock().expect("recording a sample does not panic");
-            history.record(started.elapsed(), snapshot.counters.units_done);
+            history.record(started.elapsed(), snapshot.counters.units_done + snapshot.counters.rechecks);
         }
     }
 }

@@ -6,8 +6,10 @@ use crate::{Counter, Engine, Kernel, Plan, PlanOptions, Problem, plan::Section};
 
 #[test]
 #[ignore = "takes several minutes"]
-fn cores_and_the_join_agree_on_units_of_every_class() {
-    let (mut counter, go_on) = (Counter::new(Kernel::best()).unwrap(), AtomicBool::new(false));
+fn engines_and_kernels_agree_on_units_of_every_class() {
+    let kernels = [Kernel::Avx512, Kernel::Avx2, Kernel::Portable];
+    let mut counters: Vec<Counter> = kernels.into_iter().filter_map(|kernel| Counter::new(kernel).ok()).collect();
+    let go_on = AtomicBool::new(false);
     for n in 24..=30 {
         let problem = Problem::new(n).unwrap();
         // About a second each. The join is slow on much smaller ones.
@@ -25,11 +27,12 @@ fn cores_and_the_join_agree_on_units_of_every_class() {
             let is_of_class = |&unit: &u64| (first..beyond).contains(&plan.locate(unit).unwrap().2);
             // The most lopsided classes have few solutions, or none.
             for unit in (0..plan.units()).filter(is_of_class).take(3) {
-                let [cores, join] = [Engine::Cores, Engine::Join]
-                    .map(|engine| counter.count_with(&plan, unit, engine, &go_on).unwrap());
-                println!("N={n}, class {class}, unit {unit} of {}: {cores}", plan.units());
-                assert_eq!(cores, join);
-                if cores > 0 {
+                let join = counters[0].count_with(&plan, unit, Engine::Join, &go_on).unwrap();
+                println!("N={n}, class {class}, unit {unit} of {}: {join}", plan.units());
+                for counter in &mut counters {
+                    assert_eq!(counter.count_with(&plan, unit, Engine::Cores, &go_on), Ok(join), "{}", counter.kernel());
+                }
+                if join > 0 {
                     break;
                 }
             }

@@ -1,8 +1,9 @@
 //! Verifying an audit file.
 
 use anyhow::ensure;
-use nqueens_audit::{AuditFile, Checked, Header, Votes};
+use nqueens_audit::{AuditFile, Checked, Rechecks};
 use nqueens_solver::Engine;
+use nqueens_trust::{Code, Notice};
 
 use super::Args;
 use super::recount::Recounted;
@@ -19,33 +20,33 @@ pub fn verify(args: &Args) -> anyhow::Result<Report> {
         let checked = nqueens_audit::check(&mut file, &plan, args.extent())?;
         Ok((file, plan, checked))
     };
-    let (mut file, plan, checked) = read().map_err(|error| args.unreadable(error))?;
-    let Checked { units, total, rechecks, answer, mut verdict } = checked;
-    let claim_warning = answer.as_ref().and_then(Header::claim_warning);
-    verdict.warnings.extend(claim_warning.filter(|warning| !file.header.warnings.contains(warning)));
-    verdict.warnings.iter().for_each(output::warn);
+    let (file, plan, checked) = read().map_err(|error| args.unreadable(error))?;
+    let Checked { units, votes: claims, total, rechecks, answer, mut verdict } = checked;
+    verdict.notices.iter().for_each(output::warn);
 
     let mut recounted = Recounted::default();
     if let Some(selection) = args.recount.select(&units, u64::MAX, |unit| unit.parse().map(Some))? {
         check_engine(args.recount.engine(), &plan)?;
-        let (mut claims, mut unnamed) = (Votes::default(), 0u64);
-        file.units(|line| {
-            if selection.pieces.contains(line.unit) {
-                claims.insert(&line);
-                unnamed += u64::from(line.engine.is_empty() && plan.engines(line.unit).contains(&Engine::Cores));
-            }
-        })?;
+        let lines = selection.pieces.iter().filter_map(|unit| claims.get(unit));
+        let unnamed =
+            lines.filter(|line| line.engine.is_empty() && plan.engines(line.unit).contains(&Engine::Cores)).count();
         if unnamed > 0 && args.recount.engine().is_none() {
             let warning = format!(
                 "the file names no engine for {unnamed} of the units to recount, so join recounts them; \
                  if join counted them, give --engine cores"
             );
             output::warn(&warning);
-            verdict.warnings.push(warning);
+            verdict.notices.push(Notice::new(Code::UNKNOWN_ENGINE, warning));
         }
         let source = Source::Units { plan: plan.clone(), claims, engine: args.recount.engine() };
         recounted = args.recount.run(&source, selection, &mut verdict)?;
     }
-    let subject = Subject::Audit { header: Box::new(file.header), rechecks };
+    let mut header = Box::new(file.header);
+    // The report claims only what the lines show.
+    header
+        .provenance
+        .iter_mut()
+        .for_each(|it| it.rechecks = Rechecks { percent_wanted: it.rechecks.percent_wanted, ..rechecks });
+    let subject = Subject::Audit { header, rechecks };
     Ok(Report { subject, pieces: plan.units(), pieces_found: units.len(), total, answer, recounted, verdict })
 }

@@ -22,7 +22,7 @@ pub fn verify(args: &Args, peer: Peer) -> anyhow::Result<Report> {
     };
     let (mut file, CheckedPieces { pieces, total, answer, mut verdict }) =
         read().map_err(|error| args.unreadable(error))?;
-    verdict.warnings.iter().for_each(output::warn);
+    verdict.notices.iter().for_each(output::warn);
 
     let (n, engine) = (file.n, args.recount.engine());
     let piece = |name: &str| Ok(peer.piece(peer.parse(name)?, n).map(|(piece, _)| piece));

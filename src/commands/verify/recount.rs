@@ -7,6 +7,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, FromArgMatches};
 use nqueens_audit::{UnitSet, Verdict};
 use nqueens_solver::Engine;
+use nqueens_trust::{Code, Notice};
 
 use crate::args::{Choice, ComputeArgs, ConnectionArgs, choice};
 use crate::exit::bad_input;
@@ -171,6 +172,12 @@ impl RecountArgs {
         let matched = comparison.pieces() - comparison.wrong.count();
         if comparison.wrong.count() > 0 {
             output::note(format_args!("{matched} of the {} recounted {}s match", comparison.pieces(), source.noun()));
+        }
+        if let units @ 1.. = comparison.on_same_machine {
+            let message =
+                format!("{units} of the recounts are not known to be on another machine than the first count");
+            output::warn(&message);
+            verdict.notices.push(Notice::new(Code::SAME_MACHINE, message));
         }
         verdict.fail_units([comparison.wrong]);
         let (core_seconds_expected, was_on_cluster) = (Some(cost.core_seconds), remote.is_some());

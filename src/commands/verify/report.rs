@@ -6,6 +6,7 @@ use nqueens_audit::peers::Peer;
 use nqueens_audit::{Finding, Header, Provenance, Rechecks, Verdict};
 use nqueens_proto::v1::Check;
 use nqueens_solver::{Answer, Problem};
+use nqueens_trust::Notice;
 use serde::Serialize;
 
 use super::recount::{Recounted, core_time};
@@ -55,7 +56,8 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     provenance: Option<&'a Provenance>,
     barred_machines: &'a [String],
-    warnings: &'a [String],
+    warnings: Vec<&'a str>,
+    notices: &'a [Notice],
     findings: &'a [Finding],
 }
 
@@ -64,9 +66,9 @@ impl Report {
     pub fn print(&self, json: bool) -> anyhow::Result<()> {
         match json {
             true => output::json(&self.json()),
-            false if self.verdict.is_ok() => {
-                output::table(self.facts()?.into_iter().map(|(name, value)| [name.to_owned(), value]))
-            }
+            false if self.verdict.is_ok() => output::table(
+                self.facts()?.into_iter().map(|(name, value)| [name.to_owned(), format!("{value:.1000}")]),
+            ),
             false => Ok(()),
         }
     }
@@ -95,7 +97,8 @@ impl Report {
             seed: recounted.seed.map(|seed| seed.to_string()),
             provenance: header.and_then(|header| header.provenance.as_ref()),
             barred_machines: header.map_or(&[], |header| &header.barred_machines),
-            warnings: &self.verdict.warnings,
+            warnings: self.verdict.notices.iter().map(|notice| notice.message.as_str()).collect(),
+            notices: &self.verdict.notices,
             findings: &self.verdict.findings,
         }
     }
@@ -165,10 +168,14 @@ fn provenance(provenance: &Provenance) -> Vec<(&'static str, String)> {
 
 fn confirmed(rechecks: &Rechecks) -> String {
     let Rechecks { units_confirmed, units_confirmed_on_same_machine: weaker, units_cross_checked, .. } = *rechecks;
+    let unknown = match rechecks.units_confirmed_on_unknown_machine {
+        0 => String::new(),
+        units => format!(", {units} on an unknown machine"),
+    };
     match units_confirmed {
         0 => "0 by a second count".to_owned(),
         _ => format!(
-            "{units_confirmed} by a second count: {} on another machine, {units_cross_checked} by another engine",
+            "{units_confirmed} by a second count: {} on another machine{unknown}, {units_cross_checked} by another engine",
             units_confirmed - weaker
         ),
     }

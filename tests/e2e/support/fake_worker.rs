@@ -16,6 +16,7 @@ pub fn hello(name: &str) -> Hello {
     Hello {
         id: rand::random_range(1..u64::MAX),
         name: name.to_owned(),
+        machine: name.to_owned(),
         threads: 4,
         kernel: "fake".to_owned(),
         version: "0".to_owned(),

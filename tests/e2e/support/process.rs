@@ -59,6 +59,11 @@ impl Process {
         String::from_utf8_lossy(&std::fs::read(self.output.path().join(name)).unwrap()).into_owned()
     }
 
+    /// What it has printed so far.
+    pub fn printed(&self) -> String {
+        self.read("stdout")
+    }
+
     pub fn log(&self) -> String {
         self.read("stderr")
     }

@@ -18,7 +18,7 @@ use std::{
     time::Duration,
 };
 
-use nqueens_proto::work::{self, FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
+use nqueens_proto::work::{FailedUnit, HeldUnit, JobId, MAX_BATCH, Orders, Report, Subtotal, UnitId};
 use nqueens_solver::{Engine, Plan};
 
 /// While there is plenty left to count, subtotals wait this long for others to share their report.
@@ -46,7 +46,7 @@ pub enum Action {
 /// How a task ended.
 #[derive(Debug)]
 pub enum Outcome {
-    Counted { solutions: u128, elapsed: Duration, engine: Option<Engine> },
+    Counted { solutions: u128, elapsed: Duration, cpu_time: Duration, engine: Option<Engine> },
     Stopped,
     Failed(String),
 }
@@ -76,7 +76,6 @@ impl Task {
 struct LazyPlan {
     job: JobId,
     json: String,
-    checksum: u32,
     built: OnceLock<Result<Plan, String>>,
 }
 
@@ -205,12 +204,7 @@ impl Session {
         }
         for (job, json) in orders.plans {
             self.plans.retain(|plan| plan.job != job);
-            self.plans.push(Arc::new(LazyPlan {
-                job,
-                checksum: work::plan_checksum(&json),
-                json,
-                built: OnceLock::new(),
-            }));
+            self.plans.push(Arc::new(LazyPlan { job, json, built: OnceLock::new() }));
         }
         for lease in orders.leases {
             // A lease without a plan is not held, so the next report hands it back.
@@ -296,15 +290,9 @@ impl Session {
         self.last_busy = now;
         self.busy_time += now.saturating_sub(started);
         match outcome {
-            Outcome::Counted { solutions, elapsed, engine } => {
+            Outcome::Counted { solutions, elapsed, cpu_time, engine } => {
                 self.units_counted += 1;
-                self.finished.push(Subtotal {
-                    id,
-                    solutions,
-                    elapsed,
-                    engine,
-                    plan_checksum: Some(task.plan.checksum),
-                });
+                self.finished.push(Subtotal { id, solutions, elapsed, cpu_time: Some(cpu_time), engine });
             }
             Outcome::Failed(reason) => self.failed.push(FailedUnit { id, reason }),
             Outcome::Stopped if fate == Fate::Requeue => {

@@ -39,7 +39,7 @@ fn busy_session(units: u64) -> (Session, Task) {
 }
 
 fn counted() -> Outcome {
-    Outcome::Counted { solutions: 5, elapsed: ms(1), engine: Some(Engine::Join) }
+    Outcome::Counted { solutions: 5, elapsed: ms(1), cpu_time: ms(1), engine: Some(Engine::Join) }
 }
 
 #[test]

@@ -12,9 +12,11 @@ const CHECKS = {
 };
 const MOST_MACHINES = 20;
 
+const hasNotice = (job, ...codes) => job.notices.some((notice) => codes.includes(notice.code));
+
 /** What a card and a row have in common. */
 function fillJob(element, job) {
-  setBadge(field(element, "state"), job.barredMachines.length ? "in doubt" : format.enumName(job.state));
+  setBadge(field(element, "state"), hasNotice(job, "barred_machine", "disputed") ? "in doubt" : format.enumName(job.state));
   setFields(element, {
     problem: format.problem(job),
     label: job.label,
@@ -79,7 +81,7 @@ function fillMachine(row, work) {
 function fillEndedJob(rows, job, index) {
   // The newest job opens by itself. After that it is up to the reader.
   if (!rows.isConnected) rows.querySelector("details").open = index === 0;
-  const isPart = job.state === "JOB_STATE_SUCCEEDED" && !job.solutions;
+  const isPart = job.state === "JOB_STATE_SUCCEEDED" && hasNotice(job, "partial");
   const barred = job.barredMachines.join(", ");
   fillJob(rows, job);
   setFields(rows, {
@@ -90,7 +92,6 @@ function fillEndedJob(rows, job, index) {
     error: job.error,
   });
   setCount(field(rows, "solutions"), job.solutions);
-  field(rows, "solutions").classList.toggle("error", barred !== "");
 
   const machines = job.machines.slice(0, MOST_MACHINES);
   setList(rows.querySelector(".machines tbody"), "machine", machines, fillMachine);

@@ -18,6 +18,7 @@ use crate::{
 };
 
 /// Scratch memory. It is kept from one unit to the next, since a small unit is over before fresh pages would be mapped.
+/// It serves one back end only, because each leaves the lanes in its own state.
 #[derive(Default)]
 pub struct Workspace {
     scratch: Option<Box<Scratch>>,

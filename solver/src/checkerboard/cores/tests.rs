@@ -1,6 +1,6 @@
 //! Tests that need the inside of the engine: its limits, and tiles that no plan makes.
 
-use std::sync::atomic::AtomicBool;
+use std::{collections::HashMap, mem::{Discriminant, discriminant}, sync::atomic::AtomicBool};
 
 use rand::{SeedableRng, rngs::StdRng};
 
@@ -34,9 +34,11 @@ fn layouts(n: u32) -> impl Iterator<Item = Layout> {
     [Tiles::Second].into_iter().chain(folded).map(move |tiles| layout(tiles, n))
 }
 
+type Workspaces = HashMap<Discriminant<Backend>, Workspace>;
+
 /// Both engines must give the plain subtotal of the tile and its twin, on every tuned kernel, with each of the limits.
 /// Returns it.
-fn assert_all_agree(tile: Tile, limits: &[Limits], space: &mut Workspace) -> u128 {
+fn assert_all_agree(tile: Tile, limits: &[Limits], spaces: &mut Workspaces) -> u128 {
     let Tile { layout, class, .. } = tile;
     let twins = [
         layout.twins(0, tile.even_columns, &class.even_columns),
@@ -51,6 +53,7 @@ fn assert_all_agree(tile: Tile, limits: &[Limits], space: &mut Workspace) -> u12
             unit.tiles().map(|tile| join::subtotal(&join::Walk::new(simd, tile, &model, &GO_ON))).sum()
         }, continue);
         assert_eq!(joined.unwrap(), expected, "{kernel}, {subject}");
+        let space = spaces.entry(discriminant(&backend)).or_default();
         for (index, &limits) in limits.iter().enumerate() {
             let counted = dispatch_words!(backend.wordwise(), simd => subtotal(simd, unit, limits, space, &GO_ON));
             assert_eq!(counted.unwrap(), expected, "{kernel} with limits {index}, {subject}");
@@ -61,7 +64,7 @@ fn assert_all_agree(tile: Tile, limits: &[Limits], space: &mut Workspace) -> u12
 
 #[test]
 fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
-    let (mut random, mut space, mut nonempty) = (StdRng::seed_from_u64(1), Workspace::default(), 0);
+    let (mut random, mut spaces, mut nonempty) = (StdRng::seed_from_u64(1), Workspaces::new(), 0);
     for layout in (4..=20).flat_map(layouts) {
         let usual = Limits::usual(ByBytes(Portable), layout.board.n);
         let mut limits = [0.0, 10.0, 30.0, 1e9]
@@ -76,7 +79,7 @@ fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
         ]);
         for class in 0..layout.classes.len() {
             let tile = Tile::random(&layout, class, [3, 40, 19, 19], &mut random);
-            nonempty += usize::from(assert_all_agree(tile, &limits, &mut space) > 0);
+            nonempty += usize::from(assert_all_agree(tile, &limits, &mut spaces) > 0);
         }
     }
     assert!(nonempty >= 45, "only {nonempty} tiles had solutions");
@@ -84,7 +87,7 @@ fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
 
 #[test]
 fn agrees_with_plain_on_slivers_of_wide_boards() {
-    let (mut random, mut space) = (StdRng::seed_from_u64(2), Workspace::default());
+    let (mut random, mut spaces) = (StdRng::seed_from_u64(2), Workspaces::new());
     for layout in (23..=32).flat_map(layouts) {
         let (n, usual) = (layout.board.n, Limits::usual(ByBytes(Portable), layout.board.n));
         let balanced = layout.classes.iter().position(|class| class.odd_queens >= n / 4).unwrap();
@@ -97,7 +100,7 @@ fn agrees_with_plain_on_slivers_of_wide_boards() {
         for class in [balanced, balanced + 1] {
             let mut tiles = (0..8).map(|_| Tile::random(&layout, class, [2, 2, 2, 2], &mut random));
             assert!(
-                tiles.any(|tile| assert_all_agree(tile, &limits, &mut space) > 0),
+                tiles.any(|tile| assert_all_agree(tile, &limits, &mut spaces) > 0),
                 "no tile of class {class} of N={n} had solutions"
             );
         }
@@ -107,7 +110,7 @@ fn agrees_with_plain_on_slivers_of_wide_boards() {
 /// Counts the folded slabs of N = 16 whose even rows are a case, given their reverse and their complement. With
 /// `ties`, the even columns are only those of the top rank.
 fn assert_slabs_agree(is_case: impl Fn(u16, u16, u16) -> bool, ties: bool) {
-    let (layout, mut space, mut nonempty) = (layout(Tiles::Third, 16), Workspace::default(), 0);
+    let (layout, mut spaces, mut nonempty) = (layout(Tiles::Third, 16), Workspaces::new(), 0);
     for class in &layout.classes {
         let slabs = class.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).filter(|twins| {
             let own = twins[0].lines;
@@ -117,7 +120,7 @@ fn assert_slabs_agree(is_case: impl Fn(u16, u16, u16) -> bool, ties: bool) {
             let [odd_rows, all, odd_columns] = class.partners(&even_rows[0]);
             let untied = all.partition_point(|set| ties && set.standing.top < even_rows[0].standing.top);
             let tile = Tile { layout: &layout, class, even_rows, odd_rows, even_columns: &all[untied..], odd_columns };
-            nonempty += usize::from(assert_all_agree(tile, &[Limits::usual(ByBytes(Portable), 16)], &mut space) > 0);
+            nonempty += usize::from(assert_all_agree(tile, &[Limits::usual(ByBytes(Portable), 16)], &mut spaces) > 0);
         }
     }
     assert!(nonempty >= 2, "only {nonempty} slabs had solutions");
