@@ -75,11 +75,12 @@ pub trait Wordwise: Copy {
 /// Two bytes for each word of a list, in an order that only the back end knows.
 pub type Marks = [u64; LIST_ROOM / 4];
 
-/// Copies the words at the first `len` places, and some garbage after them.
+/// Copies the words at the first `len` places, and some garbage after them. `before` sees where each run will go.
 #[inline(always)]
-pub fn pick(list: &[u64; LIST_ROOM], places: &[u16], len: usize, to: &mut [u64]) {
+pub fn pick(list: &[u64; LIST_ROOM], places: &[u16], len: usize, to: &mut [u64], before: impl Fn(&[u64; PICKED])) {
     let places = &places.as_chunks::<PICKED>().0[..len.div_ceil(PICKED)];
     for (picked, places) in to.as_chunks_mut::<PICKED>().0[..places.len()].iter_mut().zip(places) {
+        before(picked);
         for (picked, &place) in picked.iter_mut().zip(places) {
             *picked = list[usize::from(place)];
         }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::simd::{
     Wordwise,
-    wordwise::{Aligned, COPIED, LIST_ROOM, MOST_MARKED, pick},
+    wordwise::{Aligned, COPIED, LIST_ROOM, MOST_MARKED, PICKED, pick},
 };
 
 /// The placements of one parent that leave a square free, without its queen.
@@ -102,7 +102,7 @@ impl Level {
             if count > free.len() {
                 return Err(Halt::TooLarge);
             }
-            pick(list, fitting, count, &mut placements[free.start..]);
+            pick(list, fitting, count, &mut placements[free.start..], |to| fetch_ahead(simd, to));
             free.start += count;
             self.made += count;
         }
@@ -134,9 +134,10 @@ impl Level {
             count += len;
         }
         to[count..][..MOST_MARKED].fill(0);
-        // These segments were written too long ago to be in L2. Or they are still to be written, which does no harm.
+        // These segments of the next list but one were written too long ago to be in L2. Or they are still to be
+        // written, which does no harm.
         let cold_rows = if self.is_kept { u16::MAX } else { far_rows };
-        for segment in lists.next().unwrap_or(&[]).iter().filter(|segment| cold_rows >> segment.row & 1 == 1) {
+        for segment in lists.nth(1).unwrap_or(&[]).iter().filter(|segment| cold_rows >> segment.row & 1 == 1) {
             for run in 0..usize::from(segment.len) / COPIED + 1 {
                 for line in 0..COPIED / 8 {
                     simd.prefetch(placements, segment.start as usize + run * COPIED + 8 * line);
@@ -145,4 +146,11 @@ impl Level {
         }
         Ok(count as u16)
     }
+}
+
+/// A zone's room has left the caches since it was last written, and a store waits for its line.
+#[inline(always)]
+fn fetch_ahead<W: Wordwise>(simd: W, run: &[u64; PICKED]) {
+    const WORDS_AHEAD: usize = 512;
+    (0..PICKED / 8).for_each(|line| simd.prefetch(run, WORDS_AHEAD + 8 * line));
 }

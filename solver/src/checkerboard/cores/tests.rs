@@ -1,6 +1,10 @@
 //! Tests that need the inside of the engine: its limits, and tiles that no plan makes.
 
-use std::{collections::HashMap, mem::{Discriminant, discriminant}, sync::atomic::AtomicBool};
+use std::{
+    collections::HashMap,
+    mem::{Discriminant, discriminant},
+    sync::atomic::AtomicBool,
+};
 
 use rand::{SeedableRng, rngs::StdRng};
 

@@ -252,7 +252,7 @@ impl Wordwise for Wide {
                     #[inline(always)]
                     |marks| intrinsics!(_mm512_cmpeq_epi8_mask(self.load(marks).0, _mm512_set1_epi8(lane as i8))),
                 );
-                pick(list, &**places, count.into(), to);
+                pick(list, &**places, count.into(), to, |_| ());
                 lengths[lane] = count.into();
             }
         }
