@@ -362,11 +362,11 @@ fn a_local_count_resumes_from_its_last_commit() {
 fn a_reader_of_a_local_count_keeps_its_view_and_puts_checkpoints_off() {
     let (dir, workload) = (tempdir().unwrap(), Workload::unpublished(2000, ms(1)));
     let log_bytes = || dir.path().join(LOG_FILE).metadata().map_or(0, |log| log.len());
-    let mut job = LocalJob::open(dir.path(), &workload.plan).unwrap();
+    let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
     let id = job.id();
     let count_one = |job: &mut LocalJob| {
         let unit = job.remaining().next().expect("the log never grew long");
-        job.record(unit, (workload.subtotal)(unit), ms(1));
+        job.record(unit, (workload.subtotal)(unit), ms(1), Engine::Prefix);
         job.commit().unwrap();
     };
     let units_in = |reader: StoreReader| reader.export(&id).unwrap().flat_map(|batch| batch.unwrap().units).count();
@@ -384,7 +384,7 @@ fn a_reader_of_a_local_count_keeps_its_view_and_puts_checkpoints_off() {
     count_one(&mut job);
     drop(job);
     assert_eq!(units_in(reader) as u64, done);
-    assert_eq!(LocalJob::open(dir.path(), &workload.plan).unwrap().units_done(), done + 1);
+    assert_eq!(LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap().units_done(), done + 1);
     assert_eq!(log_bytes(), 0);
 }
 
