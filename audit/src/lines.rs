@@ -17,7 +17,7 @@ pub struct Lines<R> {
 /// The lines from the start of the file.
 pub fn lines(file: &mut (impl Read + Seek)) -> io::Result<Lines<impl BufRead>> {
     file.rewind()?;
-    Ok(Lines { source: text::decode(BufReader::with_capacity(64 << 10, file))?, line: String::new(), number: 0 })
+    Ok(Lines { source: BufReader::new(text::decode(file)), line: String::new(), number: 0 })
 }
 
 impl<R: BufRead> Lines<R> {

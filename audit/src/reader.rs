@@ -156,6 +156,7 @@ fn hint(mut file: impl Read + Seek) -> anyhow::Result<String> {
     let mut lines = lines(&mut file)?;
     while let Some((number, line)) = lines.next()? {
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(line) {
+            nqueens_lib::text::check(line)?;
             return Ok(format!("; line {number} is not one JSON object ({})", cause(&error)));
         }
     }

@@ -5,7 +5,7 @@ use nqueens_lib::board::{self, Board};
 use nqueens_lib::text;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = text::read(bytes, board::MAX_FILE_BYTES).unwrap();
+    let Ok(text) = text::read(bytes, board::MAX_FILE_BYTES) else { return };
     let Ok(read) = Board::parse(&text) else { return };
     let problem = read.problem();
     if problem.n() > 0 {

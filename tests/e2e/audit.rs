@@ -160,6 +160,7 @@ fn a_recount_takes_an_engine_that_did_not_count_the_unit() {
 fn what_is_no_audit_file_is_bad_input() {
     run("verify no-such-file").fails(2, &["no-such-file"]);
     run("verify /dev/zero").fails(2, &["too long"]);
+    run_with_input("verify -", &utf16(PREFIX)[2..]).fails(2, &["byte-order mark"]);
     run_with_input("verify -", "").fails(2, &["not an audit file"]);
     run_with_input("verify -", edit(PREFIX, |lines| drop(lines.remove(0)))).fails(2, &["header"]);
     run_with_input("verify -", edit(PREFIX, |lines| lines[0]["version"] = json!(2))).fails(2, &["version 2", "newer"]);

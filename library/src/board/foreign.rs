@@ -3,18 +3,6 @@
 use super::symbols::Symbols;
 use super::{BoardError, lists};
 
-/// Bytes that are no UTF-8 have become U+FFFD.
-pub fn binary(text: &str) -> Option<&'static str> {
-    let starts = [
-        ("PK\u{3}\u{4}", "a zip archive or a spreadsheet's own file, not a text file (unpack it, or save it as CSV)"),
-        ("\u{1f}\u{fffd}", "a gzip archive, not a text file (unpack it)"),
-        ("\u{fffd}PNG", "a picture, not a text file"),
-        ("%PDF-", "a PDF, not a text file"),
-    ];
-    let named = starts.into_iter().find(|(start, _)| text.starts_with(start)).map(|(_, name)| name);
-    named.or(text.contains('\0').then_some("binary data, not a text file"))
-}
-
 /// Formats with a mark of their own.
 pub fn text(text: &str, symbols: &Symbols) -> Option<&'static str> {
     let has_line =

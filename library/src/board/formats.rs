@@ -7,9 +7,6 @@ use super::grid::Role;
 use super::{Board, BoardError, ReadOptions, fen, foreign, grid, json, lists, param};
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
-    if let Some(looks_like) = foreign::binary(text) {
-        return Err(BoardError::Foreign { looks_like });
-    }
     let board = read_text(text, options);
     grid::doubt_spaces(text, options, &board).map_or(board, Err)
 }

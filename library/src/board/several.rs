@@ -4,12 +4,12 @@
 //! titles. If no grid follows them, each stands alone, so a line that is no board gets an error of its own.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use nqueens_solver::{MAX_N, Problem};
 
 use super::grid::{self, Role};
-use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, foreign, formats, lists, param};
+use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, formats, lists, param};
 use crate::text::{self, Decoded, excerpt};
 
 /// More lines than this are no titles.
@@ -29,7 +29,7 @@ pub struct Entry {
 
 /// The boards of a stream, in any mix of formats. A number alone is the empty board of that size.
 pub struct Boards<R> {
-    source: Decoded<R>,
+    source: BufReader<Decoded<R>>,
     options: ReadOptions,
     /// Read, and not yet part of an entry.
     ahead: VecDeque<Line>,
@@ -123,7 +123,9 @@ impl Board {
 impl<R: BufRead> Boards<R> {
     /// Starts to read `source`, which may be in any encoding that [`text::decode`] takes.
     pub fn new(source: R, options: ReadOptions) -> io::Result<Self> {
-        let source = text::decode(source)?;
+        let mut source = BufReader::new(text::decode(source));
+        // A source that cannot be read at all fails here, and not as an item.
+        source.fill_buf()?;
         Ok(Boards { source, options, ahead: VecDeque::new(), bytes_ahead: 0, lines_behind: 0, has_failed: false })
     }
 
@@ -136,9 +138,7 @@ impl<R: BufRead> Boards<R> {
             }
             // Files that were joined keep their byte-order marks.
             let text = String::from_utf8_lossy(&bytes).trim_end_matches('\n').trim_start_matches('\u{feff}').to_owned();
-            if let Some(looks_like) = foreign::binary(&text).filter(|_| self.lines_behind + self.ahead.len() == 0) {
-                return Err(io::Error::new(io::ErrorKind::InvalidData, BoardError::Foreign { looks_like }));
-            }
+            text::check(&text)?;
             self.bytes_ahead += text.len() + 1;
             if self.bytes_ahead.max(bytes.len()) >= MAX_FILE_BYTES {
                 let (line, most) = (self.lines_behind + 1, MAX_FILE_BYTES / 1024);

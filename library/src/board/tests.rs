@@ -214,7 +214,6 @@ fn other_files_are_told_what_they_look_like() {
         ("letting n = 8", "without init"),
         ("Dear all,\nthe board is attached.", "text with no board"),
         ("4,8,16\n16,14,8\n18,8,4,4", "table of numbers"),
-        ("\u{1f}\u{fffd}\u{8}\0", "gzip"),
     ] {
         let error = read(text, "").expect_err(text);
         assert!(error.contains(message) && error.contains("FEN, a list of squares"), "{text:?}: {error}");
@@ -343,8 +342,8 @@ fn lists_of_squares_are_parted_alike_in_a_file_and_in_a_stream() {
 
 #[test]
 fn a_stream_that_is_no_text_is_one_error_and_no_board() {
-    let entries: Vec<_> = Boards::new(&b"%PDF-1.4\n8\nendobj\n"[..], options("")).unwrap().collect();
-    assert!(matches!(&entries[..], [Err(error)] if error.to_string().contains("a PDF")), "{entries:?}");
+    let entries: Vec<_> = Boards::new(&b"%PDF-1.4\nstream\0\n8\nendobj\n"[..], options("")).unwrap().collect();
+    assert!(matches!(&entries[..], [Err(error)] if error.to_string().contains("not a text file")), "{entries:?}");
 }
 
 #[test]
