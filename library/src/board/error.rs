@@ -14,8 +14,11 @@ const FORMATS: &str = "a board is a grid of Q, . and x, a CSPLib .param instance
 pub enum BoardError {
     #[error("it holds no board; {FORMATS}")]
     NoRows,
-    #[error("it looks like {looks_like}; {FORMATS}")]
-    Foreign { looks_like: &'static str },
+    #[error(
+        "it looks like a list of coordinates, which could count from 0 or from 1, and be queens or blocked squares; \
+         {FORMATS}"
+    )]
+    Coordinates,
     #[error("it looks like {format}, but {reason}")]
     Malformed { format: &'static str, reason: String },
     #[error("it is ambiguous: {cause}; {remedy}")]

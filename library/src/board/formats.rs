@@ -3,8 +3,7 @@
 //! A grid may have any title, so no other format is told by its looks alone: whatever reads as a grid is one. If it
 //! does not, the message comes from the format that it looks like.
 
-use super::grid::Role;
-use super::{Board, BoardError, ReadOptions, fen, foreign, grid, json, lists, param};
+use super::{Board, BoardError, ReadOptions, fen, grid, json, lists, pairs, param};
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
     let board = read_text(text, options);
@@ -20,41 +19,50 @@ fn read_text(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
 }
 
 fn read_other(text: &str, options: &ReadOptions, grid_error: BoardError) -> Result<Board, BoardError> {
-    let is_content = |line: &str| !is_filler(line) || grid::has_marks(line, &options.symbols);
-    let lines: Vec<(usize, &str)> = (1..).zip(text.lines()).filter(|(_, line)| is_content(line)).collect();
-    let content = lines.iter().map(|&(_, line)| line).collect::<Vec<_>>().join("\n");
     // The one solution of N=0 has no columns. Without that N, an empty file is far more often an accident.
     if text.trim().is_empty() && options.n == Some(0) {
         return lists::board_of_columns(&[]);
     }
-    if let Some(error) = foreign::cases(&content) {
+    let (mut lines, mut has_rows) = (Vec::new(), false);
+    for (number, line) in (1..).zip(text.lines()) {
+        let is_row = grid::has_marks(line, &options.symbols);
+        has_rows |= is_row;
+        if is_row || !is_filler(line) {
+            lines.push((number, line));
+        }
+    }
+    let content = lines.iter().map(|&(_, line)| line).collect::<Vec<_>>().join("\n");
+    if let Some(error) = pairs::cases(&content) {
         return Err(error);
     }
-    if let Some(looks_like) = foreign::text(&content, &options.symbols) {
-        return Err(BoardError::Foreign { looks_like });
+    if !has_rows && pairs::are_coordinates(&content) {
+        return Err(BoardError::Coordinates);
     }
-    if let Some(board) = read_notation(&content, options) {
-        return board;
+    match read_notation(&content, options) {
+        Some(board) => board,
+        None if has_rows => Err(grid_error),
+        None => Err(refusal(&lines, options, grid_error)),
     }
+}
+
+/// Why these numbered lines are no board together. Some may be boards by themselves.
+fn refusal(lines: &[(usize, &str)], options: &ReadOptions, grid_error: BoardError) -> BoardError {
     let is_board = |line: &str| {
         matches!(
             read_notation(line, options),
             Some(Ok(_) | Err(BoardError::SizeMissing | BoardError::Ambiguous { .. }))
         )
     };
-    let mut whole = lines.iter().filter(|(_, line)| is_board(line)).map(|&(number, _)| number);
-    match (whole.next(), whole.next(), lines.iter().find(|(_, line)| !is_board(line))) {
-        _ if lines.iter().any(|(_, line)| grid::has_marks(line, &options.symbols)) => Err(grid_error),
-        (Some(_), Some(line), _) => Err(BoardError::SeveralBoards { line }),
-        _ if grid_error == BoardError::NoRows
-            && lines.len() > 1
-            && lines.iter().all(|(_, line)| lists::size(line).is_some()) =>
-        {
-            Err(BoardError::SeveralBoards { line: lines[1].0 })
-        }
-        (Some(board_line), None, Some(&(line, _))) => Err(BoardError::StrayText { board_line, line }),
-        _ if lines.iter().any(|(_, line)| grid::role(line, &options.symbols) == Role::EmptyRow) => Err(grid_error),
-        _ => Err(foreign::loose(&content).map_or(grid_error, |looks_like| BoardError::Foreign { looks_like })),
+    let (mut boards, mut others) = (Vec::new(), Vec::new());
+    for &(number, line) in lines {
+        if is_board(line) { boards.push(number) } else { others.push(number) }
+    }
+    let are_sizes = grid_error == BoardError::NoRows && lines.iter().all(|(_, line)| lists::size(line).is_some());
+    match (&boards[..], &others[..]) {
+        (&[_, line, ..], _) => BoardError::SeveralBoards { line },
+        _ if are_sizes && lines.len() > 1 => BoardError::SeveralBoards { line: lines[1].0 },
+        (&[board_line], &[line, ..]) => BoardError::StrayText { board_line, line },
+        _ => grid_error,
     }
 }
 

@@ -6,11 +6,11 @@
 mod doubts;
 mod error;
 mod fen;
-mod foreign;
 mod formats;
 mod grid;
 mod json;
 mod lists;
+mod pairs;
 mod param;
 mod several;
 mod symbols;

@@ -113,7 +113,7 @@ impl Board {
             Ok(_) => text.lines().all(is_of_list) && matches!(are_read().collect::<Vec<_>>()[..], [true, _, ..]),
             Err(BoardError::Ambiguous { .. }) => false,
             Err(BoardError::SeveralBoards { .. }) => true,
-            Err(BoardError::Foreign { .. } | BoardError::NoRows) => are_read().any(|is_read| is_read),
+            Err(BoardError::Coordinates | BoardError::NoRows) => are_read().any(|is_read| is_read),
             Err(_) => are_read().nth(1).is_some(),
         };
         (!holds_several).then_some(board)

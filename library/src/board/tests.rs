@@ -199,21 +199,20 @@ fn a_number_of_cases_is_no_board() {
 }
 
 #[test]
-fn other_files_are_told_what_they_look_like() {
+fn other_files_are_refused_with_the_formats_that_are_read() {
     for (text, message) in [
         ("8 3\n0 3\n3 1\n6 6\n0 0", "list of coordinates"),
         ("row,column\n0,3\n3,1", "list of coordinates"),
         ("8\n0 3\n3 1", "list of coordinates"),
         ("3 1", "list of coordinates"),
         ("[(0, 2), (3, 1)]", "list of coordinates"),
-        ("c queens\np cnf 4 2\n1 2 0", "DIMACS"),
-        ("row(1..8).\nblock(1,2).", "logic program"),
-        ("[Event \"Casual\"]\n\n1. e4 e5", "PGN"),
-        ("<svg>\n</svg>", "XML"),
-        ("language ESSENCE' 1.0\ngiven n : int(1..)\nfind m : bool", "constraint model"),
-        ("letting n = 8", "without init"),
-        ("Dear all,\nthe board is attached.", "text with no board"),
-        ("4,8,16\n16,14,8\n18,8,4,4", "table of numbers"),
+        ("c queens\np cnf 4 2\n1 -2 0\n-3 4 1 0", "holds no board"),
+        ("row(1..8).\nblock(1,12).", "holds no board"),
+        ("<svg>\n</svg>", "holds no board"),
+        ("language ESSENCE' 1.0\ngiven n : int(1..)\nfind m : bool", "holds no board"),
+        ("letting n = 8", "holds no board"),
+        ("Dear all,\nthe board is attached.", "holds no board"),
+        ("4,8,16\n16,14,8\n18,8,4,4", "holds no board"),
     ] {
         let error = read(text, "").expect_err(text);
         assert!(error.contains(message) && error.contains("FEN, a list of squares"), "{text:?}: {error}");

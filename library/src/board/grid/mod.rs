@@ -252,8 +252,9 @@ impl Parts {
             }
             Err(BoardError::SizeDiffers { .. }) => titles.find(|title| title.resembles_row()),
             Err(BoardError::NoRows) => {
-                let last = self.titles.last()?;
-                titles.find(|title| title.length == last.length)
+                // Lines of one length may be a grid in other symbols.
+                let alike = self.titles.windows(2).rfind(|pair| pair[0].length == pair[1].length)?;
+                titles.find(|title| title.length == alike[0].length)
             }
             Err(_) => None,
         }
