@@ -1,8 +1,8 @@
 //! What one line of a board file is, judged alone.
 
-use super::row::Row;
+use super::row::{Row, Symbol, Token};
 use crate::board::BoardError;
-use crate::board::symbols::{Cell, Symbols};
+use crate::board::symbols::Symbols;
 
 /// How spaces are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,26 +33,15 @@ pub struct Text {
     /// What is wrong with it, if it was meant as a row.
     pub error: BoardError,
     /// How many of its characters are squares.
-    pub squares: usize,
+    squares: usize,
     /// How many of its characters are not separators.
     pub length: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Symbol {
-    Cell(Cell),
-    Separator(char),
-    /// A rank label, unless it stands among the cells.
-    Number {
-        value: u64,
-        first_digit: char,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub struct Token {
-    pub symbol: Symbol,
-    pub column: usize,
+impl Text {
+    pub fn resembles_row(&self) -> bool {
+        self.squares * 2 >= self.length
+    }
 }
 
 pub fn classify(text: &str, line: usize, spaces: Spaces, symbols: &Symbols) -> Line {

@@ -387,9 +387,3 @@ impl Parts {
         BoardError::NotSquare { rows: n, width, first_line, last_line, hint }
     }
 }
-
-impl Text {
-    fn resembles_row(&self) -> bool {
-        self.squares * 2 >= self.length
-    }
-}

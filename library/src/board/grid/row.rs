@@ -1,8 +1,24 @@
 //! A row: its rank labels, and its cells.
 
-use super::line::{Symbol, Token};
 use crate::board::BoardError;
 use crate::board::symbols::Cell;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Symbol {
+    Cell(Cell),
+    Separator(char),
+    /// A rank label, unless it stands among the cells.
+    Number {
+        value: u64,
+        first_digit: char,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub symbol: Symbol,
+    pub column: usize,
+}
 
 #[derive(Clone, Copy)]
 pub struct Label {
