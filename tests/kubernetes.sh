@@ -135,7 +135,8 @@ expect "the machines" node-7 "$(machines)"
 
 step "the service's ports take no token in the clear"
 if beside_coordinator health >/dev/null 2>&1; then fail "the coordinator answers in plain text"; fi
-expect_in "the status port" "speaks TLS" "$(beside_coordinator health --coordinator 127.0.0.1:8080 2>&1)"
+# Only a TLS handshake can answer that the port has no gRPC.
+expect_in "the status port" NoApplicationProtocol "$(client health --coordinator 127.0.0.1:8080 2>&1)"
 
 step "a backup streams out of the pod"
 mkdir "$scratch/backup"

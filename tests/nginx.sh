@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Clients and workers behind a real nginx: errors name the proxy, and a job rides out every restart.
+# Clients and workers behind a real nginx: errors give the proxy's status, and a job rides out every restart.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 need "$NQUEENS" jq nginx openssl
@@ -59,13 +59,12 @@ start_backend() {
     eventually client health --coordinator "$backend"
 }
 
-# expect_error PART ARGUMENT...: the command fails, and says that in place of the protocol's jargon.
+# expect_error PART ARGUMENT...: the command fails, and says that.
 expect_error() {
     local output status=0
     output=$(client "${@:2}" 2>&1) || status=$?
     expect "the exit status of ${*:2}" 1 $status
     expect_in "the error of ${*:2}" "$1" "$output"
-    [[ $output != *"compression flag"* && $output != *grpc-status* ]] || fail "jargon in: $output"
 }
 
 # turned_away STATUS: the watcher and the worker both come back after getting that answer.
@@ -78,10 +77,10 @@ turned_away() {
 
 step "a proxy without its coordinator"
 proxy "grpc_pass $backend;"
-expect_error "HTTP 502: the coordinator behind it is down" jobs
-expect_error "HTTP 502" health "${over_tls[@]}"
-expect_error "speaks TLS" jobs --coordinator "$encrypted"
-expect_error "does not speak TLS" jobs --coordinator "https://$plain" --tls-ca "$scratch/proxy.pem"
+expect_error "502 Bad Gateway" jobs
+expect_error "502 Bad Gateway" health "${over_tls[@]}"
+expect_error "--tls- flags" jobs --coordinator "$encrypted"
+expect_error "--tls- flags" jobs --coordinator "https://$plain" --tls-ca "$scratch/proxy.pem"
 
 step "a job through the proxy"
 start_backend
@@ -103,8 +102,8 @@ for answer in "return 404;" 'error_page 404 /empty; return 404; } location = /em
     step "the proxy restarts, and has no route for a while"
     proxy "$answer"
     : >"$scratch/access.log"
-    expect_error "HTTP 404: it has no route" jobs
-    expect_error "HTTP 404" bar some-machine
+    expect_error " 404" jobs
+    expect_error " 404" bar some-machine
     eventually turned_away 404
     proxy "grpc_pass $backend;"
     expect_progress

@@ -14,10 +14,7 @@ use tonic::{
     transport::{self, Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
 };
 
-use crate::{
-    Reload, Token,
-    outage::{self, root_cause},
-};
+use crate::{Reload, Token, outage::chain};
 
 const DEFAULT_PORT: u16 = 50051;
 /// For the TCP handshake, and again for that of TLS.
@@ -138,31 +135,8 @@ impl Remote {
     pub async fn connect(&self) -> Result<Connection, ConnectError> {
         match self.endpoint().connect().await {
             Ok(channel) => Ok(InterceptedService::new(channel, self.authorization.clone())),
-            Err(error) => Err(ConnectError { url: self.to_string(), cause: outage::diagnose(&error) }),
+            Err(error) => Err(ConnectError { url: self.to_string(), cause: chain(&error) }),
         }
-    }
-
-    /// As [`describe`](crate::describe), but if a plain connection broke, this finds out what listens there.
-    ///
-    /// That takes a connection of its own, and may block for a second or two.
-    pub fn explain(&self, status: &Status) -> String {
-        let (uri, cause) = (&self.uri, outage::describe(status));
-        if !outage::was_hung_up_on(status) {
-            cause
-        } else if uri.scheme_str() == Some("https") {
-            // A client's certificate is refused after its side of the handshake is done, so the reason is often lost.
-            format!(
-                "{cause}; if it demands a client certificate, pass one that it trusts with --tls-cert and --tls-key"
-            )
-        } else {
-            outage::probe(host(uri), uri.port_u16().unwrap_or(80)).map_or(cause, str::to_owned)
-        }
-    }
-
-    /// Whether a call broke on a port that does not speak plain gRPC, and so had no effect. It may block likewise.
-    #[doc(hidden)]
-    pub fn is_wrong_port(&self, status: &Status) -> bool {
-        outage::is_wrong_port(&self.explain(status))
     }
 }
 
@@ -209,7 +183,7 @@ fn with_tls(endpoint: Endpoint, tls: ClientTls) -> Result<Endpoint, RemoteError>
     if let Some(identity) = tls.identity {
         config = config.identity(transport::Identity::from_pem(identity.certificate, identity.key));
     }
-    endpoint.tls_config(config).map_err(|error| RemoteError::Tls(root_cause(&error)))
+    endpoint.tls_config(config).map_err(|error| RemoteError::Tls(chain(&error)))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Calls to the coordinator. Each has a time limit, and a failed one gives the error that a user should see.
 
+use std::error::Error;
 use std::time::Duration;
 
 use anyhow::anyhow;
@@ -21,6 +22,9 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long a stream may stall. A proxy answers our pings itself, so they do not show a frozen coordinator behind it.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 const PAGE_SIZE: u32 = 1000;
+/// The errors of TCP, TLS and HTTP/2 do not say which setting is wrong.
+const WHAT_TO_CHECK: &str =
+    "check that it is running, that this is its --listen port, and that the --tls- flags suit it";
 
 pub type Service = JobServiceClient<Connection>;
 
@@ -38,12 +42,13 @@ impl Client {
     }
 
     pub(super) async fn connect_unchecked(remote: &Remote) -> anyhow::Result<Client> {
-        Ok(Client { remote: remote.clone(), connection: remote.connect().await? })
+        Ok(Client { remote: remote.clone(), connection: connect(remote).await? })
     }
 
     pub(super) async fn check_version(&self) -> Result<(), Status> {
         let version = match reply(InfoServiceClient::new(self.connection.clone()).get_info(GetInfoRequest {})).await {
-            Err(status) if status.code() == Code::Unimplemented && !nqueens_proto::is_transient(&status) => None,
+            // A coordinator that lacks the service gives no reason. A proxy that lacks the route does.
+            Err(status) if status.code() == Code::Unimplemented && status.message().is_empty() => None,
             info => Some(info?.version),
         };
         check_coordinator(version.as_deref()).map_err(Status::failed_precondition)
@@ -105,6 +110,10 @@ impl Client {
     }
 }
 
+pub async fn connect(remote: &Remote) -> anyhow::Result<Connection> {
+    remote.connect().await.map_err(|error| anyhow!("{error}; {WHAT_TO_CHECK}"))
+}
+
 /// `page` takes a page token, and returns the items and the next token.
 async fn all_pages<T>(page: impl AsyncFn(String) -> anyhow::Result<(Vec<T>, String)>) -> anyhow::Result<Vec<T>> {
     let (mut all, mut token) = (Vec::new(), String::new());
@@ -131,14 +140,15 @@ async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, Statu
 
 /// The error for a call that failed, with its exit status.
 pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
-    let cause = remote.explain(status);
+    let cause = nqueens_proto::describe(status);
     match status.code() {
+        _ if status.source().is_some() => anyhow!("cannot reach the coordinator at {remote}: {cause}; {WHAT_TO_CHECK}"),
         _ if nqueens_proto::is_transient(status) => anyhow!("cannot reach the coordinator at {remote}: {cause}"),
         Code::InvalidArgument | Code::NotFound => bad_input(anyhow!(cause)),
         Code::Unauthenticated | Code::PermissionDenied => {
             anyhow!("{remote} refused the call: {cause} (pass the client token with --token-file or NQUEENS_TOKEN)")
         }
-        Code::Unimplemented => anyhow!("{remote} is not an nqueens coordinator"),
+        Code::Unimplemented => anyhow!("{remote} is not an nqueens coordinator, or has no route to one: {cause}"),
         _ => anyhow!(cause),
     }
 }

@@ -6,7 +6,7 @@ pub mod job_id;
 mod submit;
 pub mod watch;
 
-pub use call::{Client, error, reply};
+pub use call::{Client, connect, error, reply};
 use nqueens_proto::Remote;
 pub use submit::submit;
 

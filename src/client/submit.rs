@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use nqueens_proto::v1::{Job, SubmitJobRequest};
-use nqueens_proto::{Remote, is_transient};
+use nqueens_proto::{Remote, is_transient, may_pass};
 
 use super::call::{Client, error, reply};
 
@@ -17,30 +17,29 @@ pub async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::R
         request.request_id = format!("{:032x}", rand::random::<u128>());
     }
     let client = Client::connect_unchecked(remote).await?;
-    let (mut retries, mut was_sent) = (RETRIES.into_iter(), false);
+    let (mut retries, mut may_exist) = (RETRIES.into_iter(), false);
     loop {
         // Asked before every attempt, because what answers after an outage may be another release.
         let status = match client.check_version().await {
             Ok(()) => match reply(client.job_service().submit_job(request.clone())).await {
                 Ok(job) => return Ok(job),
                 Err(status) => {
-                    was_sent = true;
+                    may_exist |= is_transient(&status);
                     status
                 }
             },
             Err(status) => status,
         };
         match retries.next() {
-            _ if !is_transient(&status) => return Err(error(remote, &status)),
-            Some(pause) => tokio::time::sleep(pause).await,
-            None if !was_sent || remote.is_wrong_port(&status) => return Err(error(remote, &status)),
-            None => {
+            Some(pause) if is_transient(&status) => tokio::time::sleep(pause).await,
+            _ if may_exist && may_pass(&status) => {
                 bail!(
                     "{}; the job may exist, so retry with --request-id {}",
                     error(remote, &status),
                     request.request_id
                 )
             }
+            _ => return Err(error(remote, &status)),
         }
     }
 }

@@ -38,7 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         None => args.connection.remote()?,
     };
     let status = client::block_on(async {
-        let mut health = HealthClient::new(remote.connect().await?);
+        let mut health = HealthClient::new(client::connect(&remote).await?);
         let reply = client::reply(health.check(HealthCheckRequest::default())).await;
         Ok(reply.map_err(|status| client::error(&remote, &status))?.status())
     })?;

@@ -1,4 +1,4 @@
-//! A client aimed at the wrong thing names the mistake, and never hangs. tests/nginx.sh does the same behind a proxy.
+//! A client aimed at the wrong thing says what to check, and never hangs. tests/nginx.sh does the same behind a proxy.
 
 use std::net::TcpListener;
 
@@ -13,23 +13,23 @@ use tonic::{Request, Response, Status, Streaming};
 use crate::support::{Cluster, FakeWorker, dead_address, hello, run, start};
 
 #[test]
-fn the_status_pages_port_is_told_from_the_coordinators() {
+fn the_status_pages_port_is_no_coordinator() {
     let cluster = Cluster::start("--http-listen 127.0.0.1:0 --log-format json");
     let listening: Value = serde_json::from_str(&cluster.coordinator.logged("listening")).unwrap();
     let page = listening["http"].as_str().unwrap();
     for command in ["jobs", "health", "submit 8", "wait 0123456789abcdef"] {
         let outcome = run(&format!("{command} --coordinator {page}"));
-        outcome.fails(1, &["status page", "--listen"]);
+        outcome.fails(1, &[page, "--listen"]);
         assert!(!outcome.stderr.contains("may exist"), "{outcome:#?}");
     }
-    start(&format!("worker --threads 1 --coordinator {page}")).logged("status page");
+    start(&format!("worker --threads 1 --coordinator {page}")).logged("no connection");
 }
 
 #[test]
-fn https_to_a_plain_port_is_named() {
+fn https_to_a_plain_port_points_to_the_flags() {
     let cluster = Cluster::start("");
     let outcome = run(&format!("jobs --coordinator {} --tls-ca {}", cluster.address, any_certificate(&cluster)));
-    outcome.fails(1, &["does not speak TLS", "http://"]);
+    outcome.fails(1, &["https://", "--tls-"]);
 }
 
 fn any_certificate(cluster: &Cluster) -> String {
@@ -50,16 +50,16 @@ fn a_frozen_coordinator_hangs_no_command() {
     let mut encrypted = commands.map(|command| cluster.spawn(&format!("{command} {tls}")));
     let mut plain = cluster.spawn("status 0123456789abcdef");
     cluster.run("submit 8 --wait --timeout 200ms").fails(1, &["timed out"]);
-    encrypted.iter_mut().for_each(|client| client.finish().fails(1, &["handshake", "frozen"]));
-    plain.finish().fails(1, &["frozen"]);
+    encrypted.iter_mut().for_each(|client| client.finish().fails(1, &["handshake timeout"]));
+    plain.finish().fails(1, &["cannot reach"]);
 }
 
 #[test]
-fn a_port_that_hangs_up_at_once_is_named() {
+fn a_port_that_hangs_up_at_once_is_an_outage() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || listener.incoming().for_each(drop));
-    run(&format!("jobs --coordinator {address}")).fails(1, &["hangs up", "ulimit -n"]);
+    run(&format!("jobs --coordinator {address}")).fails(1, &["cannot reach", "--listen"]);
 }
 
 /// What a coordinator of version 0.1.0 says before it is asked for any work.

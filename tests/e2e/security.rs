@@ -89,11 +89,9 @@ fn tls_checks_the_coordinator() {
     let (ours, other) = (Authority::new("ours"), Authority::new("other"));
     let cluster = Cluster::start(&ours.issue("127.0.0.1"));
     let trust = format!("--tls-ca {}", ours.certificate);
-    cluster.run("health").fails(1, &[&cluster.address, "speaks TLS", "https://"]);
-    cluster.run(&format!("health --tls-ca {}", other.certificate)).fails(1, &["certificate", "--tls-ca"]);
-    cluster
-        .run(&format!("health {trust} --tls-server-name impostor.test"))
-        .fails(1, &["impostor.test", "--tls-server-name"]);
+    cluster.run("health").fails(1, &[&cluster.address, "--tls-"]);
+    cluster.run(&format!("health --tls-ca {}", other.certificate)).fails(1, &["UnknownIssuer", "--tls-"]);
+    cluster.run(&format!("health {trust} --tls-server-name impostor.test")).fails(1, &["impostor.test", "--tls-"]);
     let _worker = cluster.worker(&trust);
     assert_eq!(cluster.submit(&format!("9 --wait {trust}")), "352");
 }
@@ -103,7 +101,7 @@ fn client_certificates_keep_strangers_out() {
     let (ours, other) = (Authority::new("ours"), Authority::new("other"));
     let cluster = Cluster::start(&format!("{} --tls-client-ca {}", ours.issue("127.0.0.1"), ours.certificate));
     let trust = format!("--tls-ca {}", ours.certificate);
-    cluster.run(&format!("jobs {trust}")).fails(1, &[&cluster.address, "--tls-cert"]);
+    cluster.run(&format!("jobs {trust}")).fails(1, &[&cluster.address, "--tls-"]);
     cluster.run(&format!("jobs {trust} {}", other.issue("stranger"))).fails(1, &[&cluster.address]);
     let member = format!("{trust} {}", ours.issue("member"));
     let _worker = cluster.worker(&member);
@@ -127,7 +125,7 @@ fn an_expired_certificate_fails_no_probe_and_its_renewal_needs_no_restart() {
     let probes = listening.split_whitespace().find_map(|field| field.strip_prefix("probes=")).unwrap();
     assert_eq!(cluster.run(&format!("health --probe {probes} {trust}")).ok(), "SERVING");
     run(&format!("jobs --coordinator {probes}")).fails(1, &[]);
-    cluster.run(&format!("jobs {trust}")).fails(1, &["expired", "renewed"]);
+    cluster.run(&format!("jobs {trust}")).fails(1, &["expired"]);
     let worker = cluster.worker(&trust);
     worker.logged("expired");
 

@@ -10,7 +10,6 @@ use nqueens_proto::{
 };
 use tokio::{
     sync::mpsc,
-    task::spawn_blocking,
     time::{sleep, timeout},
 };
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -30,22 +29,18 @@ pub(crate) async fn maintain(
     shared: &SharedSession,
     leaving: &CancellationToken,
 ) -> Result<(), WorkerError> {
-    let (mut backoff, mut last_cause, mut was_ever_answered) = (Backoff::default(), String::new(), false);
+    let (mut backoff, mut last_cause) = (Backoff::default(), String::new());
     loop {
         let mut was_answered = false;
         let ending = converse(remote, hello, shared, leaving, &mut was_answered).await;
         shared.update(|session, _| session.on_disconnected());
         let Err(status) = ending else { return Ok(()) };
-        let mut cause = describe(&status);
+        let cause = describe(&status);
         if !may_pass(&status) {
             return Err(WorkerError::Refused { url: remote.to_string(), reason: cause });
         }
         if was_answered {
-            (backoff, was_ever_answered) = (Backoff::default(), true);
-        } else if !was_ever_answered {
-            // The address itself may be wrong.
-            let remote = remote.clone();
-            cause = spawn_blocking(move || remote.explain(&status)).await.unwrap_or(cause);
+            backoff = Backoff::default();
         }
         if was_answered || cause != last_cause {
             warn!(cause, "no connection to the coordinator; retrying");
