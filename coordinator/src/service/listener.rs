@@ -11,8 +11,9 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
     sync::{OwnedSemaphorePermit, mpsc},
-    time::{Instant, Sleep, sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
+use tokio_io_timeout::TimeoutReader;
 use tokio_rustls::server::TlsStream;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::{either::Either, sync::CancellationToken};
@@ -25,8 +26,6 @@ use super::{
     tls::Tls,
 };
 
-/// A caller must send this much within the time for a handshake.
-const PREFACE_BYTES: usize = 24;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -90,11 +89,7 @@ impl Port {
 type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
 pub(crate) struct Socket {
-    stream: Stream,
-    received: usize,
-    /// It is moved on only when it comes, which spares a timer for each read.
-    deadline: Pin<Box<Sleep>>,
-    last_heard: Instant,
+    stream: Pin<Box<TimeoutReader<Stream>>>,
     _seat: OwnedSemaphorePermit,
 }
 
@@ -105,13 +100,9 @@ impl Socket {
             Some(tls) => Either::Right(Box::new(timeout(HANDSHAKE_TIMEOUT, tls.accept(stream, protocol)).await??)),
             None => Either::Left(stream),
         };
-        Ok(Self {
-            stream,
-            received: 0,
-            deadline: Box::pin(sleep(HANDSHAKE_TIMEOUT)),
-            last_heard: Instant::now(),
-            _seat: seat,
-        })
+        let mut stream = TimeoutReader::new(stream);
+        stream.set_timeout(Some(LONGEST_SILENCE));
+        Ok(Self { stream: Box::pin(stream), _seat: seat })
     }
 }
 
@@ -123,33 +114,20 @@ impl Connected for Socket {
 
 impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        let before = buf.filled().len();
-        let read = Pin::new(&mut self.stream).poll_read(cx, buf);
-        self.received = self.received.saturating_add(buf.filled().len() - before);
-        if read.is_ready() {
-            self.last_heard = Instant::now();
-        }
-        while read.is_pending() && self.deadline.as_mut().poll(cx).is_ready() {
-            let deadline = self.last_heard + LONGEST_SILENCE;
-            if self.received < PREFACE_BYTES || deadline <= Instant::now() {
-                return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
-            }
-            self.deadline.as_mut().reset(deadline);
-        }
-        read
+        self.stream.as_mut().poll_read(cx, buf)
     }
 }
 
 impl AsyncWrite for Socket {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(cx, bytes)
+        self.stream.as_mut().poll_write(cx, bytes)
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+        self.stream.as_mut().poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+        self.stream.as_mut().poll_shutdown(cx)
     }
 }
