@@ -21,9 +21,6 @@ Examples:
   nqueens coordinator --listen 0.0.0.0:50051 --client-token-file client.token --worker-token-file worker.token \\
       --tls-cert server.pem --tls-key server.key";
 
-/// Room for a whole fleet to reconnect at once after a restart.
-const BACKLOG: u32 = 4096;
-
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -148,14 +145,7 @@ async fn listen(flag: &str, address: &str) -> anyhow::Result<TcpListener> {
     if found.ip() == Ipv6Addr::UNSPECIFIED && TcpSocket::new_v6().is_err() {
         found.set_ip(Ipv4Addr::UNSPECIFIED.into());
     }
-    let bind = || {
-        let socket = if found.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        // A restart must not wait for the old connections to time out. On Windows this would mean sharing the port.
-        socket.set_reuseaddr(cfg!(unix))?;
-        socket.bind(found)?;
-        socket.listen(BACKLOG)
-    };
-    bind().map_err(|error| match error.kind() {
+    TcpListener::bind(found).await.map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => {
             anyhow!("cannot listen on {address}: the port is already in use; free it, or pass another to {flag}")
         }
