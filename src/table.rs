@@ -5,19 +5,23 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use crate::text::printable;
 
 const GAP: u16 = 2;
-/// Spare columns give way before a wrapping one gets narrower than this.
-const READABLE_WIDTH: u16 = 20;
-/// Below this it would be a letter a line, which is worse than a table that is too wide.
+/// A terminal narrower than this has no room for every column.
+const WIDE: u16 = 120;
+/// Below this a column would have a letter a line, which is worse than a table that is too wide.
 const NARROWEST_WIDTH: u16 = 8;
 
-/// What becomes of a column when a terminal is too narrow.
+/// What becomes of a column on a terminal.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
     /// It stays as it is. A count that is broken over two lines would be misread.
     Whole,
     Wrap,
-    /// It is left out, those on the left first.
+    /// It is left out if the terminal [is narrow](is_narrow).
     Spare,
+}
+
+pub fn is_narrow(width: u16) -> bool {
+    width < WIDE
 }
 
 /// The lines of a table, within `width` if there is one and the columns allow it.
@@ -35,30 +39,15 @@ pub fn lines<const COLUMNS: usize>(
         column.set_padding((0, GAP));
     }
     if let Some(width) = width {
+        table.set_constraints(fits.map(|fit| match fit {
+            Fit::Wrap => ColumnConstraint::LowerBoundary(Width::Fixed(NARROWEST_WIDTH + GAP)),
+            Fit::Spare if is_narrow(width) => ColumnConstraint::Hidden,
+            Fit::Spare | Fit::Whole => ColumnConstraint::ContentWidth,
+        }));
         // The last gap is trimmed off.
-        shrink(&mut table, &fits, width.saturating_add(GAP));
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.saturating_add(GAP));
     }
     table.lines().map(|line| line.trim_end().to_owned()).collect()
-}
-
-fn shrink(table: &mut Table, fits: &[Fit], width: u16) {
-    let need = |(fit, content): (&Fit, u16)| {
-        usize::from(if *fit == Fit::Wrap { content.min(READABLE_WIDTH) } else { content }) + usize::from(GAP)
-    };
-    let needs: Vec<usize> = fits.iter().zip(table.column_max_content_widths()).map(need).collect();
-    let mut excess = needs.iter().sum::<usize>().saturating_sub(width.into());
-    for ((column, fit), need) in table.column_iter_mut().zip(fits).zip(needs) {
-        if *fit == Fit::Spare && excess > 0 {
-            excess = excess.saturating_sub(need);
-            column.set_constraint(ColumnConstraint::Hidden);
-        } else if *fit != Fit::Wrap {
-            column.set_constraint(ColumnConstraint::ContentWidth);
-        } else {
-            let narrowest = need.min((NARROWEST_WIDTH + GAP).into()) as u16;
-            column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(narrowest)));
-        }
-    }
-    table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
 }
 
 #[cfg(test)]
@@ -76,7 +65,7 @@ mod tests {
     fn a_pipe_gets_every_column_and_a_line_for_each_row() {
         let row = format!("a problem with a very long description  checkerboard  {COUNT}");
         assert_eq!(sample(None), [format!("{:40}{:14}COUNT", "WHAT", "HOW"), row]);
-        assert_eq!(sample(Some(72)), sample(None));
+        assert_eq!(sample(Some(WIDE)), sample(None));
     }
 
     #[test]
@@ -89,11 +78,11 @@ mod tests {
 
     #[test]
     fn a_narrow_terminal_loses_spare_columns_and_never_a_digit() {
-        for width in 30..72 {
+        for width in 30..=WIDE {
             let lines = sample(Some(width));
             assert!(lines.iter().all(|line| line.len() <= width.into()), "{width}: {lines:#?}");
             assert!(lines.iter().any(|line| line.ends_with(COUNT)), "{width}: {lines:#?}");
-            assert_eq!(lines[0].contains("HOW"), width >= 54, "{width}: {lines:#?}");
+            assert_eq!(lines[0].contains("HOW"), width == WIDE, "{width}: {lines:#?}");
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::args::ConnectionArgs;
 use crate::client::{self, display, job_id};
 use crate::exit::bad_input;
 use crate::output;
-use crate::table::Fit;
+use crate::table::{self, Fit};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,13 +27,11 @@ const COLUMNS: [(&str, Fit); 8] = [
     ("METHOD", Fit::Spare),
     ("PRIORITY", Fit::Spare),
     ("STATE", Fit::Whole),
-    ("DONE", Fit::Spare),
-    ("ETA", Fit::Spare),
+    ("DONE", Fit::Whole),
+    ("ETA", Fit::Whole),
     ("SOLUTIONS", Fit::Whole),
 ];
 
-/// A terminal narrower than this shows only the start of each id.
-const WIDTH_FOR_WHOLE_IDS: u16 = 110;
 const MOST_IDS_IN_A_REMARK: usize = 3;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -81,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Some(folder) => from_store(folder)?,
         None => client::run(&args.connection, async |client| client.jobs().await)?,
     };
-    let is_narrow = output::terminal_width().is_some_and(|width| width < WIDTH_FOR_WHOLE_IDS);
+    let is_narrow = output::terminal_width().is_some_and(table::is_narrow);
     // Before the filter, as the start of an id must also tell it from the jobs that are not listed.
     let digits = if is_narrow { job_id::digits_needed(jobs.iter().map(|job| job.id.as_str())) } else { usize::MAX };
     jobs.retain(|job| args.only.is_empty() || args.only.iter().any(|&state| job.state() == state.into()));
