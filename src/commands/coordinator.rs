@@ -18,8 +18,9 @@ const EXAMPLES: &str = "\
 Examples:
   nqueens coordinator
   nqueens coordinator --state /var/lib/nqueens --http-listen 127.0.0.1:8080
-  nqueens coordinator --listen 0.0.0.0:50051 --client-token-file client.token --worker-token-file worker.token \\
-      --tls-cert server.pem --tls-key server.key";
+  nqueens coordinator --listen 0.0.0.0:50051 \\
+    --client-token-file client.token --worker-token-file worker.token \\
+    --tls-cert server.pem --tls-key server.key";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -12,7 +12,6 @@ mod estimate;
 mod export;
 mod health;
 mod heatmap;
-mod help;
 mod import;
 mod jobs;
 mod man;
@@ -24,6 +23,8 @@ mod resume;
 mod solutions;
 mod status;
 mod submit;
+#[cfg(test)]
+mod tests;
 mod unbar;
 mod verify;
 mod wait;
@@ -115,8 +116,7 @@ impl Command {
             _ => arg,
         };
         let words: Vec<_> = std::env::args_os().collect();
-        let command = help::with_whole_examples(Command::command());
-        let command = command.mut_subcommands(|command| batch::take_operands_as_files(command, &words));
+        let command = Command::command().mut_subcommands(|command| batch::take_operands_as_files(command, &words));
         let matches = command.mut_subcommands(|command| command.mut_args(skip_empty_variable)).get_matches();
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }

@@ -13,7 +13,8 @@ use crate::output;
 const EXAMPLES: &str = "\
 Examples:
   nqueens submit 20 --wait
-  job=$(nqueens submit 26 --priority 1 --recheck 10 --require-rechecks --label 'first try')
+  job=$(nqueens submit 26 --priority 1 --recheck 10 --require-rechecks \\
+    --label 'first try')
   nqueens submit --board puzzle.txt --coordinator head:50051";
 
 #[derive(clap::Args)]

@@ -12,7 +12,8 @@ use crate::signals;
 const EXAMPLES: &str = "\
 Examples:
   nqueens worker
-  nqueens worker --coordinator head:50051 --token-file worker.token --tls-ca ca.pem
+  nqueens worker --coordinator head:50051 --token-file worker.token \\
+    --tls-ca ca.pem
   nqueens worker --threads 4 --idle-timeout 5m --max-runtime 12h";
 
 #[derive(clap::Args)]

@@ -66,7 +66,7 @@ fn variables_stand_in_for_flags() {
 
     for daemon in ["coordinator", "worker"] {
         let help = run(&format!("{daemon} --help")).ok();
-        let flags = help.lines().filter(|line| line.starts_with("      --") && !line.ends_with("server.key")).count();
+        let flags = help.lines().filter(|line| line.starts_with("      --")).count();
         assert_eq!(help.matches("NQUEENS_").count() - help.matches("is NQUEENS_TOKEN").count(), flags, "{help}");
     }
 }
