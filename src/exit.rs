@@ -42,22 +42,8 @@ pub fn report(result: anyhow::Result<()>) -> u8 {
         // The reader has all that it wants, as with `| head`.
         Err(error) if error.is::<ClosedPipe>() => DONE,
         Err(error) => {
-            logging::last_error(&describe(&error));
+            logging::last_error(&format!("{error:#}"));
             error.downcast_ref::<WithStatus>().map_or(FAILED, |marked| marked.status)
         }
     }
-}
-
-/// The error and its causes, less those that an outer message already quotes.
-fn describe(error: &anyhow::Error) -> String {
-    if let Some(marked) = error.chain().next().and_then(|outer| outer.downcast_ref::<WithStatus>()) {
-        return describe(&marked.error);
-    }
-    let mut message = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message = format!("{message}: {cause}");
-        }
-    }
-    message
 }

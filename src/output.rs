@@ -76,21 +76,10 @@ pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A duration in its two largest units, such as `3m 20s`.
-pub fn duration(duration: Duration) -> String {
-    const MINUTE: u64 = 60;
-    const HOUR: u64 = 60 * MINUTE;
-    const DAY: u64 = 24 * HOUR;
-    match duration.as_secs() {
-        0 => format!("{}ms", duration.as_millis()),
-        1..MINUTE => format!("{:.1}s", duration.as_secs_f64()),
-        seconds @ MINUTE..HOUR => format!("{}m {}s", seconds / MINUTE, seconds % MINUTE),
-        seconds @ HOUR..DAY => format!("{}h {}m", seconds / HOUR, seconds % HOUR / MINUTE),
-        seconds => format!("{}d {}h", seconds / DAY, seconds % DAY / HOUR),
-    }
-}
-
-/// As [`duration`], for a number that may be no duration at all.
+/// A time in its two largest units, such as `3m 20s`. The number may be no duration at all.
 pub fn seconds(seconds: f64) -> String {
-    Duration::try_from_secs_f64(seconds).map_or_else(|_| "unknown".to_owned(), duration)
+    let Ok(exact) = Duration::try_from_secs_f64(seconds) else { return "unknown".to_owned() };
+    let millis = if exact.as_secs() < 10 { exact.subsec_millis() } else { 0 };
+    let shown = Duration::from_secs(exact.as_secs()) + Duration::from_millis(millis.into());
+    humantime::format_duration(shown).to_string().split(' ').take(2).collect::<Vec<_>>().join(" ")
 }
