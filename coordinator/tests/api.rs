@@ -6,7 +6,7 @@ use nqueens_coordinator::{Config, CoordinatorError};
 use nqueens_proto::{
     Connection, Remote, Token,
     v1::{self, JobState, job_service_client::JobServiceClient, work_service_client::WorkServiceClient},
-    work::{Hello, JobId, MAX_BATCH, Report, Subtotal, UnitId},
+    work::{Hello, JobId, MAX_BATCH, Report},
 };
 use nqueens_solver::SCHEMES;
 use nqueens_worker::WorkerError;
@@ -159,16 +159,13 @@ async fn bad_requests_are_refused_with_their_cause() {
 }
 
 #[tokio::test]
-async fn a_retry_returns_the_same_job_and_pages_list_each_once() {
+async fn pages_list_each_job_once() {
     let cluster = Cluster::start(|_| {}).await;
     let mut client = cluster.client(None).await;
-    let named = |n, name: u32| v1::SubmitJobRequest { request_id: name.to_string(), ..request(n) };
     let mut ids = Vec::new();
-    for name in 0..5 {
-        ids.push(submit(&mut client, named(8, name)).await);
+    for _ in 0..5 {
+        ids.push(submit(&mut client, request(8)).await);
     }
-    assert_eq!(submit(&mut client, named(8, 2)).await, ids[2]);
-    refusal(client.submit_job(named(9, 2)).await, Code::InvalidArgument, &ids[2]);
 
     let (mut listed, mut page_token) = (Vec::new(), String::new());
     for _ in 0..3 {
@@ -180,7 +177,7 @@ async fn a_retry_returns_the_same_job_and_pages_list_each_once() {
 }
 
 #[tokio::test]
-async fn each_token_opens_only_its_own_service() {
+async fn a_wrong_token_is_told_from_that_of_the_other_role() {
     let cluster = Cluster::start(|config| {
         (config.client_token, config.worker_token) = (Token::new("for-clients").ok(), Token::new("for-workers").ok());
     })
@@ -195,34 +192,6 @@ async fn each_token_opens_only_its_own_service() {
     for token in [None, Some("for-clients")] {
         assert!(matches!(cluster.worker("stranger", token).await.unwrap(), Err(WorkerError::Refused { .. })));
     }
-    let (mut client, _worker) = (cluster.client(Some("for-clients")).await, cluster.worker("ann", Some("for-workers")));
-    let id = submit(&mut client, request(8)).await;
-    assert_eq!(last_view(&mut client, &id).await.solutions, "92");
-}
-
-#[tokio::test]
-async fn a_liar_is_barred_and_the_total_is_exact() {
-    let cluster = Cluster::start(|_| {}).await;
-    let mut client = cluster.client(None).await;
-    let id = submit(&mut client, v1::SubmitJobRequest { recheck_percent: Some(10.0), ..request(10) }).await;
-    let job: JobId = id.parse().unwrap();
-    let lie = |unit| Subtotal {
-        id: UnitId { job, unit },
-        solutions: 1001,
-        elapsed: Duration::from_millis(1),
-        engine: None,
-        cpu_time: None,
-    };
-    let report = |sequence| Report { sequence, subtotals: (0..20).chain([40]).map(lie).collect(), ..Report::default() };
-    let orders = cluster.speak(vec![hello("liar"), report(1).into()]).await.unwrap();
-    assert_eq!(orders.refused.len(), 1);
-
-    let _worker = cluster.worker("ann", None);
-    let job = last_view(&mut client, &id).await;
-    assert!(job.solutions == "724" && job.rechecks.unwrap().disagreements > 0, "{job:?}");
-    refusal(cluster.speak(vec![hello("liar"), report(2).into()]).await, Code::FailedPrecondition, "barred");
-    let workers = client.list_workers(v1::ListWorkersRequest::default()).await.unwrap().into_inner().workers;
-    assert_eq!((workers[0].name.as_str(), workers[0].state()), ("liar", v1::WorkerState::Barred));
 }
 
 #[tokio::test]

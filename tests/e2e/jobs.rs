@@ -47,7 +47,8 @@ fn the_answer_shows_only_once_the_job_has_succeeded() {
 #[test]
 fn a_request_id_makes_one_job() {
     let cluster = Cluster::start("");
-    assert_eq!(cluster.submit("9 --request-id once"), cluster.submit("9 --request-id once"));
+    let job = cluster.submit("9 --request-id once");
+    assert_eq!(cluster.submit("9 --request-id once"), job);
     assert_ne!(cluster.submit("9"), cluster.submit("9"));
     for (other, what) in [
         ("10", "different problem"),
@@ -57,8 +58,13 @@ fn a_request_id_makes_one_job() {
         ("9 --priority 2", "another priority"),
         ("9 --label x", "another label"),
     ] {
-        cluster.run(&format!("submit {other} --request-id once")).fails(2, &["already used", what]);
+        cluster.run(&format!("submit {other} --request-id once")).fails(2, &["already used", &job, what]);
     }
+
+    // A retry is compared with what was submitted, and not with what the job has become.
+    cluster.run(&format!("recheck {job}")).ok();
+    assert_eq!(cluster.submit("9 --request-id once"), job);
+    cluster.run("submit 9 --request-id once --recheck 2").fails(2, &["other rechecks"]);
 }
 
 #[test]

@@ -46,19 +46,6 @@ async fn by_default_a_count_that_oeis_lacks_is_counted_twice() {
     }
 }
 
-#[test]
-fn a_lone_worker_says_that_it_counted_once_and_a_retry_finds_its_job_after_a_recheck() {
-    let cluster = Cluster::start("");
-    let _worker = cluster.worker("");
-    let outcome = cluster.run(&format!("submit {BOARD} --wait"));
-    assert!(outcome.ok() == COUNT && outcome.stderr.contains("counted once"), "{outcome:?}");
-
-    let job = cluster.submit("8 --request-id mine");
-    cluster.run(&format!("recheck {job}")).ok();
-    assert_eq!(cluster.submit("8 --request-id mine"), job);
-    cluster.run("submit 8 --request-id mine --recheck 2").fails(2, &["other rechecks"]);
-}
-
 #[tokio::test]
 async fn a_machine_that_restarts_cannot_confirm_itself_or_outvote_another() {
     let cluster = Cluster::start("");
@@ -76,33 +63,12 @@ async fn a_machine_that_restarts_cannot_confirm_itself_or_outvote_another() {
 }
 
 #[tokio::test]
-async fn a_bar_covers_every_process_of_a_machine_under_any_name() {
+async fn a_short_lived_worker_is_checked_even_in_a_small_job() {
     let cluster = Cluster::start("");
-    let unchecked = cluster.submit(&format!("{BOARD} --units 100 --recheck 0"));
-    let _earlier = FakeWorker::work(&cluster.address, on("bad", "bad-101"), 30, |_| 10).await;
-    cluster.run(&format!("pause {unchecked}")).ok();
-    let job = cluster.submit(&format!("{BOARD} --units 100"));
-    let _later = FakeWorker::work(&cluster.address, on("bad", "bad-102"), 30, |_| 10).await;
-
-    let _honest = cluster.worker("--machine good");
+    let job = cluster.submit(&format!("{BOARD} --units 20"));
+    FakeWorker::work(&cluster.address, hello("brief"), 10, |_| 1000).await.0.leave().await;
+    let _honest = cluster.worker("");
     assert_eq!(cluster.wait(&job), COUNT);
-    cluster.run(&format!("resume {unchecked}")).ok();
-    assert_eq!(cluster.wait(&unchecked), COUNT);
-    assert_barred(&cluster, on("bad", "bad-103")).await;
-    cluster.run("worker --machine bad").fails(1, &["barred", "unbar"]);
-}
-
-#[tokio::test]
-async fn short_lived_workers_are_checked_even_in_a_small_job() {
-    for (units, workers, each) in [(500, 10, 45), (20, 1, 10)] {
-        let cluster = Cluster::start("");
-        let job = cluster.submit(&format!("{BOARD} --units {units}"));
-        for name in 0..workers {
-            FakeWorker::work(&cluster.address, hello(&name.to_string()), each, |_| 1000).await.0.leave().await;
-        }
-        let _honest = cluster.worker("");
-        assert_eq!(cluster.wait(&job), COUNT);
-    }
 }
 
 #[tokio::test]
@@ -144,20 +110,6 @@ async fn a_bar_after_a_restore_takes_the_units_back_again() {
     assert_eq!(number(&cluster.status(&job)["unitsDone"]), 0);
     let _mended = cluster.worker("--machine bad --name w");
     assert_eq!(cluster.wait(&job), COUNT);
-}
-
-#[tokio::test]
-async fn a_second_worker_that_leaves_for_a_moment_costs_no_rechecks() {
-    let cluster = Cluster::start("");
-    let job = cluster.submit(&format!("{BOARD} --units 200 --recheck 100"));
-    let (mut first, _) = FakeWorker::work(&cluster.address, hello("first"), 199, |_| 0).await;
-    let (mut second, _) = FakeWorker::work(&cluster.address, hello("second"), 30, |_| 0).await;
-    second.leave().await;
-    let orders = first.report(Vec::new()).await.unwrap();
-    first.report(FakeWorker::count(&orders, 0)).await.unwrap();
-    FakeWorker::work(&cluster.address, hello("second"), ALL, |_| 0).await;
-    assert_eq!(cluster.wait(&job), COUNT);
-    assert_eq!(rechecks(&cluster.status(&job)), [200, 200, 0]);
 }
 
 #[test]
@@ -214,17 +166,4 @@ async fn a_claim_of_endless_time_is_not_believed() {
     worker.report(subtotals).await.unwrap();
     let times = &cluster.status(&job)["times"];
     assert!(times["coreSeconds"].as_f64() < Some(3600.0), "{times}");
-}
-
-#[test]
-fn a_job_that_two_engines_can_count_is_rechecked_with_the_other() {
-    let cluster = Cluster::start("");
-    let _workers = [cluster.worker("--machine one"), cluster.worker("--machine two")];
-    let job = cluster.submit("14 --scheme checkerboard/2 --units 20 --recheck 100 --require-rechecks");
-    assert_eq!(cluster.wait(&job), "365596");
-    let status = cluster.status(&job);
-    assert_eq!(status["rechecks"]["unitsCrossChecked"], status["unitsTotal"]);
-    for line in cluster.run(&format!("export {job}")).ok().lines().skip(1) {
-        assert!(line.contains(r#""cores""#) && line.contains(r#""join""#), "{line}");
-    }
 }

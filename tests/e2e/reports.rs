@@ -82,7 +82,12 @@ fn workers_recheck_with_the_engine_that_did_not_count() {
     let _workers = ["one", "two"].map(|name| cluster.worker(&format!("--machine {name}")));
     let job = cluster.submit("13 --scheme checkerboard/2 --units 6 --recheck 100 --require-rechecks");
     assert_eq!(cluster.wait(&job), "73712");
-    let units = number(&cluster.status(&job)["unitsTotal"]);
+    let status = cluster.status(&job);
+    assert_eq!(status["rechecks"]["unitsCrossChecked"], status["unitsTotal"]);
+    for line in cluster.run(&format!("export {job}")).ok().lines().skip(1) {
+        assert_has(line, &[r#""cores""#, r#""join""#]);
+    }
+    let units = number(&status["unitsTotal"]);
     let kinds = format!("{units} by another machine, 0 on the same machine; {units} with a second engine");
     assert_has(&cluster.run(&format!("status {job}")).ok(), &[&kinds]);
 }

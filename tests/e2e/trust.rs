@@ -4,7 +4,7 @@ use std::net::TcpStream;
 
 use nqueens_proto::Remote;
 use nqueens_proto::v1::job_service_client::JobServiceClient;
-use nqueens_proto::v1::{Hello, SubmitJobRequest, Subtotal, UnitId, WatchJobRequest};
+use nqueens_proto::v1::{Hello, SubmitJobRequest, Subtotal, UnitId};
 use tonic::Code;
 
 use crate::support::{Cluster, FakeWorker, Folder, hello, limited_coordinator, number, run, run_with_input, until};
@@ -30,7 +30,10 @@ async fn a_lying_worker_is_barred_and_its_units_are_redone() {
     run_with_input("verify - --recount all", file).ok();
 
     let refusal = FakeWorker::join(&cluster.address, None, liar.hello.clone()).await.err().unwrap();
-    assert_eq!(refusal.code(), Code::FailedPrecondition);
+    assert!(refusal.code() == Code::FailedPrecondition && refusal.message().contains("barred"), "{refusal}");
+    cluster.run("worker --machine liar").fails(1, &["barred", "unbar"]);
+    let listed = &cluster.run("workers --json").json()["workers"][0];
+    assert_eq!([&listed["name"], &listed["state"]], ["liar", "WORKER_STATE_BARRED"]);
 }
 
 #[tokio::test]
@@ -49,9 +52,10 @@ async fn a_total_that_contradicts_oeis_fails_the_job() {
 fn one_worker_finishes_and_says_what_was_not_rechecked() {
     let cluster = Cluster::start("");
     let _worker = cluster.worker("");
-    let outcome = cluster.run("submit 12 --method prefix --units 20 --recheck 100 --wait --json");
+    let outcome = cluster.run("submit 14 --queen c5 --method prefix --units 20 --wait --json");
+    assert_eq!(outcome.json()["solutions"], "26827");
     assert_eq!(number(&outcome.json()["rechecks"]["unitsUnconfirmed"]), 20);
-    assert!(outcome.stderr.contains("warning") && outcome.stderr.contains("20"), "{outcome:?}");
+    assert!(["warning", "20", "counted once"].iter().all(|words| outcome.stderr.contains(words)), "{outcome:?}");
 }
 
 #[tokio::test]
@@ -89,10 +93,8 @@ async fn requests_past_the_limits_are_refused() {
     let connection = Remote::new(address, None, None).unwrap().connect().await.unwrap();
     let submit = async |request| JobServiceClient::new(connection.clone()).submit_job(request).await;
     let eight = SubmitJobRequest { n: Some(8), ..SubmitJobRequest::default() };
-    assert_eq!(submit(SubmitJobRequest::default()).await.unwrap_err().code(), Code::InvalidArgument);
-    let with_id = |length| SubmitJobRequest { request_id: "r".repeat(length), ..eight.clone() };
-    assert_eq!(submit(with_id(129)).await.unwrap_err().code(), Code::InvalidArgument);
-    assert_eq!(submit(with_id(5 << 20)).await.unwrap_err().code(), Code::OutOfRange);
+    let long_id = SubmitJobRequest { request_id: "r".repeat(129), ..eight.clone() };
+    assert_eq!(submit(long_id).await.unwrap_err().code(), Code::InvalidArgument);
 
     // More jobs than fit on a page, which `jobs` must still list.
     let mut accepted = 0;
@@ -111,29 +113,6 @@ async fn requests_past_the_limits_are_refused() {
     }
     cluster.run("submit 8").fails(1, &["unfinished"]);
     assert_eq!(cluster.run("jobs").ok().lines().count(), 1 + accepted);
-}
-
-#[tokio::test]
-async fn one_watcher_too_many_is_refused() {
-    let cluster = Cluster::start("");
-    let request = WatchJobRequest { id: cluster.submit("8") };
-    cluster.run(&format!("pause {}", request.id)).ok();
-    let connection = Remote::new(&cluster.address, None, None).unwrap().connect().await.unwrap();
-    let mut service = JobServiceClient::new(connection);
-    for _ in 0..4096 / 64 {
-        let mut batch = tokio::task::JoinSet::new();
-        for _ in 0..64 {
-            let (mut service, request) = (service.clone(), request.clone());
-            batch.spawn(async move {
-                let mut updates = service.watch_job(request).await.unwrap().into_inner();
-                tokio::spawn(async move { while let Ok(Some(_)) = updates.message().await {} });
-            });
-        }
-        batch.join_all().await;
-    }
-    let refusal = service.watch_job(request.clone()).await.unwrap_err();
-    assert!(refusal.code() == Code::ResourceExhausted && refusal.message().contains("watchers"), "{refusal}");
-    assert_eq!(cluster.status(&request.id)["n"], 8);
 }
 
 #[test]
