@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ProblemError;
+/// The largest board has this many rows.
+pub const MAX_N: u32 = 32;
 
 /// A square of the board. Rows and columns count from 0 at the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,24 +15,6 @@ pub struct Square {
 }
 
 impl Square {
-    /// Reads a chess name such as `b4` on a board of `n` rows. `a1` is bottom left, and `aa` follows `z`.
-    pub fn parse(name: &str, n: u32) -> Result<Self, ProblemError> {
-        let trimmed = name.trim();
-        let (file, rank) = trimmed.split_at(trimmed.bytes().take_while(u8::is_ascii_alphabetic).count());
-        if file.is_empty() || rank.is_empty() || !rank.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(ProblemError::NotASquare { name: name.to_owned() });
-        }
-        let file = file.bytes().try_fold(0u32, |file, letter| {
-            file.checked_mul(26)?.checked_add(u32::from(letter.to_ascii_lowercase() - b'a') + 1)
-        });
-        match (file, rank.parse::<u32>()) {
-            (Some(file), Ok(rank)) if file <= n && (1..=n).contains(&rank) => {
-                Ok(Self { row: n - rank, column: file - 1 })
-            }
-            _ => Err(ProblemError::OffBoard { square: trimmed.to_owned(), n }),
-        }
-    }
-
     /// The chess name of this square on a board of `n` rows.
     pub fn name(self, n: u32) -> String {
         if self.row >= n || self.column >= n {

@@ -88,13 +88,13 @@ impl BatchArgs {
             (options.n, files) = (Some(n), rest);
         }
         let printer = Printer::start(self.format.unwrap_or(if json { Format::Json } else { Format::Text }))?;
-        let (timeout, tally) = (self.timeout, Tally::default());
-        let mut batch = Batch { board, filter, options, solver, timeout, printer, tally };
+        let (timeout, outcomes) = (self.timeout, Outcomes::default());
+        let mut batch = Batch { board, filter, options, solver, timeout, printer, outcomes };
         if files.is_empty() {
             batch.count_input(Path::new("-"))?;
         }
         files.iter().try_for_each(|path| batch.count_input(path))?;
-        batch.tally.verdict()
+        batch.outcomes.verdict()
     }
 }
 
@@ -113,19 +113,19 @@ struct Batch<'a> {
     solver: Solver,
     timeout: Option<Duration>,
     printer: Printer,
-    tally: Tally,
+    outcomes: Outcomes,
 }
 
 #[derive(Default)]
-struct Tally {
+struct Outcomes {
     boards: u64,
     bad: u64,
     failed: u64,
 }
 
-impl Tally {
+impl Outcomes {
     fn verdict(&self) -> anyhow::Result<()> {
-        let Tally { boards, bad, failed } = *self;
+        let Outcomes { boards, bad, failed } = *self;
         if bad > 0 {
             return Err(bad_input(anyhow!("{} of {boards} boards have no count", bad + failed)));
         }
@@ -173,13 +173,13 @@ impl Batch<'_> {
     }
 
     fn count_board(&mut self, source: &str, board: anyhow::Result<Board>) -> anyhow::Result<()> {
-        self.tally.boards += 1;
+        self.outcomes.boards += 1;
         let mut line = Line { source, n: None, solutions: None, error: None, warnings: Vec::new() };
         let problem = board.and_then(|board| {
             line.n = Some(board.problem().n());
             Ok(self.filter.apply(self.board.marked(&board)?)?)
         });
-        let count = problem.inspect_err(|_| self.tally.bad += 1).and_then(|problem| {
+        let count = problem.inspect_err(|_| self.outcomes.bad += 1).and_then(|problem| {
             line.warnings = nqueens_lib::warnings(&problem);
             self.count(&problem)
         });
@@ -197,7 +197,7 @@ impl Batch<'_> {
             None => self.solver.count(problem, &AtomicBool::new(false)),
         };
         let Err(error) = count else { return Ok(count?) };
-        *(if matches!(error, SolveError::Plan(_)) { &mut self.tally.bad } else { &mut self.tally.failed }) += 1;
+        *(if matches!(error, SolveError::Plan(_)) { &mut self.outcomes.bad } else { &mut self.outcomes.failed }) += 1;
         match (error, self.timeout) {
             (SolveError::Stopped, Some(timeout)) => Err(timed_out(timeout)),
             (error, _) => bail!(error),

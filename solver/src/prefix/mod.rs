@@ -3,6 +3,7 @@
 //! [`roots`] uses up the board's symmetry, [`tree`] shares the prefixes out among units, and [`search`] counts the
 //! completions of one prefix. [`plain`] does the same the textbook way.
 
+mod branch;
 mod plain;
 mod roots;
 mod search;

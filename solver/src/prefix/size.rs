@@ -1,6 +1,6 @@
 //! The size of a search, by Knuth's estimate: walk down random paths, and multiply the choices met on the way.
 
-use super::tree::children;
+use super::branch::children;
 use crate::{MAX_N, position::Position, shuffle::mix, symmetry::Symmetry};
 
 /// The estimated number of prefixes with each number of queens, below `roots` starting points.

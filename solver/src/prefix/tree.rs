@@ -17,6 +17,7 @@
 use std::ops::Range;
 
 use super::{
+    branch::{children, place},
     roots::{self, Root},
     size,
 };
@@ -34,21 +35,6 @@ pub struct Tree {
     depth: Option<u32>,
     units: u64,
     unit_cost: u64,
-}
-
-/// The position with one more queen and its images under `turn`, unless they attack each other.
-pub fn place(position: &Position, square: Square, turn: Option<Symmetry>) -> Option<Position> {
-    let Some(turn) = turn else {
-        return Some(position.with_queen(square));
-    };
-    turn.orbit(square, position.n)
-        .try_fold(*position, |position, image| position.allows(image).then(|| position.with_queen(image)))
-}
-
-/// Every way to fill the tightest row, or `None` on a full board.
-pub fn children(position: &Position, turn: Option<Symmetry>) -> Option<Vec<Position>> {
-    let row = position.tightest_row()?;
-    Some(position.squares_in(row).filter_map(|square| place(position, square, turn)).collect())
 }
 
 impl Tree {

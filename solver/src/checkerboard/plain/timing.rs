@@ -2,7 +2,7 @@
 
 use std::{sync::atomic::AtomicBool, time::Duration};
 
-use super::{MAX_CELLS, Tally};
+use super::tabulator::{MAX_CELLS, Tabulator};
 use crate::{
     bits::{EVEN, low_bits, ones, to_even_bits},
     checkerboard::board::{Tile, up_to},
@@ -36,7 +36,7 @@ pub fn time_part(tile: &Tile, one_in: u64, mut random: u64, stop: &AtomicBool) -
         // Not zeros, so that its pages are there before the clock starts.
         table.resize(table.len().max(even_columns.len() * odd_columns.len()), 1);
         for (colour, rows) in [(0, white_rows), (1, white_rows ^ low_bits(board.n))] {
-            let tally = Tally::new(board, colour, [even_columns, odd_columns]);
+            let tabulator = Tabulator::new(board, colour, [even_columns, odd_columns]);
             let rows: Vec<u32> = ones(rows & EVEN).chain(ones(rows & !EVEN)).collect();
             for _ in 0..SUBTREES {
                 // The subtree stands for this many.
@@ -44,12 +44,12 @@ pub fn time_part(tile: &Tile, one_in: u64, mut random: u64, stop: &AtomicBool) -
                 while let [row, rest @ ..] = rows
                     && (1.0..one_in as f64 * probes).contains(&weight)
                 {
-                    let moves: Vec<_> = tally.moves(*row, held.0, held.1).collect();
+                    let moves: Vec<_> = tabulator.moves(*row, held.0, held.1).collect();
                     (weight, rows) = (weight * moves.len() as f64, rest);
                     held = moves.get(pick(moves.len())).copied().unwrap_or(held);
                 }
                 if weight > 0.0 {
-                    let subtree = stop::timed(|| tally.place(rows, held.0, held.1, &mut table, stop))?;
+                    let subtree = stop::timed(|| tabulator.place(rows, held.0, held.1, &mut table, stop))?;
                     time += subtree.mul_f64(weight / probes);
                 }
             }

@@ -34,9 +34,9 @@ pub struct Prices {
 }
 
 /// Running sums of the factors of a list of half-sets.
-pub struct Sums(Vec<Terms>);
+pub struct RunningSums(Vec<Terms>);
 
-impl Sums {
+impl RunningSums {
     pub fn of(factors: impl Iterator<Item = Terms>) -> Self {
         let mut sums = vec![[0.0; TERMS]];
         for (index, factors) in factors.enumerate() {
@@ -72,8 +72,8 @@ impl Prices {
         self.slopes.map(|slope| (slope * excess).exp())
     }
 
-    pub fn sums(&self, sets: &[HalfSet]) -> Sums {
-        Sums::of(sets.iter().map(|set| self.factors(set)))
+    pub fn sums(&self, sets: &[HalfSet]) -> RunningSums {
+        RunningSums::of(sets.iter().map(|set| self.factors(set)))
     }
 
     /// The microseconds of the cells with these even rows, for each unit of the other three halves' factors.

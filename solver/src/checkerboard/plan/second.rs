@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::{
-    prices::{Prices, Sums, Terms, times},
+    prices::{Prices, RunningSums, Terms, times},
     runs,
     shape::Shape,
     survey::Survey,
@@ -61,7 +61,7 @@ struct Columns {
     sets: Vec<HalfSet>,
     /// Where the lowest standing is. Standings rise from there both ways.
     lowest: usize,
-    factors: Sums,
+    factors: RunningSums,
 }
 
 /// Some neighbouring [`Columns`], cut into runs.

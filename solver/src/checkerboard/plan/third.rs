@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use super::{
-    prices::{Prices, Sums, Terms, plus, times},
+    prices::{Prices, RunningSums, Terms, plus, times},
     runs,
     shape::Shape,
     survey::Survey,
@@ -63,7 +63,7 @@ struct Tier {
     /// Of the even columns and of the odd ones.
     runs: [usize; 2],
     /// By run.
-    factors: [Sums; 2],
+    factors: [RunningSums; 2],
 }
 
 /// A set of columns and its twin, as their places in the class's list.
@@ -135,7 +135,7 @@ impl Strips {
             let factors = [0, 1].map(|parity| {
                 let twins = |index| run(&pairs[parity], index, runs[parity]).iter().flat_map(|pair| pair.twins);
                 let factor = |place: u16| set_factors[parity][usize::from(place)];
-                Sums::of((0..runs[parity]).map(|index| twins(index).map(factor).fold(Terms::default(), plus)))
+                RunningSums::of((0..runs[parity]).map(|index| twins(index).map(factor).fold(Terms::default(), plus)))
             });
             let tier = Tier { class: self.columns.len(), moment, runs, factors };
 
