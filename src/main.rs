@@ -13,6 +13,7 @@ mod recount;
 mod sampling;
 mod signals;
 mod table;
+mod task;
 mod text;
 mod threads;
 

@@ -1,19 +1,20 @@
-//! Estimating a plan's running time from a timed sample of its units.
+//! Estimating a running time from a timed sample of the tasks.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc;
-use std::thread;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use nqueens_solver::{Counter, Engine, Kernel, Part, Plan, PlanOptions, Problem};
+use nqueens_lib::{Pool, PoolError};
+use nqueens_solver::{Counter, Engine, Kernel, Part, Plan};
+
+use crate::task::Task;
 
 /// How much the same work's time varies between runs on a shared machine, as a standard deviation. No sample shows it.
 const MACHINE_NOISE: f64 = 0.07;
 /// With fewer units than this, their spread says little, and the interval is at least this factor each way.
 const FEWEST_FOR_SPREAD: usize = 5;
 const FACTOR_WITHOUT_SPREAD: f64 = 3.0;
-const THIN_BELOW: usize = 30;
+const THIN_BELOW: u64 = 30;
 
 /// An estimate with its 95% interval.
 #[derive(Clone, Copy, Debug)]
@@ -29,11 +30,22 @@ impl Interval {
     }
 }
 
-pub struct Estimate {
-    pub core_seconds: Interval,
-    /// With none, `core_seconds` is a guess from a small board, and its bounds are no 95% interval.
-    pub units_sampled: u64,
-    pub is_thin: bool,
+/// How much timing to do, and with what.
+pub struct Sampler {
+    pub kernel: Kernel,
+    pub threads: NonZeroUsize,
+    /// About the time for each task. A longer task is timed in part.
+    pub effort: Duration,
+    /// No task starts after this long.
+    pub budget: Duration,
+    /// Those that still run after this long are left out.
+    pub deadline: Duration,
+}
+
+pub struct Rate {
+    pub seconds_per_cost: Interval,
+    /// With none, the rate is an ordinary server's, and its bounds are no 95% interval.
+    pub tasks_timed: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +54,50 @@ struct Timing {
     seconds: f64,
 }
 
-/// `engine` counts the units that it can, and `None` leaves the choice to the counter.
+impl Sampler {
+    /// The rate of `population` tasks, from some of them: at least one, in a fair order, each with its unit.
+    pub fn rate<'a>(
+        &self,
+        tasks: impl Iterator<Item = (u64, Task<'a>)> + Send,
+        population: u64,
+    ) -> Result<Rate, PoolError> {
+        let mut tasks = tasks.peekable();
+        let (_, first) = tasks.peek().expect("there is a task");
+        let guess = Timing { cost: 1.0, seconds: first.usual_rate(self.kernel) };
+        let mut timings = self.time(tasks)?;
+        let tasks_timed = timings.len() as u64;
+        if timings.is_empty() {
+            timings.push(guess);
+        }
+        Ok(Rate { seconds_per_cost: seconds_per_cost(&timings, tasks_timed as f64 / population as f64), tasks_timed })
+    }
+
+    fn time<'a>(&self, tasks: impl Iterator<Item = (u64, Task<'a>)> + Send) -> Result<Vec<Timing>, PoolError> {
+        let (started, mut timings) = (Instant::now(), Vec::new());
+        let tasks = tasks.take_while(|_| started.elapsed() < self.budget);
+        let time = |task: &Task, counter: &mut Counter, stop: &AtomicBool| {
+            Ok(Timing { cost: task.cost() as f64, seconds: task.time(counter, self.effort, stop)?.as_secs_f64() })
+        };
+        let ending = Pool::new(self.kernel, self.threads)?.run(tasks, time, self.deadline, |batch| {
+            timings.extend(batch);
+            if started.elapsed() < self.deadline { Ok(()) } else { Err(PoolError::Stopped) }
+        });
+        match ending {
+            Ok(()) | Err(PoolError::Stopped) => Ok(timings),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Of a whole plan.
+pub struct Estimate {
+    pub core_seconds: Interval,
+    /// With none, `core_seconds` is a guess.
+    pub units_sampled: u64,
+    pub is_thin: bool,
+}
+
+/// `engine` counts the units that it can, and `None` leaves the choice to the kernel.
 pub fn estimate(
     plan: &Plan,
     kernel: Kernel,
@@ -50,17 +105,23 @@ pub fn estimate(
     threads: NonZeroUsize,
     budget: Duration,
 ) -> anyhow::Result<Estimate> {
-    let mut timings = sample(plan, kernel, engine, threads, budget.mul_f64(0.95))?;
-    let units_sampled = timings.len();
-    if timings.is_empty() {
-        timings.push(time_small_board(plan, kernel, engine)?);
-    }
-    let share_sampled = units_sampled as f64 / plan.units() as f64;
+    let budget = budget.mul_f64(0.95);
+    let sampler = Sampler { kernel, threads, effort: effort_for(budget), budget, deadline: budget };
+    let task = |unit| (unit, Task::Unit { plan: plan.clone(), unit, engine: plan.engine_for(unit, kernel, engine) });
+    let Rate { seconds_per_cost, tasks_timed } = sampler.rate(fair_order(plan).map(task), plan.units())?;
     Ok(Estimate {
-        core_seconds: seconds_per_cost(&timings, share_sampled).scaled(plan.total_cost() as f64),
-        units_sampled: units_sampled as u64,
-        is_thin: units_sampled < THIN_BELOW && share_sampled < 0.5,
+        core_seconds: seconds_per_cost.scaled(plan.total_cost() as f64),
+        units_sampled: tasks_timed,
+        is_thin: tasks_timed < THIN_BELOW && 2 * tasks_timed < plan.units(),
     })
+}
+
+/// Units are numbered in a shuffled order, so any run of them is a fair sample. But those of the symmetric solutions come
+/// last, and are far too cheap to speak for the others.
+fn fair_order(plan: &Plan) -> impl Iterator<Item = u64> + use<> {
+    let of_total = units_of_total(plan);
+    let first = rand::random_range(0..of_total);
+    (first..of_total).chain(0..first).chain(of_total..plan.units())
 }
 
 /// The time for each unit. It grows only as the root of the budget, so a larger budget times more units and more of each.
@@ -76,62 +137,6 @@ fn units_of_total(plan: &Plan) -> u64 {
         *(if plan.part(middle) == Part::Total { &mut last } else { &mut beyond }) = middle;
     }
     beyond
-}
-
-/// Times units on all threads, until the budget or the units run out.
-fn sample(
-    plan: &Plan,
-    kernel: Kernel,
-    engine: Option<Engine>,
-    threads: NonZeroUsize,
-    budget: Duration,
-) -> anyhow::Result<Vec<Timing>> {
-    let started = Instant::now();
-    let effort = effort_for(budget);
-    // Units are numbered in a shuffled order, so any run of them is a fair sample. But those of the symmetric solutions
-    // come last, and are far too cheap to speak for the others.
-    let (units, all) = (units_of_total(plan), plan.units());
-    let (first, taken, stop) = (rand::random_range(0..units), AtomicU64::new(0), AtomicBool::new(false));
-    let (sender, receiver) = mpsc::channel();
-    thread::scope(|scope| {
-        let spawned = (0..plan.units().min(threads.get() as u64)).try_for_each(|_| {
-            let (mut counter, sender, taken, stop) = (Counter::new(kernel)?, sender.clone(), &taken, &stop);
-            thread::Builder::new()
-                .spawn_scoped(scope, move || {
-                    let turns = std::iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
-                    let unit_of = |turn| if turn < units { (first + turn) % units } else { turn };
-                    for unit in turns.take_while(|&turn| turn < all).map(unit_of) {
-                        let engine = engine.filter(|engine| plan.engines(unit).contains(engine));
-                        let engine = engine.unwrap_or(counter.engine(plan, unit));
-                        let Ok(time) = counter.time_with(plan, unit, engine, effort, stop) else { break };
-                        let timing = Timing { cost: plan.cost(unit) as f64, seconds: time.as_secs_f64() };
-                        if sender.send(timing).is_err() || stop.load(Ordering::Relaxed) {
-                            break;
-                        }
-                    }
-                })
-                .map_err(nqueens_lib::PoolError::Spawn)?;
-            anyhow::Ok(())
-        });
-        drop(sender);
-        let timings = spawned.map(|()| {
-            std::iter::from_fn(|| receiver.recv_timeout(budget.checked_sub(started.elapsed())?).ok()).collect()
-        });
-        stop.store(true, Ordering::Relaxed);
-        timings
-    })
-}
-
-/// When the budget was too short for even one unit: costs are on one scale across plans, if only roughly.
-fn time_small_board(plan: &Plan, kernel: Kernel, engine: Option<Engine>) -> anyhow::Result<Timing> {
-    let mut options = PlanOptions::default();
-    options.scheme = Some(plan.spec().scheme().to_owned());
-    let (small, mut counter) = (Plan::new(&Problem::new(16)?, &options)?, Counter::new(kernel)?);
-    let started = Instant::now();
-    for unit in 0..small.units() {
-        counter.count_with(&small, unit, engine.unwrap_or(counter.engine(&small, unit)), &AtomicBool::new(false))?;
-    }
-    Ok(Timing { cost: small.total_cost() as f64, seconds: started.elapsed().as_secs_f64() })
 }
 
 /// The ratio estimator, with a Student interval on the logarithmic scale, as times are skewed upwards.
@@ -152,6 +157,7 @@ fn seconds_per_cost(timings: &[Timing], share_sampled: f64) -> Interval {
 
 #[cfg(test)]
 mod tests {
+    use nqueens_solver::{PlanOptions, Problem};
     use rand::{Rng, SeedableRng, rngs::StdRng};
 
     use super::*;

@@ -60,10 +60,8 @@ fn could_have_made(options: &PlanOptions, job: &JobRecord) -> bool {
     let has_units_asked = match (options.units, stored.method) {
         (None, _) => true,
         (Some(_), Method::Prefix) => units == Outline::of(&fresh).part_ends[0],
-        // That method meets the number only roughly, and differently in each release.
-        (Some(asked), Method::Checkerboard) => {
-            fresh.units() == stored.units() || (asked / 2..=asked.saturating_mul(2)).contains(&units)
-        }
+        // The checkerboard method meets the number only roughly, and differently in each release.
+        (Some(asked), _) => fresh.units() == stored.units() || (asked / 2..=asked.saturating_mul(2)).contains(&units),
     };
     // A method that was far slower than the other was not chosen by itself.
     let has_method_asked = || {

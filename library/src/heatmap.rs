@@ -59,7 +59,7 @@ impl Heatmap {
     }
 
     /// The least and the greatest count that are not 0, and not those of given queens.
-    pub fn range(&self) -> Option<(u128, u128)> {
+    pub(crate) fn range(&self) -> Option<(u128, u128)> {
         let mut rows: Vec<&[u128]> = self.rows.iter().map(Vec::as_slice).collect();
         self.problem.queens().iter().for_each(|queen| rows[queen.row as usize] = &[]);
         let counts = || rows.iter().copied().flatten().copied().filter(|&count| count > 0);

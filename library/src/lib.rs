@@ -24,13 +24,18 @@ pub mod picture;
 mod pool;
 mod random;
 mod solve;
+#[doc(hidden)]
 pub mod text;
 mod warnings;
 
 pub use heatmap::Heatmap;
-pub use pool::{Counted, MAX_THREADS, Pool, PoolError, default_threads};
-#[doc(hidden)]
-pub use pool::{Outcome, Supply};
+pub use pool::{Counted, Pool, PoolError, default_threads};
 pub use random::Draws;
 pub use solve::{SolveError, Solver, watched};
-pub use warnings::warnings;
+
+// For the other crates of the workspace.
+#[doc(hidden)]
+pub use {
+    pool::{MAX_THREADS, Supply, Unfinished},
+    warnings::warnings,
+};

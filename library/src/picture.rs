@@ -63,8 +63,8 @@ pub fn heatmap(heatmap: &Heatmap) -> String {
 }
 
 /// The colours of a heatmap's square, as red, green and blue.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Shade {
     /// From dark for the least count to bright for the greatest, and grey for 0.
     pub background: [u8; 3],

@@ -61,7 +61,7 @@ impl Default for Solver {
 impl Solver {
     /// Counts with the pool's kernel and threads.
     pub fn new(pool: Pool) -> Self {
-        let counter = Counter::new(pool.kernel()).expect("a pool has a kernel that this CPU has");
+        let counter = Counter::new(pool.kernel).expect("a pool has a kernel that this CPU has");
         Self { pool, options: PlanOptions::default(), counter }
     }
 
@@ -91,7 +91,7 @@ impl Solver {
         is_marked
             && problem.n() as usize <= given + NOT_WORTH_PLANNING
             && self.options == PlanOptions::default()
-            && self.pool.engine().is_none()
+            && self.pool.engine.is_none()
     }
 }
 

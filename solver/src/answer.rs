@@ -32,24 +32,13 @@ pub struct SumOverflow;
 impl Sums {
     /// Adds a unit's subtotal.
     pub fn add(&mut self, part: Part, subtotal: u128) -> Result<(), SumOverflow> {
-        let sum = self.sum_of(part);
-        *sum = sum.checked_add(subtotal).ok_or(SumOverflow)?;
-        Ok(())
-    }
-
-    /// Takes back a subtotal that was added.
-    pub fn subtract(&mut self, part: Part, subtotal: u128) -> Result<(), SumOverflow> {
-        let sum = self.sum_of(part);
-        *sum = sum.checked_sub(subtotal).ok_or(SumOverflow)?;
-        Ok(())
-    }
-
-    fn sum_of(&mut self, part: Part) -> &mut u128 {
-        match part {
+        let sum = match part {
             Part::Total => &mut self.total,
             Part::HalfTurn => &mut self.half_turn,
             Part::QuarterTurn => &mut self.quarter_turn,
-        }
+        };
+        *sum = sum.checked_add(subtotal).ok_or(SumOverflow)?;
+        Ok(())
     }
 }
 
@@ -67,6 +56,7 @@ pub struct Answer {
 
 /// How a total compares with published counts. Contradicting the OEIS, even modulo 8, is an [`AnswerError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Check {
     /// It equals the value in the OEIS.
     MatchesOeis,
@@ -101,15 +91,15 @@ pub enum AnswerError {
     FailsCongruence { n: u32, counted: u128, half_turn: u128 },
 }
 
+/// For the other crates of the workspace.
+#[doc(hidden)]
 impl Answer {
     /// Whether OEIS has the problem's total, against which any count of it is then checked.
-    #[doc(hidden)]
     pub fn is_in_oeis(problem: &Problem) -> bool {
         problem.is_empty_board() && (problem.n() as usize) < known::TOTALS.len()
     }
 
     /// As [`Plan::answer`](crate::Plan::answer), for a coordinator that does not hold the plan.
-    #[doc(hidden)]
     pub fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {
         let n = problem.n();
         if !problem.is_empty_board() {

@@ -4,11 +4,9 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::{UnknownName, by_name};
-
 /// The code that counts a unit. Engines share no counting code, so one checks another.
 ///
-/// [`Plan::engines`](crate::Plan::engines) lists those that can count a given unit. All give it the same subtotal.
+/// Each scheme has some of them, and all of those give a unit the same subtotal.
 // Stores keep these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,6 +22,17 @@ pub enum Engine {
     Plain = 4,
 }
 
+/// A name that is no engine's.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not one of {names}", names = names())]
+pub struct UnknownEngine(String);
+
+fn names() -> String {
+    Engine::ALL.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(", ")
+}
+
+/// For the other crates of the workspace.
+#[doc(hidden)]
 impl Engine {
     /// Every engine of this version.
     pub const ALL: &[Self] = &[Self::Prefix, Self::Join, Self::Cores, Self::Plain];
@@ -46,9 +55,9 @@ impl fmt::Display for Engine {
 }
 
 impl FromStr for Engine {
-    type Err = UnknownName;
+    type Err = UnknownEngine;
 
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        by_name(name, Self::ALL)
+    fn from_str(name: &str) -> Result<Self, UnknownEngine> {
+        Self::ALL.iter().copied().find(|engine| engine.name() == name).ok_or_else(|| UnknownEngine(name.to_owned()))
     }
 }

@@ -1,6 +1,6 @@
 //! The names of methods and kernels.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use crate::simd::{Backend, Portable};
 /// A way to count. The two share no search code, so each checks the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Method {
     /// Backtracking below the first few queens.
     Prefix,
@@ -21,6 +22,7 @@ pub enum Method {
 /// An implementation of the methods. Every kernel gives every unit the same subtotal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kernel {
     /// x86-64 with AVX-512: Skylake-SP, Zen 4 and later. It uses VBMI2, GFNI and vector popcounts where the CPU has them.
     Avx512,
@@ -32,14 +34,6 @@ pub enum Kernel {
     Plain,
 }
 
-/// A name that is no method, engine or kernel.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{name:?} is not one of {choices}")]
-pub struct UnknownName {
-    name: String,
-    choices: String,
-}
-
 /// This CPU cannot run the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("this CPU cannot run the {0} kernel; the best that it can run is {best}", best = Kernel::best())]
@@ -47,6 +41,7 @@ pub struct UnsupportedKernel(pub(crate) Kernel);
 
 impl Kernel {
     /// Every kernel, fastest first.
+    #[doc(hidden)]
     pub const ALL: &[Self] = &[Self::Avx512, Self::Avx2, Self::Portable, Self::Plain];
 
     /// The fastest kernel that this CPU can run.
@@ -55,6 +50,7 @@ impl Kernel {
     }
 
     /// Whether this CPU can run the kernel.
+    #[doc(hidden)]
     pub fn is_supported(self) -> bool {
         Backend::detect(self).is_some()
     }
@@ -119,28 +115,5 @@ impl fmt::Display for Kernel {
             Self::Portable => "portable",
             Self::Plain => "plain",
         })
-    }
-}
-
-pub fn by_name<T: Copy + fmt::Display>(name: &str, choices: &[T]) -> Result<T, UnknownName> {
-    choices.iter().copied().find(|choice| choice.to_string() == name).ok_or_else(|| UnknownName {
-        name: name.to_owned(),
-        choices: choices.iter().map(T::to_string).collect::<Vec<_>>().join(", "),
-    })
-}
-
-impl FromStr for Method {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        by_name(name, &[Self::Prefix, Self::Checkerboard])
-    }
-}
-
-impl FromStr for Kernel {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        by_name(name, Self::ALL)
     }
 }

@@ -190,6 +190,41 @@ impl Plan {
         &self.0.spec.problem
     }
 
+    /// The number of units: 1 to 2^48. They are numbered from 0.
+    pub fn units(&self) -> u64 {
+        self.0.sections.iter().map(|(_, section)| section.units()).sum()
+    }
+
+    /// The symmetric solutions of a distinct count are always found by prefixes.
+    fn scheme_of(&self, unit: u64) -> &'static Scheme {
+        if unit < self.0.spec.units { self.0.scheme } else { PREFIX_1 }
+    }
+
+    /// The sum that the unit adds to.
+    pub fn part(&self, unit: u64) -> Part {
+        self.locate(unit).map_or(Part::Total, |(part, ..)| part)
+    }
+
+    /// The answer, once `sums` holds every unit, checked against published counts.
+    pub fn answer(&self, sums: &Sums) -> Result<Answer, AnswerError> {
+        Answer::new(self.problem(), *sums)
+    }
+
+    /// The unit's section, and its place there.
+    pub(crate) fn locate(&self, mut unit: u64) -> Option<(Part, &Section, u64)> {
+        for (part, section) in &self.0.sections {
+            if unit < section.units() {
+                return Some((*part, section, shuffled(unit, section.units())));
+            }
+            unit -= section.units();
+        }
+        None
+    }
+}
+
+/// For the other crates of the workspace.
+#[doc(hidden)]
+impl Plan {
     /// The method that counts the total.
     pub fn method(&self) -> Method {
         self.0.scheme.method()
@@ -198,11 +233,6 @@ impl Plan {
     /// The prefix depth, if one was asked for. Otherwise each unit is as deep as its share of the work requires.
     pub fn prefix_depth(&self) -> Option<u32> {
         self.0.spec.prefix_depth.filter(|_| self.method() == Method::Prefix)
-    }
-
-    /// The number of units: 1 to 2^48. They are numbered from 0.
-    pub fn units(&self) -> u64 {
-        self.0.sections.iter().map(|(_, section)| section.units()).sum()
     }
 
     /// An estimate of the unit's work, at least 1, to compare with the plan's other units. 0 if there is no such unit.
@@ -239,37 +269,17 @@ impl Plan {
         self.scheme_of(unit).engines
     }
 
+    /// The engine that is `wanted`, if it can count the unit, and otherwise the kernel's fastest.
+    pub fn engine_for(&self, unit: u64, kernel: Kernel, wanted: Option<Engine>) -> Engine {
+        let able = self.engines(unit);
+        let fastest = if kernel == Kernel::Plain { Engine::Plain } else { able[0] };
+        wanted.filter(|engine| able.contains(engine)).unwrap_or(fastest)
+    }
+
     /// About how many microseconds the engine takes for each one of the unit's [`Self::cost`], on an ordinary server.
     /// `None` if it cannot count the unit.
-    #[doc(hidden)]
     pub fn rate(&self, unit: u64, engine: Engine, kernel: Kernel) -> Option<u32> {
         self.scheme_of(unit).rate(engine, kernel)
-    }
-
-    /// The symmetric solutions of a distinct count are always found by prefixes.
-    fn scheme_of(&self, unit: u64) -> &'static Scheme {
-        if unit < self.0.spec.units { self.0.scheme } else { PREFIX_1 }
-    }
-
-    /// The sum that the unit adds to.
-    pub fn part(&self, unit: u64) -> Part {
-        self.locate(unit).map_or(Part::Total, |(part, ..)| part)
-    }
-
-    /// The answer, once `sums` holds every unit, checked against published counts.
-    pub fn answer(&self, sums: &Sums) -> Result<Answer, AnswerError> {
-        Answer::new(self.problem(), *sums)
-    }
-
-    /// The unit's section, and its place there.
-    pub(crate) fn locate(&self, mut unit: u64) -> Option<(Part, &Section, u64)> {
-        for (part, section) in &self.0.sections {
-            if unit < section.units() {
-                return Some((*part, section, shuffled(unit, section.units())));
-            }
-            unit -= section.units();
-        }
-        None
     }
 }
 

@@ -160,12 +160,6 @@ impl Problem {
         self.0.distinct
     }
 
-    /// The first two given queens that attack each other.
-    pub fn attacking_pair(&self) -> Option<(Square, Square)> {
-        let queens = &self.0.queens;
-        queens.iter().find_map(|&first| Some((first, *queens.iter().find(|&&second| first.attacks(second))?)))
-    }
-
     /// Every solution of the board, in lexicographic order and in constant memory.
     /// [`Self::with_distinct`] has no bearing on them: see [`Solution::is_first_of_its_class`](crate::Solution).
     ///
@@ -176,21 +170,6 @@ impl Problem {
     /// ```
     pub fn solutions(&self) -> Solutions {
         Solutions::new(self.position())
-    }
-
-    /// The squares where a queen may stand, in classes that the board's symmetries map onto each other.
-    /// Equally many solutions go through each square of a class.
-    pub fn square_classes(&self) -> Vec<Vec<Square>> {
-        let (n, board) = (self.n(), self.position());
-        let symmetries = Symmetry::of(&board);
-        let class_of = |square| symmetries.iter().map(|symmetry| symmetry.apply(square, n)).collect::<BTreeSet<_>>();
-        let classes: BTreeSet<_> = (0..n).flat_map(|row| board.squares_in(row)).map(class_of).collect();
-        classes.into_iter().map(Vec::from_iter).collect()
-    }
-
-    /// Whether swapping left and right leaves the same squares for queens.
-    pub fn is_own_mirror_image(&self) -> bool {
-        Symmetry::of(&self.position()).contains(&Symmetry::MIRROR)
     }
 
     pub(crate) fn is_empty_board(&self) -> bool {
@@ -206,6 +185,31 @@ impl Problem {
                 && !blocked.contains(&square)
                 && !queens.iter().any(|queen| queen.attacks(square))
         })
+    }
+}
+
+/// For the other crates of the workspace.
+#[doc(hidden)]
+impl Problem {
+    /// The first two given queens that attack each other.
+    pub fn attacking_pair(&self) -> Option<(Square, Square)> {
+        let queens = &self.0.queens;
+        queens.iter().find_map(|&first| Some((first, *queens.iter().find(|&&second| first.attacks(second))?)))
+    }
+
+    /// The squares where a queen may stand, in classes that the board's symmetries map onto each other.
+    /// Equally many solutions go through each square of a class.
+    pub fn square_classes(&self) -> Vec<Vec<Square>> {
+        let (n, board) = (self.n(), self.position());
+        let symmetries = Symmetry::of(&board);
+        let class_of = |square| symmetries.iter().map(|symmetry| symmetry.apply(square, n)).collect::<BTreeSet<_>>();
+        let classes: BTreeSet<_> = (0..n).flat_map(|row| board.squares_in(row)).map(class_of).collect();
+        classes.into_iter().map(Vec::from_iter).collect()
+    }
+
+    /// Whether swapping left and right leaves the same squares for queens.
+    pub fn is_own_mirror_image(&self) -> bool {
+        Symmetry::of(&self.position()).contains(&Symmetry::MIRROR)
     }
 }
 

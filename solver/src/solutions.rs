@@ -55,6 +55,7 @@ impl Solutions {
 
     /// As [`Iterator::next`], but asks `go_on` at every step of the search, and is pending as soon as that says no.
     /// The next call takes the search up again.
+    #[doc(hidden)]
     pub fn next_while(&mut self, go_on: &mut impl FnMut() -> bool) -> Poll<Option<Solution>> {
         self.advance(go_on).map_or(Poll::Pending, Poll::Ready)
     }

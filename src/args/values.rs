@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use nqueens_coordinator::RecheckShare;
+use nqueens_lib::MAX_THREADS;
 use nqueens_solver::MAX_N;
-use nqueens_worker::MAX_THREADS;
 
 pub fn board_size(text: &str) -> Result<u32, String> {
     let n = text.trim().parse().ok().filter(|&n| n <= MAX_N);

@@ -74,10 +74,10 @@ impl Args {
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
     let (engine, kernel, threads) = (args.engine.engine(), args.compute.kernel()?, args.compute.threads());
-    let pool = Pool::new(kernel, threads)?;
-    let pool = engine.map_or(pool, |engine| pool.with_engine(engine));
     let share = args.shard.share(args.problem.n)?;
     if args.batch.batch {
+        let pool = Pool::new(kernel, threads)?;
+        let pool = engine.map_or(pool, |engine| pool.with_engine(engine));
         let solver = Solver::new(pool).with_options(args.engine.options(args.plan.options()));
         return args.batch.run(&args.problem, &args.filter, solver, args.json);
     }
@@ -106,7 +106,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         .machine
         .filter(|name| !name.is_empty())
         .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
-    let count = Count { plan: &plan, pool, kernel, threads: threads.get(), machine, in_time: &|| deadline.check() };
+    let count = Count { plan: &plan, engine, kernel, threads, machine, in_time: &|| deadline.check() };
     let (sums, job) = match (&args.state, span) {
         (Some(folder), Some(span)) if span.start < span.end => return local::stored::print_shard(&count, folder, span),
         (_, Some(span)) => return local::shard::print(&count, span),
@@ -118,7 +118,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     if !args.json {
         return output::line(answer.solutions);
     }
-    let engine = engine.unwrap_or(Counter::new(kernel)?.engine(&plan, 0));
+    let engine = plan.engine_for(0, kernel, engine);
     let run = Run { engine, kernel, threads: threads.get(), seconds: started.elapsed().as_secs_f64(), job };
     output::json(&Report::new(&plan, &answer, run))
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::time::{Duration, Instant};
 
 use nqueens_coordinator::RecheckShare;
-use nqueens_solver::{Answer, Counter, Engine, Kernel, Method, Plan};
+use nqueens_solver::{Answer, Engine, Kernel, Method, Plan};
 use serde::Serialize;
 
 use crate::args::{ComputeArgs, EngineArgs, FilterArgs, MethodArgs, ProblemArgs, values};
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();
     let plan = args.engine.plan(&problem, args.method.options())?;
-    let engine = args.engine.engine().unwrap_or(Counter::new(kernel)?.engine(&plan, 0));
+    let engine = plan.engine_for(0, kernel, args.engine.engine());
     let recheck_percent = args.recheck.percent(Answer::is_in_oeis(&problem));
     let second_engine = cross_checker(&plan, engine).filter(|_| recheck_percent > 0.0);
     let crossed = second_engine.map_or(recheck_percent, |_| args.recheck.percent_by_other_engine(recheck_percent));
@@ -137,7 +137,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     if report.units_sampled == 0 {
         output::warn(
-            "the sample is too thin: no unit was timed, so this is a guess from a small board; raise --budget",
+            "the sample is too thin: no unit was timed, so this is a guess for an ordinary server; raise --budget",
         );
     } else if report.thin_sample {
         output::warn(format_args!(

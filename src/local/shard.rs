@@ -5,13 +5,52 @@ use std::time::SystemTime;
 use anyhow::anyhow;
 use nqueens_audit::{Header, Provenance, Span, UnitLine, Votes};
 use nqueens_lib::Counted;
-use nqueens_solver::{Plan, Sums};
+use nqueens_solver::Plan;
 
-use super::Count;
+use super::count::{Adder, Amount, Count, Sink};
 use crate::audit::GrowingFile;
-use crate::progress::Progress;
 use crate::signals::Interrupt;
 use crate::{audit, exit, output};
+
+struct Shard<'a> {
+    machine: &'a str,
+    units: u64,
+    adder: Adder<'a>,
+    votes: Votes,
+    core_seconds: f64,
+    file: GrowingFile,
+    interrupt: Interrupt,
+}
+
+impl Sink for Shard<'_> {
+    fn take(&mut self, batch: &[Counted]) -> anyhow::Result<()> {
+        let line = |counted: &Counted| UnitLine {
+            unit: counted.unit,
+            solutions: counted.subtotal,
+            worker: self.machine.into(),
+            machine: self.machine.into(),
+            engine: counted.engine.name().into(),
+            ..UnitLine::default()
+        };
+        self.adder.take(batch)?;
+        for counted in batch {
+            self.votes.insert(&line(counted));
+            self.core_seconds += counted.cpu_time.as_secs_f64();
+        }
+        self.file.add(batch.iter().map(line))
+    }
+
+    fn done(&self) -> Amount {
+        self.adder.done()
+    }
+
+    fn check_signals(&self) -> anyhow::Result<()> {
+        let Some(signal) = self.interrupt.signal() else { return Ok(()) };
+        let (done, units) = (self.votes.units(), self.units);
+        let message = anyhow!("interrupted: the file has {done} of {units} units; with --state a shard resumes");
+        Err(exit::interrupted(signal, message))
+    }
+}
 
 /// Prints the file. After a signal or a failure that is the units that are done, so that a batch job's time is not lost.
 pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
@@ -22,42 +61,16 @@ pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
     provenance.versions.insert(env!("CARGO_PKG_VERSION").to_owned());
     provenance.kernels.insert(kernel.to_string());
 
-    let (units, cost) = (span.end - span.start, cost(plan, &span));
-    let (mut votes, mut sums, mut cost_done) = (Votes::default(), Sums::default(), 0.0);
     let mut header = Header::new(format!("{:016x}", rand::random::<u64>()), plan.spec().clone(), plan.units());
     header.shards = vec![span.clone()];
     let mut opening = header.clone();
     (opening.state, opening.provenance) = (Header::COUNTING.to_owned(), Some(provenance.clone()));
-    let mut file = GrowingFile::start(&opening, count.threads)?;
-    let mut progress = Progress::start(0.0);
-    let mut counted = count.units(span.units(), |batch| {
-        let line = |counted: &Counted| UnitLine {
-            unit: counted.unit,
-            solutions: counted.subtotal,
-            worker: machine.into(),
-            machine: machine.into(),
-            engine: counted.engine.name().into(),
-            ..UnitLine::default()
-        };
-        for counted in &batch {
-            sums.add(plan.part(counted.unit), counted.subtotal)?;
-            votes.insert(&line(counted));
-            provenance.core_seconds += counted.cpu_time.as_secs_f64();
-            cost_done += plan.cost(counted.unit) as f64;
-        }
-        file.add(batch.iter().map(line))?;
-        let done = votes.units();
-        progress.advance((cost_done / cost).min(1.0), done, units);
-        match interrupt.signal().filter(|_| done < units) {
-            Some(signal) => {
-                let message =
-                    anyhow!("interrupted: the file has {done} of {units} units; with --state a shard resumes");
-                Err(exit::interrupted(signal, message))
-            }
-            None => Ok(()),
-        }
-    });
-    drop(progress);
+    let file = GrowingFile::start(&opening, count.threads.get())?;
+
+    let (whole, adder, votes) = (amount(plan, &span), Adder::new(plan), Votes::default());
+    let mut shard = Shard { machine, units: whole.units, adder, votes, core_seconds: 0.0, file, interrupt };
+    let mut counted = count.fill(&mut shard, span.units(), whole);
+    let Shard { adder: Adder { sums, .. }, votes, core_seconds, file, .. } = shard;
 
     if votes.units() == plan.units() {
         match plan.answer(&sums) {
@@ -70,15 +83,15 @@ pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
         }
         header.notices().iter().for_each(output::warn);
     }
-    header.account_for(&votes, sums.total, Provenance { finished_at: now(), ..provenance });
+    header.account_for(&votes, sums.total, Provenance { core_seconds, finished_at: now(), ..provenance });
     let printed = if file.is_untouched() { audit::print(&header, &votes) } else { file.finish(&header) };
     counted.and(printed)
 }
 
-/// For the progress bar. Units are shuffled, so the first of a long span stand for the rest.
-fn cost(plan: &Plan, span: &Span) -> f64 {
+/// The cost is for the progress bar. Units are shuffled, so the first of a long span stand for the rest.
+fn amount(plan: &Plan, span: &Span) -> Amount {
     const MOST_PRICED: u64 = 100_000;
     let (units, priced) = (span.end - span.start, (span.end - span.start).min(MOST_PRICED));
     let cost: f64 = span.units().take(priced as usize).map(|unit| plan.cost(unit) as f64).sum();
-    cost * units as f64 / priced.max(1) as f64
+    Amount { units, cost: cost * units as f64 / priced.max(1) as f64 }
 }

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{anyhow, ensure};
+use anyhow::anyhow;
 use nqueens_audit::Span;
 use nqueens_coordinator::{LocalJob, LocalOptions};
+use nqueens_lib::Counted;
 use nqueens_solver::{Plan, PlanOptions, Problem, SCHEMES};
 
-use super::Count;
+use super::count::{Amount, Count, Sink};
 use crate::args::{EngineArgs, check_engine};
-use crate::progress::Progress;
 use crate::signals::Interrupt;
 use crate::{audit, exit, output};
 
@@ -69,27 +69,38 @@ pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<(
 fn run(count: &Count, folder: &Path, mut options: LocalOptions) -> anyhow::Result<LocalJob> {
     let interrupt = Interrupt::catch()?;
     (options.machine, options.kernel) = (count.machine.clone(), Some(count.kernel));
-    let mut job = LocalJob::open(folder, count.plan, &options)?;
-    let (units, cost) = (job.units_total(), job.cost_total() as f64);
-    if job.units_done() > 0 {
-        output::note(format_args!("resuming job {}: {} of {units} units are done", job.id(), job.units_done()));
+    let job = LocalJob::open(folder, count.plan, &options)?;
+    let (done, units) = (job.units_done(), job.units_total());
+    if done > 0 {
+        output::note(format_args!("resuming job {}: {done} of {units} units are done", job.id()));
     }
-    let mut progress = Progress::start(job.cost_done() as f64 / cost);
-    count.units(job.remaining(), |batch| {
+    let (remaining, whole) = (job.remaining(), Amount { units, cost: job.cost_total() as f64 });
+    let mut stored = Stored { job, interrupt };
+    count.fill(&mut stored, remaining, whole)?;
+    Ok(stored.job)
+}
+
+struct Stored {
+    job: LocalJob,
+    interrupt: Interrupt,
+}
+
+impl Sink for Stored {
+    fn take(&mut self, batch: &[Counted]) -> anyhow::Result<()> {
         for counted in batch {
-            job.record(counted.unit, counted.subtotal, counted.cpu_time, counted.engine);
+            self.job.record(counted.unit, counted.subtotal, counted.cpu_time, counted.engine);
         }
-        job.commit()?;
-        let done = job.units_done();
-        progress.advance(job.cost_done() as f64 / cost, done, units);
-        match interrupt.signal() {
-            Some(signal) if done < units => Err(exit::interrupted(
-                signal,
-                anyhow!("interrupted with {done} of {units} units stored; run the same command to resume"),
-            )),
-            _ => Ok(()),
-        }
-    })?;
-    ensure!(job.units_done() == units, "{} units are stored, and the job has {units}", job.units_done());
-    Ok(job)
+        Ok(self.job.commit()?)
+    }
+
+    fn done(&self) -> Amount {
+        Amount { units: self.job.units_done(), cost: self.job.cost_done() as f64 }
+    }
+
+    fn check_signals(&self) -> anyhow::Result<()> {
+        let Some(signal) = self.interrupt.signal() else { return Ok(()) };
+        let (done, units) = (self.job.units_done(), self.job.units_total());
+        let message = anyhow!("interrupted with {done} of {units} units stored; run the same command to resume");
+        Err(exit::interrupted(signal, message))
+    }
 }

@@ -1,15 +1,15 @@
 //! What a recount will cost, known within seconds however long it is.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use nqueens_audit::UnitSet;
-use nqueens_solver::{Counter, Engine, Kernel, split_mix};
+use nqueens_solver::{Engine, Kernel, split_mix};
 
-use super::source::{Source, Task};
+use super::source::Source;
+use crate::sampling::Sampler;
+use crate::task::Task;
 
 /// Beyond so many pieces, a sample of them is priced. A peer's piece has to be planned first, which is slow.
 const MOST_UNITS_PRICED: u64 = 100_000;
@@ -29,12 +29,38 @@ pub struct Cost {
     seconds_per_cost: BTreeMap<Engine, f64>,
 }
 
+/// The priced tasks of one engine.
 #[derive(Default)]
 struct Load<'a> {
     cost: f64,
     tasks: u64,
     dearest: u64,
-    to_time: Vec<Task<'a>>,
+    /// With their pieces.
+    to_time: Vec<(u64, Task<'a>)>,
+}
+
+impl<'a> Load<'a> {
+    fn add(&mut self, piece: u64, task: Task<'a>) {
+        self.cost += task.cost() as f64;
+        self.dearest = self.dearest.max(task.cost());
+        // A reservoir, since a peer's pieces have their tasks in an order that is far from random.
+        let place = (split_mix(self.tasks) % (self.tasks + 1)) as usize;
+        self.tasks += 1;
+        self.to_time.push((piece, task));
+        let last = self.to_time.len() - 1;
+        self.to_time.swap(place.min(last), last);
+        self.to_time.truncate(MOST_TIMED);
+    }
+
+    fn seconds_per_cost(self, kernel: Kernel) -> anyhow::Result<f64> {
+        let sampler =
+            Sampler { kernel, threads: NonZeroUsize::MIN, effort: EFFORT, budget: BUDGET, deadline: DEADLINE };
+        let first_cost = self.to_time[0].1.cost() as f64;
+        let rate = sampler.rate(self.to_time.into_iter(), self.tasks)?;
+        // With none timed, the first task outlasted the deadline, whatever its cost says.
+        let least = if rate.tasks_timed == 0 { DEADLINE.as_secs_f64() / first_cost } else { 0.0 };
+        Ok(rate.seconds_per_cost.middle.max(least))
+    }
 }
 
 impl Cost {
@@ -42,31 +68,17 @@ impl Cost {
         let most = if matches!(source, Source::Units { .. }) { MOST_UNITS_PRICED } else { MOST_PEER_PIECES_PRICED };
         let priced = nqueens_audit::sample(pieces, most, 0);
         let scale = pieces.len() as f64 / priced.len().max(1) as f64;
-        let (mut loads, mut tasks) = (BTreeMap::<Engine, Load>::new(), 0.0);
+        let mut loads = BTreeMap::<Engine, Load>::new();
         for piece in &priced {
-            for task in source.tasks(piece)? {
-                let load = loads.entry(task.engine()).or_default();
-                (load.cost, tasks) = (load.cost + task.cost() as f64 * scale, tasks + scale);
-                load.dearest = load.dearest.max(task.cost());
-                // A reservoir, since a peer's pieces have their tasks in an order that is far from random.
-                let place = (split_mix(load.tasks) % (load.tasks + 1)) as usize;
-                load.tasks += 1;
-                load.to_time.push(task);
-                let last = load.to_time.len() - 1;
-                load.to_time.swap(place.min(last), last);
-                load.to_time.truncate(MOST_TIMED);
-            }
+            source.tasks(piece)?.into_iter().for_each(|task| loads.entry(task.engine()).or_default().add(piece, task));
         }
-        let mut cost =
-            Cost { core_seconds: 0.0, tasks: tasks as u64, longest_seconds: 0.0, seconds_per_cost: BTreeMap::new() };
+        let tasks = (loads.values().map(|load| load.tasks).sum::<u64>() as f64 * scale) as u64;
+        let mut cost = Cost { core_seconds: 0.0, tasks, longest_seconds: 0.0, seconds_per_cost: BTreeMap::new() };
         for (engine, load) in loads {
-            let rate = measured_rate(&load.to_time, kernel)?.unwrap_or_else(|| {
-                // The first task outlasted the deadline, whatever its cost says.
-                let first = &load.to_time[0];
-                first.usual_rate(kernel).max(DEADLINE.as_secs_f64() / first.cost().max(1) as f64)
-            });
-            cost.core_seconds += load.cost * rate;
-            cost.longest_seconds = cost.longest_seconds.max(load.dearest as f64 * rate);
+            let (whole, dearest) = (load.cost * scale, load.dearest as f64);
+            let rate = load.seconds_per_cost(kernel)?;
+            cost.core_seconds += whole * rate;
+            cost.longest_seconds = cost.longest_seconds.max(dearest * rate);
             cost.seconds_per_cost.insert(engine, rate);
         }
         Ok(cost)
@@ -83,24 +95,4 @@ impl Cost {
     pub fn engines(&self) -> impl Iterator<Item = Engine> {
         self.seconds_per_cost.keys().copied()
     }
-}
-
-/// `None` if even a part of one task is too long to wait for.
-fn measured_rate(tasks: &[Task], kernel: Kernel) -> anyhow::Result<Option<f64>> {
-    let (mut counter, started, stop) = (Counter::new(kernel)?, Instant::now(), &AtomicBool::new(false));
-    let (mut seconds, mut cost) = (0.0, 0.0);
-    thread::scope(|scope| {
-        let (_timing, ended) = mpsc::channel::<()>();
-        thread::Builder::new()
-            .spawn_scoped(scope, move || {
-                let _ = ended.recv_timeout(DEADLINE);
-                stop.store(true, Ordering::Relaxed);
-            })
-            .map_err(nqueens_lib::PoolError::Spawn)?;
-        for task in tasks.iter().take_while(|_| started.elapsed() < BUDGET) {
-            let Some(time) = task.time(&mut counter, EFFORT, stop) else { break };
-            (seconds, cost) = (seconds + time.as_secs_f64(), cost + task.cost().max(1) as f64);
-        }
-        Ok((cost > 0.0).then(|| seconds / cost))
-    })
 }

@@ -1,15 +1,14 @@
 //! What a file says of its pieces, and the work of counting one again.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use nqueens_audit::Votes;
 use nqueens_audit::peers::Peer;
-use nqueens_solver::pieces::{Batch, Chunks};
-use nqueens_solver::{Counter, Engine, Kernel, Method, Plan, PlanOptions, Problem};
+use nqueens_solver::pieces::Chunks;
+use nqueens_solver::{Engine, Method, Plan, PlanOptions, Problem};
 
 use crate::args::check_engine;
+use crate::task::Task;
 
 pub enum Source {
     /// Without an engine, each unit gets one that did not count it.
@@ -28,18 +27,6 @@ pub enum Source {
         claims: BTreeMap<u64, u128>,
         engine: Option<Engine>,
     },
-}
-
-/// A share of a piece, for one thread.
-pub enum Task<'a> {
-    Unit {
-        plan: Plan,
-        unit: u64,
-        engine: Engine,
-    },
-    Batch(&'a Chunks, Batch),
-    /// That of a chunk with no sets of rows.
-    Nothing,
 }
 
 impl Source {
@@ -108,47 +95,4 @@ fn other_engine(able: &[Engine], counted_by: &str) -> Engine {
     // The first release named no engine, and took the fastest.
     let counted_by = if counted_by.is_empty() { able[0].name() } else { counted_by };
     able.iter().copied().find(|engine| engine.name() != counted_by).unwrap_or(Engine::Plain)
-}
-
-impl Task<'_> {
-    pub fn engine(&self) -> Engine {
-        match self {
-            Task::Unit { engine, .. } => *engine,
-            Task::Batch(..) | Task::Nothing => Engine::Join,
-        }
-    }
-
-    /// On the scale of [`Plan::cost`].
-    pub fn cost(&self) -> u64 {
-        match self {
-            Task::Unit { plan, unit, .. } => plan.cost(*unit),
-            Task::Batch(_, batch) => batch.cost,
-            Task::Nothing => 1,
-        }
-    }
-
-    /// Seconds for each one of its cost, on an ordinary server.
-    pub fn usual_rate(&self, kernel: Kernel) -> f64 {
-        1e-6 * f64::from(match self {
-            Task::Unit { plan, unit, engine } => plan.rate(*unit, *engine, kernel).expect("its engine can count it"),
-            Task::Batch(..) | Task::Nothing => Chunks::rate(kernel),
-        })
-    }
-
-    /// Estimates the time of [`Self::count`] within about `effort`. `None` if it is stopped.
-    pub fn time(&self, counter: &mut Counter, effort: Duration, stop: &AtomicBool) -> Option<Duration> {
-        match self {
-            Task::Unit { plan, unit, engine } => counter.time_with(plan, *unit, *engine, effort, stop).ok(),
-            Task::Batch(chunks, batch) => chunks.time(batch, counter.kernel(), effort, stop).ok(),
-            Task::Nothing => Some(Duration::ZERO),
-        }
-    }
-
-    pub fn count(&self, counter: &mut Counter, stop: &AtomicBool) -> anyhow::Result<u128> {
-        Ok(match self {
-            Task::Unit { plan, unit, engine } => counter.count_with(plan, *unit, *engine, stop)?,
-            Task::Batch(chunks, batch) => chunks.sum(batch, counter.kernel(), stop)?,
-            Task::Nothing => 0,
-        })
-    }
 }

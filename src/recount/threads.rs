@@ -3,25 +3,31 @@
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, mpsc};
-use std::thread;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use nqueens_audit::UnitSet;
+use nqueens_lib::Pool;
 use nqueens_solver::{Counter, Engine, Kernel};
 
 use super::{Comparison, Cost, Source};
 use crate::output;
 use crate::progress::Progress;
+use crate::task::Task;
 
-const STACK_BYTES: usize = 8 << 20;
 const REFRESH: Duration = Duration::from_millis(200);
 /// Where there is no terminal for a bar, as in a batch job's log.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
-/// A finished task.
+/// A task, and the piece that it is a share of.
+struct Share<'a> {
+    piece: u64,
+    tasks_of_piece: usize,
+    task: Task<'a>,
+}
+
+/// A finished share.
 struct Done {
     piece: u64,
     tasks_of_piece: usize,
@@ -37,71 +43,40 @@ pub fn on_threads(
     kernel: Kernel,
     threads: NonZeroUsize,
 ) -> anyhow::Result<Comparison> {
-    let tasks = Mutex::new(pieces.iter().flat_map(|piece| match source.tasks(piece) {
-        Ok(tasks) => {
-            let count = tasks.len();
-            tasks.into_iter().map(|task| Ok((piece, count, task))).collect()
-        }
-        Err(error) => vec![Err(error)],
-    }));
-    let stop = AtomicBool::new(false);
-    let (sender, receiver) = mpsc::sync_channel(4096);
-    thread::scope(|scope| {
-        let spawned = (0..threads.get()).try_for_each(|_| {
-            let (mut counter, sender, tasks, stop) = (Counter::new(kernel)?, sender.clone(), &tasks, &stop);
-            thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || {
-                    // The lock is poisoned only by a panic, which the scope passes on.
-                    for next in std::iter::from_fn(|| tasks.lock().ok()?.next()) {
-                        let done = next.and_then(|(piece, tasks_of_piece, task)| {
-                            let (count, engine) = (task.count(&mut counter, stop)?, task.engine());
-                            Ok(Done { piece, tasks_of_piece, count, engine, seconds_expected: cost.seconds(&task) })
-                        });
-                        if sender.send(done).is_err() {
-                            break;
-                        }
-                    }
-                })
-                .map_err(nqueens_lib::PoolError::Spawn)?;
-            anyhow::Ok(())
-        });
-        drop(sender);
-        let meter = Meter::start(cost, threads, pieces.len(), source.noun());
-        let comparison = spawned.and_then(|()| compare(source, receiver, meter));
-        stop.store(true, Ordering::Relaxed);
-        comparison
-    })
-}
+    // A piece that cannot be cut into tasks ends the list.
+    let mut refusal = None;
+    let shares = pieces.iter().map_while(|piece| shares(source, piece).map_err(|error| refusal = Some(error)).ok());
+    let recount = |&Share { piece, tasks_of_piece, ref task }: &Share, counter: &mut Counter, stop: &AtomicBool| {
+        let count = task.count(counter, stop)?;
+        Ok(Done { piece, tasks_of_piece, count, engine: task.engine(), seconds_expected: cost.seconds(task) })
+    };
 
-fn compare(
-    source: &Source,
-    done: mpsc::Receiver<anyhow::Result<Done>>,
-    mut meter: Meter,
-) -> anyhow::Result<Comparison> {
-    let mut comparison = Comparison::default();
+    let (mut comparison, mut meter) = (Comparison::default(), Meter::start(cost, threads, pieces.len(), source.noun()));
     // The tasks done, and their sum, of each piece that is under way.
     let mut begun = HashMap::<u64, (usize, u128)>::new();
-    loop {
-        match done.recv_timeout(REFRESH) {
-            Ok(done) => {
-                let Done { piece, tasks_of_piece, count, engine, seconds_expected } = done?;
-                let (tasks, sum) = begun.remove(&piece).map_or((1, count), |(tasks, sum)| (tasks + 1, sum + count));
-                if tasks < tasks_of_piece {
-                    begun.insert(piece, (tasks, sum));
-                } else if let Some(fault) = comparison.add(source, piece, sum, engine.name()) {
-                    meter.progress.warn(fault);
-                }
-                meter.seconds_done += seconds_expected;
-                meter.last_done = meter.started.elapsed();
+    Pool::new(kernel, threads)?.run(shares.flatten(), recount, REFRESH, |batch| {
+        for Done { piece, tasks_of_piece, count, engine, seconds_expected } in batch {
+            let (tasks, sum) = begun.remove(&piece).map_or((1, count), |(tasks, sum)| (tasks + 1, sum + count));
+            if tasks < tasks_of_piece {
+                begun.insert(piece, (tasks, sum));
+            } else if let Some(fault) = comparison.add(source, piece, sum, engine.name()) {
+                meter.progress.warn(fault);
             }
-            Err(mpsc::RecvTimeoutError::Timeout) => {}
-            Err(mpsc::RecvTimeoutError::Disconnected) => break,
+            meter.seconds_done += seconds_expected;
+            meter.last_done = meter.started.elapsed();
         }
         meter.show(&comparison);
-    }
+        anyhow::Ok(())
+    })?;
+    refusal.map_or(Ok(()), Err)?;
     ensure!(comparison.pieces() == meter.pieces, "only {} of {} were recounted", comparison.pieces(), meter.pieces);
     Ok(comparison)
+}
+
+fn shares(source: &Source, piece: u64) -> anyhow::Result<impl Iterator<Item = (u64, Share<'_>)>> {
+    let tasks = source.tasks(piece)?;
+    let tasks_of_piece = tasks.len();
+    Ok(tasks.into_iter().map(move |task| (piece, Share { piece, tasks_of_piece, task })))
 }
 
 /// Progress by the expected time of the tasks that are done, since pieces differ a thousandfold.
@@ -109,7 +84,6 @@ struct Meter {
     progress: Progress,
     started: Instant,
     last_done: Duration,
-    next_shown: Duration,
     next_logged: Duration,
     seconds_done: f64,
     core_seconds: f64,
@@ -124,7 +98,6 @@ impl Meter {
             progress: Progress::start(0.0),
             started: Instant::now(),
             last_done: Duration::ZERO,
-            next_shown: Duration::ZERO,
             next_logged: if io::stderr().is_terminal() { Duration::MAX } else { LOG_INTERVAL },
             seconds_done: 0.0,
             core_seconds: cost.core_seconds,
@@ -136,10 +109,6 @@ impl Meter {
 
     fn show(&mut self, comparison: &Comparison) {
         let elapsed = self.started.elapsed();
-        if elapsed < self.next_shown {
-            return;
-        }
-        self.next_shown = elapsed + REFRESH / 2;
         let share = (self.seconds_done / self.core_seconds).min(1.0);
         // The estimate gives way to the speed so far, as more is done.
         let pace = (1.0 - share) * self.core_seconds / self.threads + self.last_done.as_secs_f64();

@@ -141,7 +141,7 @@ fn a_shard_has_no_total_to_print() {
 #[test]
 fn a_starved_workers_share_of_cpu_reaches_the_coordinator() {
     let cluster = Cluster::start("");
-    let threads = 3 * nqueens_worker::default_threads().get();
+    let threads = 3 * nqueens_lib::default_threads().get();
     let worker = cluster.spawn(&format!("worker --threads {threads} --log-format json"));
     cluster.submit(&ENDLESS_JOB.replace("50", &(2 * threads).to_string()));
     let warning: serde_json::Value = serde_json::from_str(&worker.logged("far less CPU")).unwrap();

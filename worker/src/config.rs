@@ -2,10 +2,9 @@
 
 use std::{num::NonZeroUsize, process, time::Duration};
 
+use nqueens_lib::{PoolError, default_threads};
 use nqueens_proto::Remote;
 use nqueens_solver::{Kernel, SelfTestError};
-
-use crate::{PoolError, default_threads};
 
 /// A worker's settings.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The nqueens worker: solver threads, and the connection that keeps them supplied with units.
 //!
-//! [`run`] works for a coordinator. [`Pool`] counts units on this machine, on the same threads.
+//! [`run`] works for a coordinator.
 
 mod config;
 mod connection;
@@ -12,7 +12,7 @@ mod shared_session;
 use std::{future, sync::Arc, time::Duration};
 
 pub use config::{Config, WorkerError};
-pub use nqueens_lib::{Counted, Pool, PoolError, default_threads};
+use nqueens_lib::{MAX_THREADS, Pool, PoolError};
 use nqueens_proto::work::{self, Hello};
 use nqueens_solver::{Counter, Engine, SCHEMES};
 use tokio::time::{sleep, timeout};
@@ -21,8 +21,6 @@ use tracing::{info, warn};
 
 use crate::{progress::Usage, shared_session::SharedSession};
 
-/// The most threads that a worker or a [`Pool`] may have.
-pub const MAX_THREADS: usize = nqueens_lib::MAX_THREADS;
 const _: () = assert!(MAX_THREADS <= work::MAX_THREADS, "a coordinator would refuse the largest worker");
 
 /// How long a stopping worker tries to hand its units back.
@@ -48,7 +46,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         machine: config.machine.clone(),
         engines: Engine::ALL.to_vec(),
     };
-    let shared = Arc::new(SharedSession::new(hello.threads));
+    let shared = Arc::new(SharedSession::new(hello.threads, config.kernel));
     let _stop_threads = LeaveOnDrop(&shared);
     let start = Usage::now(&shared);
     pool.spawn(&shared)?;

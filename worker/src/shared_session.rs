@@ -1,12 +1,12 @@
 //! Where the solver threads and the connection meet: the session, behind a lock that is never held for long.
 
 use std::{
-    sync::{Condvar, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
+    sync::{Condvar, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
-use nqueens_lib::{self as pool, Supply};
-use nqueens_solver::{Engine, Plan};
+use nqueens_lib::{Counted, Supply, Unfinished};
+use nqueens_solver::{Counter, Kernel};
 use tokio::sync::Notify;
 use tracing::{debug, error};
 
@@ -17,6 +17,7 @@ const KEEP_WARM: Duration = Duration::from_secs(2);
 
 pub(crate) struct SharedSession {
     session: Mutex<Session>,
+    kernel: Kernel,
     origin: Instant,
     /// Wakes solver threads.
     supplied: Condvar,
@@ -25,9 +26,9 @@ pub(crate) struct SharedSession {
 }
 
 impl SharedSession {
-    pub(crate) fn new(threads: usize) -> Self {
+    pub(crate) fn new(threads: usize, kernel: Kernel) -> Self {
         let session = Mutex::new(Session::new(threads, Duration::ZERO));
-        Self { session, origin: Instant::now(), supplied: Condvar::new(), attention: Notify::new() }
+        Self { session, kernel, origin: Instant::now(), supplied: Condvar::new(), attention: Notify::new() }
     }
 
     /// Runs `change` on the session, with the time, and wakes the threads if that gives them something to do.
@@ -47,6 +48,7 @@ impl SharedSession {
 
 impl Supply for SharedSession {
     type Task = Task;
+    type Output = Counted;
 
     fn next(&self, mut on_idle: impl FnMut()) -> Option<Task> {
         let must_wait = |session: &mut Session| !session.can_start() && !session.is_leaving();
@@ -65,21 +67,18 @@ impl Supply for SharedSession {
         task
     }
 
-    fn open<'a>(&'a self, task: &'a Task) -> Result<(&'a Plan, u64, &'a AtomicBool), String> {
-        Ok((task.plan()?, task.id.unit, &task.stop))
+    fn run(&self, task: &Task, counter: &mut Counter) -> Result<Counted, Unfinished> {
+        let (plan, unit) = (task.plan().map_err(Unfinished::Failed)?, task.id.unit);
+        Ok(Counted::by(counter, plan, unit, plan.engine_for(unit, self.kernel, task.engine), &task.stop)?)
     }
 
-    fn engine(&self, task: &Task) -> Option<Engine> {
-        task.engine
-    }
-
-    fn finish(&self, task: Task, outcome: pool::Outcome, engine: Option<Engine>) {
+    fn finish(&self, task: Task, outcome: Result<Counted, Unfinished>) {
         let outcome = match outcome {
-            pool::Outcome::Counted { solutions, elapsed, cpu_time } => {
-                Outcome::Counted { solutions, elapsed, cpu_time, engine }
+            Ok(Counted { subtotal, elapsed, cpu_time, engine, .. }) => {
+                Outcome::Counted { solutions: subtotal, elapsed, cpu_time, engine: Some(engine) }
             }
-            pool::Outcome::Stopped => Outcome::Stopped,
-            pool::Outcome::Failed(reason) => Outcome::Failed(reason),
+            Err(Unfinished::Stopped) => Outcome::Stopped,
+            Err(Unfinished::Failed(reason)) => Outcome::Failed(reason),
         };
         let (job, unit) = (task.id.job, task.id.unit);
         match &outcome {

@@ -123,6 +123,6 @@ fn verdict(answer: &Answer) -> Verdict {
         Check::MatchesOeis => Verdict::MatchesOeis,
         Check::MatchesClaim => Verdict::MatchesClaim,
         Check::DiffersFromClaim { .. } => Verdict::DiffersFromClaim,
-        Check::Unknown => Verdict::Unknown,
+        _ => Verdict::Unknown,
     }
 }

@@ -12,9 +12,8 @@ use super::{
     join::{self, Model, Tables, Walk},
 };
 use crate::{
-    CountError, Engine, Kernel, Problem, ProblemError,
+    Problem, ProblemError,
     bits::{EVEN, even_bits, low_bits, reversed, to_even_bits},
-    schemes::CHECKERBOARD_1,
     shuffle::mix,
     simd::{Backend, Portable, Simd, dispatch},
     stop::{self, Stopped},
@@ -183,43 +182,31 @@ impl Chunks {
         })
     }
 
-    /// A batch's share of its chunk, by the join. `portable` stands in for a kernel that has no join on this CPU.
-    pub fn sum(&self, batch: &Batch, kernel: Kernel, stop: &AtomicBool) -> Result<u128, CountError> {
+    /// A batch's share of its chunk, by the join. `portable` stands in for the plain backend, which has none.
+    pub(crate) fn sum(&self, batch: &Batch, backend: Backend, stop: &AtomicBool) -> Result<u128, Stopped> {
         let columns = self.columns(batch);
-        let tile = self.tile(batch, &columns);
-        let backend = Backend::detect(kernel).unwrap_or(Backend::Plain);
-        let model = &self.models[batch.class];
+        let (tile, model) = (self.tile(batch, &columns), &self.models[batch.class]);
         dispatch!(backend, simd => sum(simd, tile, model, stop), sum(Portable, tile, model, stop))
-            .map_err(|Stopped| CountError::Stopped)
     }
 
-    /// About how many microseconds each one of a batch's cost takes.
-    pub fn rate(kernel: Kernel) -> u32 {
-        let engine = if kernel == Kernel::Plain { Engine::Plain } else { Engine::Join };
-        CHECKERBOARD_1.rate(engine, kernel).expect("both count that scheme")
-    }
-
-    /// Estimates how long [`Self::sum`] takes, by timing as much of it as fits in about `effort`.
-    pub fn time(
+    /// Estimates the time of [`Self::sum`] from about one part in `one_in` of it.
+    pub(crate) fn time(
         &self,
         batch: &Batch,
-        kernel: Kernel,
-        effort: Duration,
+        backend: Backend,
+        one_in: u64,
         stop: &AtomicBool,
-    ) -> Result<Duration, CountError> {
-        let one_in = batch.cost * u64::from(Self::rate(kernel)) / effort.as_micros().max(1) as u64;
+    ) -> Result<Duration, Stopped> {
         if one_in <= 1 {
-            return stop::timed(|| self.sum(batch, kernel, stop).map_err(|_| Stopped))
-                .map_err(|Stopped| CountError::Stopped);
+            return stop::timed(|| self.sum(batch, backend, stop));
         }
         let columns = self.columns(batch);
         let (tile, model, random) = (self.tile(batch, &columns), &self.models[batch.class], mix(batch.cost));
         dispatch!(
-            Backend::detect(kernel).unwrap_or(Backend::Plain),
+            backend,
             simd => join::time_part(&Walk::new(simd, tile, model, stop), one_in, random),
             join::time_part(&Walk::new(Portable, tile, model, stop), one_in, random)
         )
-        .map_err(|Stopped| CountError::Stopped)
     }
 
     fn tile<'a>(&'a self, batch: &'a Batch, [even_columns, odd_columns]: &'a [Vec<HalfSet>; 2]) -> Tile<'a> {
@@ -263,9 +250,11 @@ impl fmt::Debug for Chunks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Counter, Kernel};
 
     fn chunk(chunks: &Chunks, chunk: u32, kernel: Kernel) -> u128 {
-        chunks.batches(chunk).iter().map(|batch| chunks.sum(batch, kernel, &AtomicBool::new(false)).unwrap()).sum()
+        let (counter, stop) = (Counter::new(kernel).unwrap(), AtomicBool::new(false));
+        chunks.batches(chunk).iter().map(|batch| counter.count_batch(chunks, batch, &stop).unwrap()).sum()
     }
 
     #[test]

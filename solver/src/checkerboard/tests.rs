@@ -30,12 +30,7 @@ fn engines_and_kernels_agree_on_units_of_every_class() {
                 let join = counters[0].count_with(&plan, unit, Engine::Join, &go_on).unwrap();
                 println!("N={n}, class {class}, unit {unit} of {}: {join}", plan.units());
                 for counter in &mut counters {
-                    assert_eq!(
-                        counter.count_with(&plan, unit, Engine::Cores, &go_on),
-                        Ok(join),
-                        "{}",
-                        counter.kernel()
-                    );
+                    assert_eq!(counter.count_with(&plan, unit, Engine::Cores, &go_on), Ok(join), "{counter:?}");
                 }
                 if join > 0 {
                     break;

@@ -1,6 +1,6 @@
 //! `checkerboard/2` and `/3`, and the three engines that count them.
 
-use nqueens_solver::{Check, CountError, Engine, EngineError, PlanError, Square};
+use nqueens_solver::{Check, CountError, Engine, PlanError, Square};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 
 use super::*;
@@ -130,7 +130,7 @@ fn what_a_scheme_cannot_take_is_refused() {
 
     let first = Plan::new(&empty, &with_scheme("checkerboard/1", None)).unwrap();
     let counted = Counter::new(Kernel::best()).unwrap().count_with(&first, 0, Engine::Cores, &GO_ON);
-    assert_eq!(counted, Err(EngineError::Unable(Engine::Cores)));
+    assert_eq!(counted, Err(CountError::Unable(Engine::Cores)));
 }
 
 #[test]
@@ -258,7 +258,7 @@ fn a_unit_of_a_wide_board_can_be_stopped_and_the_counter_used_again() {
             let counting = scope.spawn(|| counter.count_with(&wide, longest, engine, &stop));
             std::thread::sleep(std::time::Duration::from_millis(300));
             stop.store(true, std::sync::atomic::Ordering::Relaxed);
-            assert_eq!(counting.join().unwrap(), Err(EngineError::Count(CountError::Stopped)));
+            assert_eq!(counting.join().unwrap(), Err(CountError::Stopped));
         });
         let subtotals = (0..small.units()).map(|unit| counter.count_with(&small, unit, engine, &GO_ON).unwrap());
         assert_eq!(subtotals.sum::<u128>(), 14_200);
