@@ -32,7 +32,7 @@ mod web;
 use std::{future::pending, pin::pin, sync::Arc, time::Duration};
 
 pub use config::{Config, CoordinatorError, ServerTls};
-pub use local::{LocalJob, LocalOptions};
+pub use local::{LocalJob, LocalOptions, LocalStore};
 pub use records::RecheckShare;
 pub use service::StoreReader;
 pub use store::StoreError;

@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -21,7 +21,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LocalOptions {
-    /// What the plan was made from, by which [`LocalJob::stored_plan`] finds it again.
+    /// What the plan was made from, by which [`LocalStore::plan`] finds it again.
     pub asked: Option<PlanOptions>,
     /// The units to count, rising. Empty for the whole plan.
     pub unit_ranges: Vec<Range<u64>>,
@@ -30,6 +30,12 @@ pub struct LocalOptions {
     /// The name of this machine.
     pub machine: String,
     pub kernel: Option<Kernel>,
+}
+
+/// A folder of local counts, which has been read once and is locked.
+pub struct LocalStore {
+    state: Restored,
+    dir: PathBuf,
 }
 
 /// The stored progress of a local count. It holds the folder's lock.
@@ -74,12 +80,17 @@ fn could_have_made(options: &PlanOptions, job: &JobRecord) -> bool {
         && has_method_asked()
 }
 
-impl LocalJob {
+impl LocalStore {
+    /// Makes the store if the folder has none.
+    pub fn open(dir: &Path) -> Result<Self, StoreError> {
+        Ok(Self { state: Restored::open_for_count(dir)?, dir: dir.to_owned() })
+    }
+
     /// The plan of the folder's latest sound job for this problem and these options, if it has one.
     ///
     /// Use it in place of a fresh plan, which another release may have made differently.
-    pub fn stored_plan(dir: &Path, problem: &Problem, options: &PlanOptions) -> Result<Option<Plan>, StoreError> {
-        let (state, asked) = (Restored::open_for_count(dir)?, Some(Asked::from(options)));
+    pub fn plan(&self, problem: &Problem, options: &PlanOptions) -> Result<Option<Plan>, StoreError> {
+        let (Self { state, dir }, asked) = (self, Some(Asked::from(options)));
         let matches = |job: &&JobRecord| job.asked == asked || (job.asked.is_none() && could_have_made(options, job));
         let jobs = sound_jobs(&state.scheduler).filter(|job| job.plan.spec.problem() == problem && job.is_whole());
         let job = jobs.filter(matches).max_by_key(|job| (job.asked == asked, job.number));
@@ -89,15 +100,15 @@ impl LocalJob {
     }
 
     /// Carries on with the folder's latest sound job of these units of the plan, or starts one.
-    pub fn open(dir: &Path, plan: &Plan, options: &LocalOptions) -> Result<Self, StoreError> {
-        let unusable = |cause: String| Fault::Unusable(cause).at(dir);
+    pub fn into_job(self, plan: &Plan, options: &LocalOptions) -> Result<LocalJob, StoreError> {
+        let Self { mut state, dir } = self;
+        let unusable = |cause: String| Fault::Unusable(cause).at(&dir);
         let mut new = JobRecord::new(JobId(rand::random()), Outline::of(plan));
         (new.asked, new.shard) = (options.asked.as_ref().map(Asked::from), options.shard.clone());
         if !options.unit_ranges.is_empty() {
             new.restrict(&options.unit_ranges, plan).map_err(unusable)?;
         }
 
-        let mut state = Restored::open_for_count(dir)?;
         let scheduler = &mut state.scheduler;
         let same_units = sound_jobs(scheduler).filter(|job| job.plan.spec == new.plan.spec && job.scope == new.scope);
         let id = match same_units.max_by_key(|job| job.number) {
@@ -118,11 +129,13 @@ impl LocalJob {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             barred_as: None,
         });
-        let mut job = Self { state, id, worker, origin: Instant::now(), failure: None };
+        let mut job = LocalJob { state, id, worker, origin: Instant::now(), failure: None };
         job.commit()?;
         Ok(job)
     }
+}
 
+impl LocalJob {
     /// The job's id in the store.
     pub fn id(&self) -> String {
         self.id.to_string()

@@ -85,7 +85,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
     }
     let (started, deadline) = (Instant::now(), args.batch.deadline());
-    let (plan, span, asked) = match share {
+    let (plan, span, searched) = match share {
         Some(Share { plan, span }) => {
             // Its subtotals go into a total that nothing on this machine will check.
             Counter::new(kernel)?.self_test()?;
@@ -95,7 +95,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
             let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
             match &args.state {
                 Some(folder) => local::stored::plan(folder, &problem, &args.engine, options)
-                    .map(|(plan, asked)| (plan, None, Some(asked)))?,
+                    .map(|(plan, searched)| (plan, None, Some(searched)))?,
                 None => (args.engine.plan(&problem, options)?, None, None),
             }
         }
@@ -111,7 +111,9 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
         (Some(folder), Some(span)) if span.start < span.end => return local::stored::print_shard(&count, folder, span),
         (_, Some(span)) => return local::shard::print(&count, span),
         (None, None) => (count.sums()?, None),
-        (Some(folder), None) => local::stored::finish(&count, folder, asked).map(|job| (job.sums(), Some(job.id())))?,
+        (Some(folder), None) => {
+            local::stored::finish(&count, folder, searched).map(|job| (job.sums(), Some(job.id())))?
+        }
     };
     let answer = plan.answer(&sums)?;
     Notice::of_answer(&answer).into_iter().for_each(output::warn);

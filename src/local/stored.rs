@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use nqueens_audit::Span;
-use nqueens_coordinator::{LocalJob, LocalOptions};
+use nqueens_coordinator::{LocalJob, LocalOptions, LocalStore, StoreError};
 use nqueens_lib::Counted;
 use nqueens_solver::{Plan, PlanOptions, Problem, SCHEMES};
 
@@ -13,22 +13,30 @@ use crate::args::{EngineArgs, check_engine};
 use crate::signals::Interrupt;
 use crate::{audit, exit, output};
 
-/// The stored plan for what is asked, or else a fresh one, with the options to store it under.
+/// A store that was searched for a plan, and stays open to count it.
+pub struct Searched {
+    store: LocalStore,
+    /// The options to store the plan under.
+    asked: PlanOptions,
+}
+
+/// The stored plan for what is asked, or else a fresh one.
 ///
-/// The engine may change between runs, so it is no part of those options. If it cannot count the plan that they find, it
-/// has a job of its own, under the name of a method or a scheme.
+/// The engine may change between runs, so it is no part of the stored options. If it cannot count the plan that they find,
+/// it has a job of its own, under the name of a method or a scheme.
 pub fn plan(
     folder: &Path,
     problem: &Problem,
     engine: &EngineArgs,
     asked: PlanOptions,
-) -> anyhow::Result<(Plan, PlanOptions)> {
+) -> anyhow::Result<(Plan, Searched)> {
     // Options that make no plan must make no store either.
     let fresh = engine.plan(problem, asked.clone())?;
+    let store = LocalStore::open(folder)?;
     let is_countable = |plan: &Plan| check_engine(engine.engine(), plan).is_ok();
-    let Some(stored) = LocalJob::stored_plan(folder, problem, &asked)? else { return Ok((fresh, asked)) };
+    let Some(stored) = store.plan(problem, &asked)? else { return Ok((fresh, Searched { store, asked })) };
     if is_countable(&stored) {
-        return Ok((stored, asked));
+        return Ok((stored, Searched { store, asked }));
     }
     let scheme = stored.spec().scheme();
     output::warn(format_args!("this engine cannot carry on with the stored count, of {scheme}, so it has its own"));
@@ -38,27 +46,28 @@ pub fn plan(
         options
     };
     let by_scheme = SCHEMES.iter().map(|&scheme| naming(None, Some(scheme)));
-    for options in by_scheme.chain([naming(Some(fresh.method()), None)]) {
-        if let Some(own) = LocalJob::stored_plan(folder, problem, &options)?.filter(is_countable) {
-            return Ok((own, options));
+    for asked in by_scheme.chain([naming(Some(fresh.method()), None)]) {
+        if let Some(own) = store.plan(problem, &asked)?.filter(is_countable) {
+            return Ok((own, Searched { store, asked }));
         }
     }
-    let options = naming(None, Some(fresh.spec().scheme()));
-    Ok((fresh, options))
+    let asked = naming(None, Some(fresh.spec().scheme()));
+    Ok((fresh, Searched { store, asked }))
 }
 
-/// Counts what is left of the whole plan.
-pub fn finish(count: &Count, folder: &Path, asked: Option<PlanOptions>) -> anyhow::Result<LocalJob> {
+/// Counts what is left of the whole plan. A plan from a file needs no search.
+pub fn finish(count: &Count, folder: &Path, searched: Option<Searched>) -> anyhow::Result<LocalJob> {
+    let (store, asked) = searched.map(|Searched { store, asked }| (store, asked)).unzip();
     let mut options = LocalOptions::default();
     options.asked = asked;
-    run(count, folder, options)
+    run(count, || store.map_or_else(|| LocalStore::open(folder), Ok), options)
 }
 
 /// Counts what is left of a shard that has some units, and prints its audit file.
 pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<()> {
     let mut options = LocalOptions::default();
     (options.unit_ranges, options.shard) = (vec![span.units()], span.shard);
-    let job = run(count, folder, options)?;
+    let job = run(count, || LocalStore::open(folder), options)?;
     audit::from_store(folder, &job.id())?;
     if job.units_total() == count.plan.units() {
         count.plan.answer(&job.sums())?;
@@ -66,10 +75,15 @@ pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<(
     Ok(())
 }
 
-fn run(count: &Count, folder: &Path, mut options: LocalOptions) -> anyhow::Result<LocalJob> {
+fn run(
+    count: &Count,
+    open: impl FnOnce() -> Result<LocalStore, StoreError>,
+    mut options: LocalOptions,
+) -> anyhow::Result<LocalJob> {
+    // First, since a large store takes a while to open.
     let interrupt = Interrupt::catch()?;
     (options.machine, options.kernel) = (count.machine.clone(), Some(count.kernel));
-    let job = LocalJob::open(folder, count.plan, &options)?;
+    let job = open()?.into_job(count.plan, &options)?;
     let (done, units) = (job.units_done(), job.units_total());
     if done > 0 {
         output::note(format_args!("resuming job {}: {done} of {units} units are done", job.id()));

@@ -11,7 +11,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::{files::LOCK_FILE, *};
 use crate::{
-    LocalJob, LocalOptions, StoreReader,
+    LocalJob, LocalOptions, LocalStore, StoreReader,
     driver::Restored,
     records::{BLOCK_UNITS, Entry, JobRecord, State, Vote, WorkerKey, WorkerRecord},
     scheduler::Timing,
@@ -334,13 +334,17 @@ fn a_backup_of_a_live_store_is_a_store() {
     check_contents(unpacked.path());
 }
 
+fn local_job(dir: &Path, plan: &Plan, asked: Option<PlanOptions>) -> LocalJob {
+    LocalStore::open(dir).unwrap().into_job(plan, &LocalOptions { asked, ..LocalOptions::default() }).unwrap()
+}
+
 #[test]
 fn a_local_count_resumes_from_its_last_commit() {
     let (dir, workload) = (tempdir().unwrap(), Workload::unpublished(200, ms(1)));
     let count = |job: &mut LocalJob, units| {
         job.remaining().take(units).for_each(|unit| job.record(unit, (workload.subtotal)(unit), ms(1), Engine::Prefix));
     };
-    let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
+    let mut job = local_job(dir.path(), &workload.plan, None);
     count(&mut job, 150);
     job.commit().unwrap();
     count(&mut job, 20);
@@ -348,7 +352,7 @@ fn a_local_count_resumes_from_its_last_commit() {
     drop(job);
 
     for units_done in [150, 200] {
-        let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
+        let mut job = local_job(dir.path(), &workload.plan, None);
         assert_eq!((job.id(), job.units_done()), (id.clone(), units_done));
         count(&mut job, 200);
         job.commit().unwrap();
@@ -362,7 +366,7 @@ fn a_local_count_resumes_from_its_last_commit() {
 fn a_reader_of_a_local_count_keeps_its_view_and_puts_checkpoints_off() {
     let (dir, workload) = (tempdir().unwrap(), Workload::unpublished(2000, ms(1)));
     let log_bytes = || dir.path().join(LOG_FILE).metadata().map_or(0, |log| log.len());
-    let mut job = LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap();
+    let mut job = local_job(dir.path(), &workload.plan, None);
     let id = job.id();
     let count_one = |job: &mut LocalJob| {
         let unit = job.remaining().next().expect("the log never grew long");
@@ -384,7 +388,7 @@ fn a_reader_of_a_local_count_keeps_its_view_and_puts_checkpoints_off() {
     count_one(&mut job);
     drop(job);
     assert_eq!(units_in(reader) as u64, done);
-    assert_eq!(LocalJob::open(dir.path(), &workload.plan, &LocalOptions::default()).unwrap().units_done(), done + 1);
+    assert_eq!(local_job(dir.path(), &workload.plan, None).units_done(), done + 1);
     assert_eq!(log_bytes(), 0);
 }
 
@@ -397,10 +401,10 @@ fn a_stored_plan_is_found_by_the_options_that_were_given() {
         options
     };
     let stored_units =
-        |options| LocalJob::stored_plan(dir.path(), &problem, &options).unwrap().map(|plan| plan.units());
+        |options| LocalStore::open(dir.path()).unwrap().plan(&problem, &options).unwrap().map(|plan| plan.units());
     let store = |units, asked| {
         let plan = Plan::new(&problem, &options(Some(Method::Prefix), Some(units))).unwrap();
-        LocalJob::open(dir.path(), &plan, &LocalOptions { asked, ..LocalOptions::default() }).unwrap();
+        local_job(dir.path(), &plan, asked);
     };
     // As if an earlier release had planned it, with no options and then with none recorded.
     store(7, Some(options(None, None)));
