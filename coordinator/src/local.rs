@@ -52,9 +52,10 @@ pub struct LocalJob {
 fn sound_jobs(scheduler: &Scheduler) -> impl Iterator<Item = &JobRecord> {
     let is_trusted = |job: &&JobRecord| job.state.is_open() || (job.state.has_succeeded() && job.doubt.is_clear());
     scheduler
+        .view()
         .records()
         .filter(is_trusted)
-        .filter(|job| !scheduler.ledger().disputes().any(|(id, ..)| id.job == job.id()))
+        .filter(|job| !scheduler.view().ledger().disputes().any(|(id, ..)| id.job == job.id()))
 }
 
 /// Whether these options could have made the job's plan, in a release that did not record them.
@@ -168,7 +169,8 @@ impl LocalJob {
     /// The units that are not done now.
     pub fn remaining(&self) -> impl Iterator<Item = u64> + Send + use<> {
         let job = Some(self.stored()).filter(|job| job.state.is_open());
-        let done = job.map(|_| self.state.scheduler.ledger().account(self.id).done().clone()).unwrap_or_default();
+        let done =
+            job.map(|_| self.state.scheduler.view().ledger().account(self.id).done().clone()).unwrap_or_default();
         job.map(|job| job.scope.clone()).into_iter().flatten().flatten().filter(move |&unit| !done.contains(unit))
     }
 
@@ -176,7 +178,10 @@ impl LocalJob {
     pub fn record(&mut self, unit: u64, subtotal: u128, cpu_time: Duration, engine: Engine) {
         let vote = Vote { worker: self.worker, subtotal, engine: Some(engine) };
         let job = self.stored();
-        if job.state.is_open() && job.has_unit(unit) && !self.state.scheduler.ledger().account(self.id).is_done(unit) {
+        if job.state.is_open()
+            && job.has_unit(unit)
+            && !self.state.scheduler.view().ledger().account(self.id).is_done(unit)
+        {
             let timing = Timing { seconds: cpu_time.as_secs_f64(), whole: None };
             self.state.scheduler.enter_vote(UnitId { job: self.id, unit }, vote, timing, self.origin.elapsed());
         }
@@ -196,6 +201,6 @@ impl LocalJob {
     }
 
     fn stored(&self) -> &JobRecord {
-        self.state.scheduler.record(self.id).expect("a local job is never deleted")
+        self.state.scheduler.view().record(self.id).expect("a local job is never deleted")
     }
 }

@@ -16,6 +16,8 @@ pub(crate) enum Bug {
     AnyLossIsBlamed,
     NamePassesForAMachine,
     LiftedBarIsForgotten,
+    ReadingMissesAVote,
+    JobEndsWhileBehind,
 }
 
 #[cfg(test)]

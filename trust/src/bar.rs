@@ -2,12 +2,10 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use serde::{Deserialize, Serialize};
-
 use crate::Speaker;
 
-/// Keeps a machine's workers out, or one name among them. Its serde spelling is part of the store's format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Keeps a machine's workers out, or one name among them.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Bar<Key> {
     /// That of the worker that was caught, or of the machine's latest. If it has none, one that no worker has.
     pub key: Key,

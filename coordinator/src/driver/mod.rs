@@ -12,6 +12,7 @@ use std::{
     io,
     path::Path,
     sync::{Arc, mpsc},
+    task::Poll,
     thread,
     time::{Duration, Instant, UNIX_EPOCH},
 };
@@ -30,6 +31,11 @@ use crate::{
 
 /// Calls are gathered for at most this long, so that the first is not kept waiting by the rest.
 const LONGEST_BATCH: Duration = Duration::from_millis(20);
+
+/// A job is read again so many units at a time, which takes about as long as a batch.
+const SLICE_UNITS: u64 = 50_000;
+/// How soon a pending call is made again.
+const POLL: Duration = Duration::from_millis(2);
 
 type Answer = Box<dyn FnOnce()>;
 type Call = Box<dyn FnOnce(&mut Scheduler, Duration) -> Answer + Send>;
@@ -62,7 +68,8 @@ impl Restored {
     fn open_on(disk: Disk, dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
         let (scheduler, store) = Store::open(dir, disk, |contents, archive| {
             let epoch = UNIX_EPOCH.elapsed().unwrap_or_default();
-            Scheduler::new(Settings { lease_timeout, epoch, seed: rand::random() }, contents, archive)
+            let settings = Settings { lease_timeout, epoch, seed: rand::random(), slice_units: SLICE_UNITS };
+            Scheduler::new(settings, contents, archive)
         })?;
         Ok(Self { scheduler, store })
     }
@@ -100,7 +107,8 @@ impl Driver {
         let (commands, inbox) = mpsc::channel();
         let store_latency = Histogram::new(exponential_buckets(0.000_25, 2.0, 16));
         let driver = Self { commands, jobs: Arc::default(), links: Arc::default(), store_latency };
-        for view in state.scheduler.records().filter_map(|record| state.scheduler.job_view(record.id())) {
+        let scheduler = state.scheduler.view();
+        for view in scheduler.records().filter_map(|record| scheduler.job(record.id())) {
             job_log::restored(&view);
             driver.jobs.post(Arc::new(view));
         }
@@ -122,6 +130,23 @@ impl Driver {
         });
         self.commands.send(Command::Call(call)).map_err(|_| Stopping)?;
         answer.await.map_err(|_| Stopping)
+    }
+
+    /// Makes the call until it is ready. A caller that gives up does not leave it half done.
+    pub async fn poll<T: Send + 'static>(
+        &self,
+        call: impl Fn(&mut Scheduler, Duration) -> Poll<T> + Clone + Send + 'static,
+    ) -> Result<T, Stopping> {
+        let driver = self.clone();
+        let calls = async move {
+            loop {
+                if let Poll::Ready(value) = driver.call(call.clone()).await? {
+                    return Ok(value);
+                }
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        tokio::spawn(calls).await.map_err(|_| Stopping)?
     }
 
     /// A call that nobody waits for. A stopped driver has no need of it.
@@ -147,8 +172,10 @@ struct Core {
 impl Core {
     fn run(mut self, inbox: &mpsc::Receiver<Command>) -> Result<(), StoreError> {
         let (mut next_tick, mut next_progress) = (Duration::ZERO, self.progress_interval);
+        let mut is_behind = false;
         loop {
-            let first = inbox.recv_timeout(next_tick.min(next_progress).saturating_sub(self.origin.elapsed())).ok();
+            let wake = if is_behind { Duration::ZERO } else { next_tick.min(next_progress) };
+            let first = inbox.recv_timeout(wake.saturating_sub(self.origin.elapsed())).ok();
             let (mut answers, mut is_stopping) = (Vec::new(), false);
             let started = self.origin.elapsed();
             let mut now = started;
@@ -166,6 +193,7 @@ impl Core {
                 self.state.scheduler.tick(now);
                 next_tick = now + TICK;
             }
+            is_behind = self.state.scheduler.catch_up(now);
             if is_stopping {
                 self.state.scheduler.checkpoint(now);
             }
@@ -187,7 +215,7 @@ impl Core {
             self.driver.store_latency.observe(started.elapsed().as_secs_f64());
         }
         for id in outbox.refreshed {
-            if let Some(view) = self.state.scheduler.job_view(id).map(Arc::new) {
+            if let Some(view) = self.state.scheduler.view().job(id).map(Arc::new) {
                 job_log::change(self.driver.jobs.post(Arc::clone(&view)).as_deref(), &view);
             } else {
                 self.driver.jobs.remove(id);

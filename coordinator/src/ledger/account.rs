@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use nqueens_proto::work::JobId;
-use nqueens_solver::Part;
+use nqueens_solver::{Part, Sums};
 use roaring::RoaringTreemap;
 
 use super::{
     dispute::Dispute,
-    journal::{Journal, Unreadable},
     roster::Roster,
     standing::{Standing, Support, Terms},
 };
-use crate::records::{Efforts, Entry, Tally, WorkerKey};
+use crate::{
+    plant::{Bug, planted},
+    records::{Efforts, Entry, Tally, WorkerKey},
+};
 
 /// One worker's unretracted votes in a job.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,15 +40,9 @@ pub(crate) struct Account {
 }
 
 impl Account {
-    /// Reads all of a job's entries, and shows `visit` the standing of each unit that has any.
-    pub(super) fn scan(
-        job: JobId,
-        terms: Terms,
-        journal: &Journal,
-        roster: &Roster,
-        mut visit: impl FnMut(u64, &Standing, &Terms),
-    ) -> Result<Self, Unreadable> {
-        let mut account = Self {
+    /// With no unit added.
+    pub(super) fn new(terms: Terms) -> Self {
+        Self {
             terms,
             tally: Tally::default(),
             done: RoaringTreemap::new(),
@@ -56,13 +51,7 @@ impl Account {
             contributions: BTreeMap::new(),
             disputes: BTreeMap::new(),
             overflows: 0,
-        };
-        journal.scan(job, |unit, entries| {
-            let standing = Standing::of(entries, &account.terms, roster);
-            account.add(unit, entries, &standing);
-            visit(unit, &standing, &account.terms);
-        })?;
-        Ok(account)
+        }
     }
 
     pub fn terms(&self) -> &Terms {
@@ -150,13 +139,16 @@ impl Account {
         self.weigh(unit, entries, standing, 1);
     }
 
-    /// Undoes [`Self::add`], before the unit is added again with more entries.
-    pub(super) fn remove(&mut self, unit: u64, entries: &[Entry], standing: &Standing) {
-        if !entries.is_empty() {
+    /// Follows a unit from its first `old` entries to all of them. Returns its standing before and after.
+    pub(super) fn amend(&mut self, unit: u64, entries: &[Entry], old: usize, roster: &Roster) -> [Standing; 2] {
+        let [before, after] = [&entries[..old], entries].map(|entries| Standing::of(entries, &self.terms, roster));
+        if old > 0 && !(planted(Bug::DoubleCount) && before.counted.is_some()) {
             self.open_requests.remove(unit);
             self.disputes.remove(&unit);
-            self.weigh(unit, entries, standing, -1);
+            self.weigh(unit, &entries[..old], &before, -1);
         }
+        self.add(unit, entries, &after);
+        [before, after]
     }
 
     fn weigh(&mut self, unit: u64, entries: &[Entry], standing: &Standing, sign: i64) {
@@ -165,11 +157,7 @@ impl Account {
         let Some(vote) = standing.counted else { return };
 
         let (tally, part) = (&mut self.tally, self.terms.plan.part(unit));
-        let sum = match part {
-            Part::Total => &mut tally.sums.total,
-            Part::HalfTurn => &mut tally.sums.half_turn,
-            Part::QuarterTurn => &mut tally.sums.quarter_turn,
-        };
+        let sum = sum_of(&mut tally.sums, part);
         let wraps;
         (*sum, wraps) = if sign > 0 { sum.overflowing_add(vote.subtotal) } else { sum.overflowing_sub(vote.subtotal) };
         step(&mut self.overflows, wraps);
@@ -190,5 +178,13 @@ impl Account {
                 step(&mut self.contributions.entry(second.worker).or_default().rechecks, true);
             }
         }
+    }
+}
+
+pub(super) fn sum_of(sums: &mut Sums, part: Part) -> &mut u128 {
+    match part {
+        Part::Total => &mut sums.total,
+        Part::HalfTurn => &mut sums.half_turn,
+        Part::QuarterTurn => &mut sums.quarter_turn,
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Dispute {
 }
 
 impl Dispute {
-    pub(super) fn new(votes: Vec<Vote>, roster: &Roster) -> Self {
+    pub fn new(votes: Vec<Vote>, roster: &Roster) -> Self {
         Self { identities: votes.iter().map(|vote| roster.identity(vote.worker)).collect(), votes }
     }
 

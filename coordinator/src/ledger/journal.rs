@@ -49,22 +49,37 @@ impl Journal {
         Ok(all.filter(|(unit, _)| *unit == id.unit).map(|&(_, entry)| entry).collect())
     }
 
-    /// Calls `visit` once with each unit of the job that has entries, in no particular order.
-    pub fn scan(&self, job: JobId, mut visit: impl FnMut(u64, &[Entry])) -> Result<(), Unreadable> {
-        let uncommitted = self.uncommitted.range((job, 0)..=(job, u64::MAX));
-        let mut uncommitted: BTreeMap<u64, &Block> = uncommitted.map(|(&(_, index), block)| (index, block)).collect();
-        let mut from = 0;
-        loop {
-            let blocks = self.archive.blocks(job, from, BLOCKS_AT_A_TIME)?;
-            let Some((last, _)) = blocks.last() else { break };
-            from = last + 1;
-            for (index, mut block) in blocks {
-                block.extend(uncommitted.remove(&index).into_iter().flatten());
-                for_each_unit(block, &mut visit);
+    /// Calls `visit` with the job's units that have entries, rising from `from`, and at most `most` of them.
+    ///
+    /// Returns the next such unit, if there is one.
+    pub fn scan(
+        &self,
+        job: JobId,
+        from: u64,
+        most: u64,
+        mut visit: impl FnMut(u64, &[Entry]),
+    ) -> Result<Option<u64>, Unreadable> {
+        let (mut first, mut left, mut next) = (Some(from / BLOCK_UNITS), most, None);
+        while let Some(index) = first.filter(|_| next.is_none()) {
+            let committed = self.archive.blocks(job, index, BLOCKS_AT_A_TIME)?;
+            let last = committed.get(BLOCKS_AT_A_TIME - 1).map_or(u64::MAX, |&(last, _)| last);
+            let mut blocks = BTreeMap::from_iter(committed);
+            for (&(_, index), entries) in self.uncommitted.range((job, index)..=(job, last)) {
+                blocks.entry(index).or_default().extend(entries);
             }
+            for block in blocks.into_values() {
+                for_each_unit(block, |unit, entries| match left {
+                    _ if unit < from => {}
+                    0 => next = next.or(Some(unit)),
+                    _ => {
+                        left -= 1;
+                        visit(unit, entries);
+                    }
+                });
+            }
+            first = last.checked_add(1);
         }
-        uncommitted.into_values().for_each(|block| for_each_unit(block.clone(), &mut visit));
-        Ok(())
+        Ok(next)
     }
 
     pub fn forget(&mut self, job: JobId) {

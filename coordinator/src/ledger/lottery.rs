@@ -9,7 +9,7 @@ use super::{
     account::Account,
     journal::{Journal, Unreadable},
     roster::Roster,
-    standing::Standing,
+    standing::{Standing, Terms},
 };
 use crate::{
     plant::{Bug, planted},
@@ -20,15 +20,26 @@ pub(super) struct Lottery {
     rng: StdRng,
     /// For each open job, the first units of workers that were chosen. They come on top of its share.
     first_units: BTreeMap<JobId, u64>,
+    draws: BTreeMap<JobId, Draw>,
+}
+
+/// A draw among a job's finished units, which is made a slice at a time.
+struct Draw {
+    next: u64,
+    wanted: u64,
+    candidates: u64,
+    /// The workers that have no unit to be rechecked, rising.
+    unchecked: Vec<WorkerKey>,
 }
 
 impl Lottery {
     pub fn new(seed: u64) -> Self {
-        Self { rng: StdRng::seed_from_u64(seed), first_units: BTreeMap::new() }
+        Self { rng: StdRng::seed_from_u64(seed), first_units: BTreeMap::new(), draws: BTreeMap::new() }
     }
 
     pub fn forget(&mut self, job: JobId) {
         self.first_units.remove(&job);
+        self.draws.remove(&job);
     }
 
     /// Whether to recheck the open unit that `worker` has just counted.
@@ -49,38 +60,55 @@ impl Lottery {
         self.rng.random_range(0..account.undrawn().max(1)) < (share + *first_units).saturating_sub(account.requests())
     }
 
-    /// Chooses units that are already done: `wanted` at random, and one of each worker that has none to be rechecked.
-    pub fn draw_again(
-        &mut self,
-        job: JobId,
-        account: &Account,
-        wanted: u64,
-        journal: &Journal,
-        roster: &Roster,
-    ) -> Result<Vec<u64>, Unreadable> {
-        let terms = account.terms();
+    /// Starts to choose among a job's finished units, so that its share is met and no worker goes unchecked.
+    ///
+    /// `is_raised` says that the share has grown. The finished units then get their part of it, and otherwise only
+    /// what the open ones cannot make up for.
+    pub fn start_draw(&mut self, job: JobId, account: &Account, is_raised: bool, roster: &Roster) {
+        let (terms, undrawn) = (account.terms(), account.undrawn());
+        let due = terms.share_of(terms.units).saturating_sub(undrawn);
+        let due = if is_raised { due.max(terms.share_of(terms.units - undrawn)) } else { due };
+        let wanted = due.saturating_sub(account.requests());
         let is_unchecked = |&worker: &WorkerKey| {
             let contribution = account.contribution(worker);
             contribution.units > 0 && contribution.units_requested == 0 && !roster.is_proven(worker)
         };
         let has_firsts = terms.percent_drawn > 0.0 && !planted(Bug::FirstUnitGoesUnchecked);
-        let mut unchecked: Vec<WorkerKey> = account.workers().filter(|key| has_firsts && is_unchecked(key)).collect();
-        let (mut chosen, mut wanted) = (Vec::new(), wanted);
-        if terms.percent_drawn >= 100.0 || (wanted == 0 && unchecked.is_empty()) {
-            return Ok(chosen);
+        let unchecked: Vec<WorkerKey> = account.workers().filter(|key| has_firsts && is_unchecked(key)).collect();
+        self.draws.remove(&job);
+        if terms.percent_drawn < 100.0 && (wanted > 0 || !unchecked.is_empty()) {
+            let candidates = terms.units.saturating_sub(undrawn + account.requests());
+            self.draws.insert(job, Draw { next: 0, wanted, candidates, unchecked });
         }
-        let mut candidates = terms.units.saturating_sub(account.undrawn() + account.requests());
-        journal.scan(job, |unit, entries| {
+    }
+
+    pub fn is_drawing(&self, job: JobId) -> bool {
+        self.draws.contains_key(&job)
+    }
+
+    /// The units that it chooses among the next `most`.
+    pub fn draw_on(
+        &mut self,
+        job: JobId,
+        terms: &Terms,
+        most: u64,
+        journal: &Journal,
+        roster: &Roster,
+    ) -> Result<Vec<u64>, Unreadable> {
+        let mut chosen = Vec::new();
+        let Some(mut draw) = self.draws.remove(&job) else { return Ok(chosen) };
+        let next = journal.scan(job, draw.next, most, |unit, entries| {
             let Standing { counted: Some(vote), is_drawn: false, .. } = Standing::of(entries, terms, roster) else {
                 return;
             };
-            let is_first = unchecked.binary_search(&vote.worker).map(|place| unchecked.remove(place)).is_ok();
-            if is_first || self.rng.random_range(0..candidates.max(1)) < wanted {
+            let is_first = draw.unchecked.binary_search(&vote.worker).map(|at| draw.unchecked.remove(at)).is_ok();
+            if is_first || self.rng.random_range(0..draw.candidates.max(1)) < draw.wanted {
                 chosen.push(unit);
-                wanted = wanted.saturating_sub(1);
+                draw.wanted = draw.wanted.saturating_sub(1);
             }
-            candidates = candidates.saturating_sub(1);
+            draw.candidates = draw.candidates.saturating_sub(1);
         })?;
+        self.draws.extend(next.map(|next| (job, Draw { next, ..draw })));
         Ok(chosen)
     }
 }

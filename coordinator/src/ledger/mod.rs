@@ -7,13 +7,16 @@
 //! ```
 //!
 //! Only the entries and the bars are facts. A bar changes no entry: it marks its workers' votes as retracted, and the
-//! accounts are then worked out again from the start, exactly as after a restart.
+//! accounts are then worked out again from the start, exactly as after a restart. Until such a [`reading`] ends, the job
+//! carries on with its old account.
 
 mod account;
 mod dispute;
 mod journal;
 mod leftovers;
 mod lottery;
+mod needs;
+mod reading;
 mod roster;
 mod standing;
 
@@ -32,13 +35,15 @@ pub(crate) use self::{
     account::Account,
     dispute::Dispute,
     journal::{Archive, Unreadable, for_each_unit},
+    needs::{Needs, Rechecks},
+    reading::{Reading, mismatch},
     roster::Roster,
     standing::{Need, Recheck, Standing, Support, Terms},
 };
-use self::{journal::Journal, leftovers::Leftovers, lottery::Lottery};
+use self::{journal::Journal, leftovers::Leftovers, lottery::Lottery, reading::Purpose};
 use crate::{
     plant::{Bug, planted},
-    records::{Bar, Change, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Vote, WorkerKey, WorkerRecord},
+    records::{Bar, Change, DisputeRecord, Entry, JobRecord, Vote, WorkerKey, WorkerRecord},
 };
 
 /// What a vote did to its unit.
@@ -46,6 +51,14 @@ pub(crate) struct Effect {
     pub kind: VoteKind,
     pub needed: Need,
     pub needs: Need,
+}
+
+impl Effect {
+    /// Whether it was a further vote that somebody had asked for.
+    pub fn is_recheck(&self, vote: Vote) -> bool {
+        !matches!(self.kind, VoteKind::First | VoteKind::Repeat)
+            && (self.needed != Need::Nothing || vote.worker == WorkerKey::COORDINATOR)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +81,10 @@ pub(crate) struct Ledger {
     lottery: Lottery,
     /// Of the open jobs.
     accounts: BTreeMap<JobId, Account>,
+    readings: BTreeMap<(JobId, Purpose), Reading>,
     leftovers: Leftovers,
+    /// The disputes, or the workers that could settle them, may have changed.
+    has_news: bool,
     changes: Vec<Change>,
 }
 
@@ -81,6 +97,8 @@ impl Ledger {
             journal: Journal::new(archive),
             lottery: Lottery::new(seed),
             accounts: BTreeMap::new(),
+            readings: BTreeMap::new(),
+            has_news: false,
             changes: Vec::new(),
         }
     }
@@ -111,70 +129,75 @@ impl Ledger {
     ///
     /// Returns them. Their jobs must then be opened again or reviewed, as after a bar.
     pub fn place(&mut self, directory: &Directory) -> BTreeSet<WorkerKey> {
-        self.roster.place(directory, &mut self.changes)
+        let placed = self.roster.place(directory, &mut self.changes);
+        self.readings.retain(|_, _| placed.is_empty());
+        placed
     }
 
     pub fn on_departure(&mut self, worker: WorkerKey) {
         self.roster.forget_unless_stored(worker);
+        self.has_news = true;
     }
 
-    /// Opens a job, or works its account out again, without the votes of any worker that has been barred.
+    /// Whether the disputes are worth another look.
+    pub fn take_news(&mut self) -> bool {
+        mem::take(&mut self.has_news)
+    }
+
+    /// Reads up to `most` units towards opening a job, or towards a fresh account of an open one.
     ///
-    /// Returns what its finished units need. After an error the job is as it was.
-    pub fn open<Needs: Default + Extend<(u64, Need)>>(&mut self, job: &JobRecord) -> Result<Needs, Unreadable> {
-        let note = |needs: &mut Needs, unit, standing: &Standing, terms: &Terms| match standing.need(unit, terms) {
-            Need::Nothing | Need::Count => {}
-            need => needs.extend([(unit, need)]),
-        };
-        let barred_in = |account: &Account| -> Vec<WorkerKey> {
-            account.workers().filter(|&key| self.roster.barred_as(key).is_some()).collect()
-        };
-        let mut needs = Needs::default();
-        let stored = match self.accounts.get(&job.id()) {
-            Some(_) => None,
-            None => Some(self.scan_checked(job, |unit, standing, terms| note(&mut needs, unit, standing, terms))?),
-        };
-        let barred = barred_in(stored.as_ref().unwrap_or_else(|| self.account(job.id())));
-        let account = match stored.filter(|_| barred.is_empty()) {
-            Some(account) => account,
-            None => {
-                let mut terms = Terms::of(job);
-                terms.retracted.extend(barred);
-                needs = Needs::default();
-                let visit = |unit, standing: &Standing, terms: &Terms| note(&mut needs, unit, standing, terms);
-                Account::scan(job.id(), terms, &self.journal, &self.roster, visit)?
-            }
-        };
-        self.accounts.insert(job.id(), account);
-        self.leftovers.remove_job(job.id());
-        Ok(needs)
+    /// Once that is all, the job has the account, and this returns what its finished units need. Until then, and after
+    /// an error, the job is as it was. `is_raised` is for [`Lottery::start_draw`].
+    pub fn open(&mut self, job: &JobRecord, is_raised: bool, most: u64) -> Result<Option<Needs>, Unreadable> {
+        let (id, terms) = (job.id(), Terms::of(job, &self.roster).without_barred());
+        let Some(Reading { account, needs, .. }) = self.read(job, Purpose::Open, terms, most)? else { return Ok(None) };
+        self.lottery.start_draw(id, &account, is_raised, &self.roster);
+        self.accounts.insert(id, account);
+        self.leftovers.remove_job(id);
+        self.forget_readings(id);
+        self.has_news = true;
+        Ok(Some(needs))
     }
 
-    /// The job's account as its record has it, if the two agree.
-    fn scan_checked(&self, job: &JobRecord, visit: impl FnMut(u64, &Standing, &Terms)) -> Result<Account, Unreadable> {
-        let account = Account::scan(job.id(), Terms::of(job), &self.journal, &self.roster, visit)?;
-        let tally = account.tally();
-        if (tally.units, tally.sums) != (job.tally.units, job.tally.sums) {
-            return Err(Unreadable(format!("the subtotals of job {} do not add up to its total", job.id())));
+    /// Reads up to `most` units of a closed job. Once that is all, returns what bars and late votes mean for it.
+    pub fn review(&mut self, job: &JobRecord, most: u64) -> Result<Option<Reading>, Unreadable> {
+        self.read(job, Purpose::Review, Terms::of(job, &self.roster), most)
+    }
+
+    /// A reading starts again if its terms have changed.
+    fn read(
+        &mut self,
+        job: &JobRecord,
+        purpose: Purpose,
+        terms: Terms,
+        most: u64,
+    ) -> Result<Option<Reading>, Unreadable> {
+        let (key, stored) = ((job.id(), purpose), Some(job).filter(|job| !self.accounts.contains_key(&job.id())));
+        let begun = self.readings.remove(&key).filter(|reading| *reading.account.terms() == terms);
+        let mut reading = begun.unwrap_or_else(|| Reading::new(purpose, terms, stored));
+        if reading.advance(job, most, &self.journal, &self.roster)? {
+            return Ok(Some(reading));
         }
-        Ok(account)
+        self.readings.insert(key, reading);
+        Ok(None)
     }
 
-    /// Chooses among an open job's finished units, so that its share is met and no worker goes unchecked.
-    ///
-    /// `is_raised` says that the share has grown. The finished units then get their part of it, and otherwise only
-    /// what the open ones cannot make up for.
-    pub fn request_rechecks(&mut self, job: JobId, is_raised: bool) -> Result<Vec<(u64, Effect)>, Unreadable> {
-        let account = &self.accounts[&job];
-        let (terms, undrawn) = (account.terms(), account.undrawn());
-        let due = terms.share_of(terms.units).saturating_sub(undrawn);
-        let due = if is_raised { due.max(terms.share_of(terms.units - undrawn)) } else { due };
-        let wanted = due.saturating_sub(account.requests());
-        let chosen = self.lottery.draw_again(job, account, wanted, &self.journal, &self.roster)?;
+    fn forget_readings(&mut self, job: JobId) {
+        self.readings.retain(|&(owner, _), _| owner != job);
+    }
+
+    /// Whether the draw that [`Self::open`] began has further to go.
+    pub fn is_drawing(&self, job: JobId) -> bool {
+        self.lottery.is_drawing(job)
+    }
+
+    /// Takes that draw up to `most` units further.
+    pub fn request_rechecks(&mut self, job: JobId, most: u64) -> Result<Vec<(u64, Effect)>, Unreadable> {
+        let chosen = self.lottery.draw_on(job, self.accounts[&job].terms(), most, &self.journal, &self.roster)?;
         let request = |unit| {
             let id = UnitId { job, unit };
             let entries = self.journal.entries(id)?;
-            let (before, after) = self.append(id, entries, [Entry::Request]);
+            let [before, after] = self.append(id, entries, [Entry::Request]);
             Ok((unit, self.effect(id, VoteKind::Repeat, &before, &after)))
         };
         chosen.into_iter().map(request).collect()
@@ -184,6 +207,8 @@ impl Ledger {
     pub fn close(&mut self, job: JobId) {
         let Some(account) = self.accounts.remove(&job) else { return };
         self.lottery.forget(job);
+        self.forget_readings(job);
+        self.has_news = true;
         for (&unit, dispute) in account.disputes() {
             if !planted(Bug::DisputeEndsWithItsJob) {
                 self.leftovers.keep(
@@ -194,10 +219,13 @@ impl Ledger {
                 );
             }
         }
+        // The account may be older than a bar.
+        self.leftovers.retract(&self.roster.barred(), &self.roster);
     }
 
     pub fn delete(&mut self, job: JobId) {
         self.journal.forget(job);
+        self.forget_readings(job);
         self.changes.push(Change::Delete(job));
     }
 
@@ -215,13 +243,14 @@ impl Ledger {
             && account.terms().percent_drawn < 100.0
             && self.lottery.draw(id.job, account, vote.worker, &self.roster);
         self.roster.store(vote.worker, &mut self.changes);
-        let (before, after) =
+        self.has_news |= !is_open;
+        let [before, after] =
             self.append(id, entries, [Entry::Vote(vote)].into_iter().chain(is_drawn.then_some(Entry::Request)));
 
         let kind = match (before.counted, &after.support) {
             (None, _) => VoteKind::First,
             (Some(first), Support::Confirmed(second, independence)) if *second == vote => {
-                if independence.machines {
+                if independence.machines && self.roster.barred_as(first.worker).is_none() {
                     [first.worker, vote.worker].into_iter().for_each(|worker| self.roster.prove(worker));
                 }
                 VoteKind::Confirms
@@ -237,24 +266,16 @@ impl Ledger {
     }
 
     /// Returns the unit's standing before and after.
-    fn append(
-        &mut self,
-        id: UnitId,
-        mut entries: Vec<Entry>,
-        new: impl IntoIterator<Item = Entry>,
-    ) -> (Standing, Standing) {
-        let account = self.accounts.get_mut(&id.job).expect("the job is open");
-        let before = Standing::of(&entries, account.terms(), &self.roster);
-        if !(planted(Bug::DoubleCount) && before.counted.is_some()) {
-            account.remove(id.unit, &entries, &before);
-        }
+    fn append(&mut self, id: UnitId, mut entries: Vec<Entry>, new: impl IntoIterator<Item = Entry>) -> [Standing; 2] {
+        let old = entries.len();
         for entry in new {
             self.journal.append(id, entry);
             entries.push(entry);
         }
-        let after = Standing::of(&entries, account.terms(), &self.roster);
-        account.add(id.unit, &entries, &after);
-        (before, after)
+        if let Some(reading) = self.readings.get_mut(&(id.job, Purpose::Open)) {
+            reading.amend(id.unit, &entries, old, &self.roster);
+        }
+        self.accounts.get_mut(&id.job).expect("the job is open").amend(id.unit, &entries, old, &self.roster)
     }
 
     fn effect(&self, id: UnitId, kind: VoteKind, before: &Standing, after: &Standing) -> Effect {
@@ -275,7 +296,7 @@ impl Ledger {
     ///
     /// Returns that one. The job must then be reviewed.
     pub fn vote_late(&mut self, job: &JobRecord, unit: u64, vote: Vote) -> Result<Option<Vote>, Unreadable> {
-        let (id, terms) = (UnitId { job: job.id(), unit }, Terms::of(job));
+        let (id, terms) = (UnitId { job: job.id(), unit }, Terms::of(job, &self.roster));
         let mut entries = self.journal.entries(id)?;
         let counted = Standing::of(&entries, &terms, &self.roster).counted;
         let is_news = |counted: &Vote| counted.subtotal != vote.subtotal && !entries.contains(&Entry::Vote(vote));
@@ -283,6 +304,8 @@ impl Ledger {
         self.roster.store(vote.worker, &mut self.changes);
         self.journal.append(id, Entry::Vote(vote));
         entries.push(Entry::Vote(vote));
+        self.forget_readings(id.job);
+        self.has_news = true;
         if let Support::Disputed(dispute) = Standing::of(&entries, &terms, &self.roster).support {
             self.leftovers.keep(id, &job.plan.spec, dispute.votes().to_vec(), &self.roster);
         }
@@ -309,9 +332,14 @@ impl Ledger {
         self.accounts[&job].workers().any(is_party)
     }
 
+    /// Those of [`Self::disputes`] that no bar has overtaken. The others last only until their jobs are read again.
+    pub fn live_disputes(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
+        self.disputes().filter(|(_, dispute, _)| dispute.workers().all(|key| self.roster.barred_as(key).is_none()))
+    }
+
     /// A dispute that the workers' votes have settled, and the bars that follow.
     pub fn settled_by_workers(&self) -> Option<(UnitId, Vec<Bar>)> {
-        self.disputes().find_map(|(id, dispute, _)| Some((id, dispute.bars(dispute.majority()?, &self.roster))))
+        self.live_disputes().find_map(|(id, dispute, _)| Some((id, dispute.bars(dispute.majority()?, &self.roster))))
     }
 
     /// The bars that follow from the coordinator's own count.
@@ -333,6 +361,7 @@ impl Ledger {
     pub fn bar(&mut self, bar: Bar) -> BTreeSet<WorkerKey> {
         let barred = self.roster.impose(bar, &mut self.changes);
         self.leftovers.retract(&barred, &self.roster);
+        self.has_news = true;
         barred
     }
 
@@ -346,25 +375,6 @@ impl Ledger {
         self.leftovers.remove(id);
     }
 
-    /// Works out what the bars and late votes so far mean for a closed job. Its count and its units stay as they are.
-    ///
-    /// Returns its disputes.
-    pub fn review(&self, job: &mut JobRecord, efforts: &mut Efforts) -> Result<Vec<(u64, Dispute)>, Unreadable> {
-        let mut doubt = Doubt::default();
-        let account = self.scan_checked(job, |_, standing, _| {
-            if let Some(label) = standing.doubt(&self.roster).filter(|_| !planted(Bug::EndedJobHidesItsDoubt)) {
-                doubt.units += 1;
-                if !doubt.machines.contains(label) {
-                    doubt.machines.insert(label.to_owned());
-                }
-            }
-        })?;
-        doubt.disputed_units = account.disputes().len() as u64;
-        (job.tally, job.doubt) = (account.tally(), doubt);
-        account.credit(efforts);
-        Ok(account.disputes().clone().into_iter().collect())
-    }
-
     /// They must be committed before the ledger is used again.
     pub fn take_changes(&mut self) -> Vec<Change> {
         let mut changes = mem::take(&mut self.changes);
@@ -376,12 +386,13 @@ impl Ledger {
     #[cfg(test)]
     pub fn check_account(&self, job: JobId) -> BTreeMap<u64, Need> {
         let (account, mut needs) = (&self.accounts[&job], BTreeMap::new());
-        let fresh =
-            Account::scan(job, account.terms().clone(), &self.journal, &self.roster, |unit, standing, terms| {
-                needs.extend(standing.counted.map(|_| (unit, standing.need(unit, terms))));
-            });
-        assert_eq!(fresh.as_ref(), Ok(account), "the account is not what the entries give");
-        assert!(account.workers().all(|key| self.roster.barred_as(key).is_none()), "a barred worker's vote stands");
+        let (terms, mut fresh) = (account.terms(), Account::new(account.terms().clone()));
+        let scan = self.journal.scan(job, 0, u64::MAX, |unit, entries| {
+            let standing = Standing::of(entries, terms, &self.roster);
+            fresh.add(unit, entries, &standing);
+            needs.extend(standing.counted.map(|_| (unit, standing.need(unit, terms))));
+        });
+        assert_eq!((scan, &fresh), (Ok(None), account), "the account is not what the entries give");
         needs
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
     time::Duration,
 };
 
@@ -43,6 +44,8 @@ pub(crate) struct Roster {
     imported: BTreeMap<(String, String), WorkerKey>,
     /// Those that were lifted too.
     bars: BTreeMap<WorkerKey, Bar>,
+    /// The members whose votes a bar has taken back.
+    barred: Arc<BTreeSet<WorkerKey>>,
     last_key: WorkerKey,
 }
 
@@ -51,6 +54,7 @@ impl Roster {
         let keys = workers.iter().map(|worker| worker.key).chain(bars.iter().map(|bar| bar.key));
         let mut roster = Self {
             last_key: keys.max().unwrap_or(WorkerKey::COORDINATOR),
+            barred: Arc::new(workers.iter().filter(|it| it.barred_as.is_some()).map(|it| it.key).collect()),
             members: BTreeMap::new(),
             by_id: BTreeMap::new(),
             imported: BTreeMap::new(),
@@ -89,6 +93,10 @@ impl Roster {
     /// The label of the bar that took back what the worker said, even if that has been lifted.
     pub fn barred_as(&self, key: WorkerKey) -> Option<&str> {
         self.worker(key)?.barred_as.as_deref()
+    }
+
+    pub(super) fn barred(&self) -> Arc<BTreeSet<WorkerKey>> {
+        Arc::clone(&self.barred)
     }
 
     pub fn key_of_process(&self, id: u64) -> Option<WorkerKey> {
@@ -215,6 +223,7 @@ impl Roster {
         }
         changes.push(Change::Bar(bar.clone()));
         self.bars.insert(bar.key, bar);
+        Arc::make_mut(&mut self.barred).extend(&barred);
         barred
     }
 

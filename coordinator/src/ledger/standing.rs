@@ -1,6 +1,6 @@
 //! What follows from one unit's entries. It is always worked out afresh from them, and never amended.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use nqueens_solver::Engine;
 use nqueens_trust::Independence;
@@ -19,13 +19,26 @@ pub(crate) struct Terms {
     pub rechecks_every_unit: bool,
     pub percent_drawn: f64,
     pub retracted: BTreeSet<WorkerKey>,
+    /// The workers that were barred when these terms were made. A later bar takes another reading.
+    pub barred: Arc<BTreeSet<WorkerKey>>,
 }
 
 impl Terms {
-    pub fn of(job: &JobRecord) -> Self {
-        let (plan, retracted) = (job.plan.clone(), job.retracted.clone());
-        let rechecks_every_unit = job.recheck_percent >= 100.0;
-        Self { plan, units: job.units_total, rechecks_every_unit, percent_drawn: job.percent_drawn(), retracted }
+    pub fn of(job: &JobRecord, roster: &Roster) -> Self {
+        Self {
+            plan: job.plan.clone(),
+            units: job.units_total,
+            rechecks_every_unit: job.recheck_percent >= 100.0,
+            percent_drawn: job.percent_drawn(),
+            retracted: job.retracted.clone(),
+            barred: roster.barred(),
+        }
+    }
+
+    /// Those of an open job, which keeps nothing that a barred worker said.
+    pub(super) fn without_barred(mut self) -> Self {
+        self.retracted.extend(self.barred.iter());
+        self
     }
 
     /// How many of `units` are to be drawn.
@@ -72,18 +85,26 @@ pub(crate) struct Recheck {
     pub has: Option<Independence>,
 }
 
+fn votes(entries: &[Entry]) -> impl Iterator<Item = Vote> + Clone {
+    entries.iter().filter_map(|entry| if let Entry::Vote(vote) = entry { Some(*vote) } else { None })
+}
+
+/// The vote that is in the total.
+pub(super) fn counted_vote(entries: &[Entry], retracted: &BTreeSet<WorkerKey>) -> Option<Vote> {
+    votes(entries).find(|vote| !retracted.contains(&vote.worker))
+}
+
 impl Standing {
     pub fn of(entries: &[Entry], terms: &Terms, roster: &Roster) -> Self {
         let has_request = entries.contains(&Entry::Request);
         let is_drawn = has_request || terms.percent_drawn >= 100.0;
         let is_requested = has_request || (terms.rechecks_every_unit && !planted(Bug::RechecksAreDroppedInSilence));
-        let all = entries.iter().filter_map(|entry| if let Entry::Vote(vote) = entry { Some(*vote) } else { None });
-        let Some(first) = all.clone().find(|vote| !terms.retracted.contains(&vote.worker)) else {
+        let Some(first) = counted_vote(entries, &terms.retracted) else {
             return Self { counted: None, support: Support::None, is_requested, is_drawn };
         };
         // A closed job keeps the units of a worker that is barred later, but nothing else that it said.
-        let sound = all.filter(|vote| {
-            roster.barred_as(vote.worker).is_none()
+        let sound = votes(entries).filter(|vote| {
+            !terms.barred.contains(&vote.worker)
                 || (planted(Bug::ConfirmationsOutliveABar) && vote.subtotal == first.subtotal)
         });
         let weigh = || nqueens_trust::support(first, sound.clone(), |vote| (vote.subtotal, roster.voice(vote)));

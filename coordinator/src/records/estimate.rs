@@ -3,22 +3,20 @@
 //! Plans number their units in a shuffled order, so the finished ones are a simple random sample. This is the ratio
 //! estimator for such a sample: the units left are taken to hold as many solutions for their cost as those seen.
 
-use serde::{Deserialize, Serialize};
-
 /// Below this, the normal approximation behind the interval is too poor to show.
 const FEWEST_UNITS: f64 = 50.0;
 /// The 97.5th percentile of Student's t at that size.
 const T_95: f64 = 2.01;
 
 /// Sums over the sampled units' costs and subtotals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Regression {
-    units: f64,
-    cost: f64,
-    subtotal: f64,
-    cost_squared: f64,
-    subtotal_squared: f64,
-    product: f64,
+    pub units: f64,
+    pub cost: f64,
+    pub subtotal: f64,
+    pub cost_squared: f64,
+    pub subtotal_squared: f64,
+    pub product: f64,
 }
 
 /// A value and half the width of its 95% interval.

@@ -5,15 +5,18 @@ use std::{collections::BTreeSet, ops::Range, time::Duration};
 use nqueens_proto::work::JobId;
 use nqueens_solver::{Answer, Check, Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
 use nqueens_trust::Notice;
-use serde::{Deserialize, Serialize};
 
 use super::{RecheckShare, WorkerKey, estimate::Regression};
 
 /// Beyond this many units, a part of a plan is taken to cost its share of the whole.
 const MOST_UNITS_TO_PRICE: u64 = 1_000_000;
+/// Roughly what a plan's costs mean on a fast core.
+const SECONDS_PER_COST: f64 = 1e-6;
+/// The most that one engine is slower than the other on a unit that both can count.
+const SLOWEST_ENGINE: f64 = 8.0;
 
 /// What a coordinator must know of a plan. The plan itself can take megabytes, and a while to build.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outline {
     pub spec: PlanSpec,
     pub method: Method,
@@ -83,12 +86,12 @@ impl Outline {
 }
 
 /// The [`PlanOptions`] that a job was given.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Asked {
-    method: Option<Method>,
-    scheme: Option<String>,
-    prefix_depth: Option<u32>,
-    units: Option<u64>,
+    pub method: Option<Method>,
+    pub scheme: Option<String>,
+    pub prefix_depth: Option<u32>,
+    pub units: Option<u64>,
 }
 
 impl From<&PlanOptions> for Asked {
@@ -98,27 +101,17 @@ impl From<&PlanOptions> for Asked {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Sums")]
-pub(crate) struct SumsFormat {
-    total: u128,
-    half_turn: u128,
-    quarter_turn: u128,
-}
-
 /// What a job's votes add up to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Tally {
     pub units: u64,
     /// Those of `units` that count symmetric solutions.
     pub turn_units: u64,
-    #[serde(with = "SumsFormat")]
     pub sums: Sums,
     pub confirmed: u64,
     /// Those of `confirmed` that no other machine is known to have confirmed.
     pub confirmed_on_same_machine: u64,
     /// Those of these last of which a count names no machine.
-    #[serde(default)]
     pub confirmed_on_unknown_machine: u64,
     /// Those of `confirmed` on which two engines agree.
     pub cross_checked: u64,
@@ -127,7 +120,7 @@ pub(crate) struct Tally {
 }
 
 /// What bars and late votes have done to a job since it closed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Doubt {
     /// The labels of the bars on the workers that counted `units`.
     pub machines: BTreeSet<String>,
@@ -144,8 +137,7 @@ impl Doubt {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum State {
     Running,
     Paused,
@@ -182,8 +174,7 @@ impl State {
 }
 
 /// How an answer compares with the published ones.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
     Unknown,
     MatchesOeis,
@@ -192,7 +183,7 @@ pub(crate) enum Verdict {
 }
 
 /// In seconds. `jobs.proto` defines them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Times {
     pub wall: f64,
     pub useful: f64,
@@ -208,7 +199,7 @@ impl Times {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct JobRecord {
     pub id: u64,
     /// Jobs are numbered in the order of their submission.
@@ -240,7 +231,6 @@ pub(crate) struct JobRecord {
     /// It had closed, and was opened again for more rechecks.
     pub is_reopened: bool,
     /// Those that do not follow from the other fields.
-    #[serde(default)]
     pub notices: Vec<Notice>,
     /// The workers whose votes in this job are taken back.
     pub retracted: BTreeSet<WorkerKey>,
@@ -377,5 +367,14 @@ impl JobRecord {
 
     pub fn mean_unit_seconds(&self) -> Option<f64> {
         (self.tally.units > 0).then(|| self.times.useful / self.tally.units as f64)
+    }
+
+    /// How long one more vote may take before the job does without it.
+    pub fn patience(&self) -> Duration {
+        // A broken worker may answer in no time at all, so the times reported are not enough to go by.
+        let planned = SECONDS_PER_COST * self.cost_total as f64 / self.units_total as f64;
+        let slowdown = if self.plan.engines.len() > 1 { SLOWEST_ENGINE } else { 1.0 };
+        let unit_seconds = self.mean_unit_seconds().unwrap_or(0.0).max(planned) * slowdown;
+        Duration::try_from_secs_f64(2.0 + 6.0 * unit_seconds).unwrap_or(Duration::MAX)
     }
 }

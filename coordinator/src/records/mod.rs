@@ -1,6 +1,4 @@
 //! What outlives a coordinator. The ledger and the scheduler emit these values, and the store keeps them.
-//!
-//! The serde spelling of the types here is part of the store's format.
 
 mod estimate;
 mod job;
@@ -11,19 +9,18 @@ use std::collections::BTreeMap;
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::{Engine, PlanSpec};
 use nqueens_trust::Speaker;
-use serde::{Deserialize, Serialize};
 
 pub use self::recheck::RecheckShare;
 pub(crate) use self::{
     estimate::Regression,
-    job::{Asked, Doubt, JobRecord, Outline, State, SumsFormat, Tally, Times, Verdict},
+    job::{Asked, Doubt, JobRecord, Outline, State, Tally, Times, Verdict},
 };
 
 /// The entries of this many consecutive units are stored together.
 pub(crate) const BLOCK_UNITS: u64 = 128;
 
 /// A worker's number in this store, shorter than its id because every vote holds one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct WorkerKey(pub u32);
 
 impl WorkerKey {
@@ -31,8 +28,20 @@ impl WorkerKey {
     pub const COORDINATOR: Self = Self(0);
 }
 
+impl From<u32> for WorkerKey {
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl From<WorkerKey> for u32 {
+    fn from(key: WorkerKey) -> Self {
+        key.0
+    }
+}
+
 /// One process, or one name in imported files.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct WorkerRecord {
     pub key: WorkerKey,
     /// 0 for a name in imported files.
@@ -55,7 +64,7 @@ impl WorkerRecord {
 pub(crate) type Bar = nqueens_trust::Bar<WorkerKey>;
 
 /// One worker's subtotal for a unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Vote {
     pub worker: WorkerKey,
     pub subtotal: u128,
@@ -74,7 +83,7 @@ pub(crate) enum Entry {
 pub(crate) type Block = Vec<(u64, Entry)>;
 
 /// A dispute whose job has ended. It holds all that is needed to settle it, as the job may be deleted.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct DisputeRecord {
     pub number: u64,
     pub job: u64,
@@ -90,7 +99,7 @@ impl DisputeRecord {
 }
 
 /// One worker's part in one job.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Effort {
     /// Units whose subtotal in the total is this worker's.
     pub units: u64,

@@ -1,13 +1,10 @@
 //! How much of a job is counted twice.
 
-use serde::{Deserialize, Serialize};
-
 /// Enough to catch a machine or an engine that is often wrong, at little cost.
 const SAMPLE_PERCENT: f64 = 2.0;
 
 /// The share of a job's units that a second worker recounts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum RecheckShare {
     /// Every unit, unless OEIS has the total, and then 2%.
     #[default]

@@ -45,15 +45,25 @@ pub(crate) struct Event {
     pub detail: String,
 }
 
-/// Latest first.
+/// Such as `1 unit` or `2 units`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub(super) struct Events {
+    pub counters: Counters,
     epoch: Duration,
+    /// Latest first.
     latest: VecDeque<Event>,
 }
 
 impl Events {
     pub fn new(epoch: Duration) -> Self {
-        Self { epoch, latest: VecDeque::new() }
+        Self { counters: Counters::default(), epoch, latest: VecDeque::new() }
+    }
+
+    pub fn since_1970(&self, now: Duration) -> Duration {
+        self.epoch + now
     }
 
     pub fn add(
@@ -66,7 +76,7 @@ impl Events {
     ) {
         self.latest.truncate(REMEMBERED_EVENTS - 1);
         let (worker, machine) = (worker.to_owned(), machine.to_owned());
-        self.latest.push_front(Event { at: self.epoch + now, kind, worker, machine, job, detail });
+        self.latest.push_front(Event { at: self.since_1970(now), kind, worker, machine, job, detail });
     }
 
     pub fn latest(&self) -> Vec<Event> {

@@ -7,7 +7,8 @@ use nqueens_trust::Independence;
 
 use super::{
     fleet::{Fleet, Worker},
-    losses::{Credentials, Losses},
+    jobs::Job,
+    leases::{Credentials, Losses},
 };
 use crate::{
     ledger::{Need, Roster},
@@ -17,14 +18,18 @@ use crate::{
 /// One job, among the workers that there are now.
 #[derive(Clone, Copy)]
 pub(super) struct Fitness<'a> {
-    pub job: &'a JobRecord,
-    pub prefers_other_machines: bool,
-    pub fleet: &'a Fleet,
-    pub roster: &'a Roster,
-    pub now: Duration,
+    job: &'a JobRecord,
+    prefers_other_machines: bool,
+    fleet: &'a Fleet,
+    roster: &'a Roster,
+    now: Duration,
 }
 
-impl Fitness<'_> {
+impl<'a> Fitness<'a> {
+    pub fn new(job: &'a Job, fleet: &'a Fleet, roster: &'a Roster, now: Duration) -> Self {
+        Self { job: job.record(), prefers_other_machines: job.prefers_other_machines(), fleet, roster, now }
+    }
+
     /// The engine to ask the worker for.
     pub fn engine(&self, worker: &Worker, need: &Need) -> Option<Engine> {
         let wanted = match need {

@@ -1,8 +1,14 @@
 //! How fast a running job goes, how long the rest will take, and why it stands still if it does.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem,
+    time::Duration,
+};
 
-use super::{fleet::Fleet, queue::Queue};
+use nqueens_proto::work::JobId;
+
+use super::{dispatch::Dispatch, jobs::Job};
 use crate::records::JobRecord;
 
 /// The rate is taken over this long, or over a few units' time if that is longer.
@@ -22,11 +28,11 @@ pub(crate) enum Waiting {
 
 /// What the other jobs leave for one.
 #[derive(Clone, Copy)]
-pub(super) struct Rivalry {
-    pub is_outranked: bool,
+struct Rivalry {
+    is_outranked: bool,
     /// The jobs that share the workers with it, itself included.
-    pub equals: usize,
-    pub awaits_verdict: bool,
+    equals: usize,
+    awaits_verdict: bool,
 }
 
 /// What a running job's view needs and would be slow to work out for every change.
@@ -50,21 +56,59 @@ impl Outlook {
     }
 }
 
+/// Of the running jobs.
 #[derive(Default)]
-pub(super) struct Forecast {
+pub(super) struct Forecasts {
+    all: BTreeMap<JobId, Forecast>,
+    are_new: bool,
+}
+
+impl Forecasts {
+    pub fn outlook(&self, job: JobId) -> Outlook {
+        self.all.get(&job).map(|forecast| forecast.outlook).unwrap_or_default()
+    }
+
+    /// `is_held_up` says whether a job waits for a dispute to be settled.
+    pub fn update(&mut self, dispatch: &Dispatch, is_held_up: impl Fn(JobId) -> bool, now: Duration) {
+        let Dispatch { jobs, fleet, leases, .. } = dispatch;
+        let wants_workers = |job: &&JobRecord| {
+            leases.queue(job.id()).leased() > 0 || (job.units_left() > 0 && fleet.responsive(job, now).next().is_some())
+        };
+        let running = || jobs.running().map(Job::record);
+        let priorities: Vec<i32> = running().filter(wants_workers).map(|job| job.priority).collect();
+        let top = priorities.iter().copied().max();
+        let equals = priorities.iter().filter(|&&priority| Some(priority) == top).count();
+        self.all.retain(|&id, _| jobs.get(id).is_some_and(Job::is_running));
+        for job in running() {
+            let awaits_verdict = job.units_left() == 0 && is_held_up(job.id());
+            let rivalry = Rivalry { is_outranked: Some(job.priority) < top, equals, awaits_verdict };
+            self.all.entry(job.id()).or_default().update(job, dispatch, rivalry, now);
+        }
+        self.are_new = true;
+    }
+
+    /// The jobs whose outlook is new since the last call.
+    pub fn take_refreshed(&mut self) -> impl Iterator<Item = JobId> {
+        mem::take(&mut self.are_new).then(|| self.all.keys().copied()).into_iter().flatten()
+    }
+}
+
+#[derive(Default)]
+struct Forecast {
     /// Wall seconds and the units done by then.
     history: VecDeque<(f64, u64)>,
-    pub outlook: Outlook,
+    outlook: Outlook,
 }
 
 impl Forecast {
-    pub fn update(&mut self, job: &JobRecord, queue: &Queue, fleet: &Fleet, rivalry: Rivalry, now: Duration) {
+    fn update(&mut self, job: &JobRecord, Dispatch { fleet, leases, .. }: &Dispatch, rivalry: Rivalry, now: Duration) {
+        let queue = leases.queue(job.id());
         let usual_speed = if job.times.useful > 0.0 { job.cost_done as f64 / job.times.useful } else { 0.0 };
         let (mut speed, mut able, mut workers) = (0.0, 0, 0);
         for worker in fleet.responsive(job, now) {
             speed += worker.hello.threads as f64 * worker.pace(job.id()).cost_per_second().unwrap_or(usual_speed);
             able += 1;
-            workers += u32::from(worker.held_of(job.id()).next().is_some());
+            workers += u32::from(leases.held_of(worker.key, job.id()).next().is_some());
         }
         let units_per_second = self.rate(job);
         let waiting = if workers > 0 {

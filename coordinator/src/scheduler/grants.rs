@@ -3,17 +3,20 @@
 //! The highest priority goes first, and within it the job that has had the least core time. A worker gets enough to
 //! keep its threads busy until its next report is answered, and less as the work runs out.
 
-use std::{mem, time::Duration};
+use std::time::Duration;
 
-use nqueens_proto::work::{self, JobId, MAX_BATCH, Orders, Report, UnitId};
+use nqueens_proto::work::{self, MAX_BATCH, Orders, Report, UnitId};
 
 use super::{
+    dispatch::Dispatch,
     fitness::Fitness,
-    fleet::Worker,
-    queue::{Claim, Lease, Search},
-    state::{Job, Scheduler},
+    jobs::Job,
+    leases::{Lease, Leases, Losses, Search},
 };
-use crate::records::WorkerKey;
+use crate::{
+    ledger::{Ledger, Need},
+    records::WorkerKey,
+};
 
 /// Each thread is supplied for this long ahead, and for a few round trips more.
 const LOOKAHEAD: Duration = Duration::from_millis(400);
@@ -70,110 +73,83 @@ struct Candidate<'a> {
     is_spent: bool,
 }
 
-impl Scheduler {
-    pub(super) fn grant(&mut self, key: WorkerKey, report: &Report, orders: &mut Orders, now: Duration) {
-        self.choose_leases(key, report, orders, now);
-        if let Some(worker) = self.fleet.get_mut(key) {
-            worker.held.extend(orders.leases.iter().map(|lease| lease.id));
+/// Adds new leases to a worker's orders.
+pub(super) fn grant(
+    Dispatch { jobs, fleet, leases, events, .. }: &mut Dispatch,
+    ledger: &Ledger,
+    (key, report): (WorkerKey, &Report),
+    orders: &mut Orders,
+    now: Duration,
+) {
+    let holds_isolated_unit = leases.held(key).iter().any(|&id| is_isolated(leases, id));
+    let Some(worker) = fleet.get(key).filter(|_| !holds_isolated_unit) else { return };
+    let (threads, has_rivals) = (worker.hello.threads, jobs.running().nth(1).is_some());
+    let top_priority = jobs.running().map(|job| job.record().priority).max();
+    let lookahead = (LOOKAHEAD + 4 * report.round_trip.min(LONGEST_ROUND_TRIP)).as_secs_f64();
+    let backlog = jobs.running().map(|job| leases.queue(job.id()).backlog(job.record().units_left())).sum();
+    let capacity = Capacity::new(threads, lookahead, backlog, fleet.threads());
+
+    let (mut load, mut candidates) = (Load::default(), Vec::new());
+    for job in jobs.running_mut() {
+        let (unit_seconds, mut own) = (worker.pace(job.id()).unit_seconds(), Load::default());
+        // A long unit keeps only its own thread busy.
+        own.add(leases.held_of(key, job.id()).count(), unit_seconds.min(lookahead));
+        load.add(own.units, unit_seconds.min(lookahead));
+        if worker.can_count(job.record()) {
+            let (search, may_be_urgent) =
+                (Search::default(), has_rivals && Some(job.record().priority) == top_priority);
+            candidates.push(Candidate { job, search, unit_seconds, own, may_be_urgent, is_spent: false });
         }
     }
 
-    fn choose_leases(&mut self, key: WorkerKey, report: &Report, orders: &mut Orders, now: Duration) {
-        let Some(worker) = self.fleet.get(key).filter(|worker| !self.holds_isolated_unit(worker)) else { return };
-        let (fleet, ledger, threads) = (&self.fleet, &self.ledger, worker.hello.threads);
-        let has_rivals = self.running().nth(1).is_some();
-        let top_priority = self.running().map(|job| job.record.priority).max();
-        let lookahead = (LOOKAHEAD + 4 * report.round_trip.min(LONGEST_ROUND_TRIP)).as_secs_f64();
-        let capacity = Capacity::new(threads, lookahead, self.running().map(Job::backlog).sum(), fleet.threads());
-
-        let mut load = Load::default();
-        let mut candidates = Vec::new();
-        for (&id, job) in self.jobs.iter_mut().filter(|(_, job)| job.is_running()) {
-            let unit_seconds = worker.pace(id).unit_seconds();
-            let mut own = Load::default();
-            // A long unit keeps only its own thread busy.
-            own.add(worker.held_of(id).count(), unit_seconds.min(lookahead));
-            load.add(own.units, unit_seconds.min(lookahead));
-            if worker.can_count(&job.record) {
-                let may_be_urgent = has_rivals && Some(job.record.priority) == top_priority;
-                candidates.push(Candidate {
-                    job,
-                    search: Search::default(),
-                    unit_seconds,
-                    own,
-                    may_be_urgent,
-                    is_spent: false,
-                });
+    // The second round is for threads that would stand idle: they copy units that are still on time.
+    for is_idle_round in [false, true] {
+        candidates.iter_mut().for_each(|candidate| candidate.is_spent = false);
+        while load.units < if is_idle_round { threads } else { MAX_BATCH } {
+            let Some(Candidate { job, search, unit_seconds, own, may_be_urgent, is_spent }) =
+                next_in_line(&mut candidates)
+            else {
+                break;
+            };
+            let (record, fitness) = (job.record(), Fitness::new(job, fleet, ledger.roster(), now));
+            let urgent = *may_be_urgent && job.has_head_start();
+            let suits = |need: &Need, losses: &Losses| fitness.suits(worker, need, losses);
+            let next = || leases.next((record, ledger.account(job.id())), (key, is_idle_round), search, suits, now);
+            let Some((unit, need)) = capacity.has_room(if urgent { *own } else { load }).then(next).flatten() else {
+                *is_spent = true;
+                continue;
+            };
+            let (id, engine) = (UnitId { job: job.id(), unit }, fitness.engine(worker, &need));
+            let is_isolated = is_isolated(leases, id);
+            if is_isolated && load.units >= threads {
+                // It must start at once, so the worker first finishes some of what it has.
+                return;
             }
-        }
 
-        // The second round is for threads that would stand idle: they copy units that are still on time.
-        for is_idle_round in [false, true] {
-            candidates.iter_mut().for_each(|candidate| candidate.is_spent = false);
-            while load.units < if is_idle_round { threads } else { MAX_BATCH } {
-                let Some(candidate) = next_in_line(&mut candidates) else { break };
-                let Job { record, queue, service, head_start_ends, has_waited_for_others, .. } = &mut *candidate.job;
-                let fitness = Fitness {
-                    job: record,
-                    prefers_other_machines: !*has_waited_for_others,
-                    fleet,
-                    roster: ledger.roster(),
-                    now,
-                };
-                let urgent = candidate.may_be_urgent && *service < *head_start_ends;
-                let next = capacity.has_room(if urgent { candidate.own } else { load }).then(|| {
-                    let open = (record.scope.as_slice(), ledger.account(record.id()));
-                    let unleased = queue
-                        .next_unleased(open, &mut candidate.search, |need, losses| fitness.suits(worker, need, losses));
-                    let suits = |claim: &Claim| {
-                        claim.lease_of(key).is_none() && fitness.suits(worker, &claim.need, &claim.losses)
-                    };
-                    unleased.or_else(|| queue.next_copy(is_idle_round, (record.mean_unit_seconds(), now), suits))
-                });
-                let Some((unit, need)) = next.flatten() else {
-                    candidate.is_spent = true;
-                    continue;
-                };
-                let is_isolated = queue.claim(unit).is_some_and(|claim| claim.losses.isolates());
-                if is_isolated && load.units >= threads {
-                    // It must start at once, so the worker first finishes some of what it has.
-                    return;
-                }
-
-                let (id, engine) = (UnitId { job: record.id(), unit }, fitness.engine(worker, &need));
-                let started = (load.units < threads).then_some(now);
-                let lease = Lease { worker: key, granted: now, started, charged: candidate.unit_seconds, engine };
-                self.counters.units_duplicated += u64::from(queue.lease(unit, need, lease).leases.len() > 1);
-                self.counters.leases_granted += 1;
-                *service += candidate.unit_seconds;
-                candidate.own.add(1, candidate.unit_seconds.min(lookahead));
-                load.add(1, candidate.unit_seconds.min(lookahead));
-                orders.leases.push(work::Lease { id, urgent, engine });
-                if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
-                    orders.plans.push((id.job, record.plan.json()));
-                }
-                if is_isolated {
-                    return;
-                }
+            let started = (load.units < threads).then_some(now);
+            let lease = Lease { worker: key, granted: now, started, charged: *unit_seconds, engine };
+            events.counters.units_duplicated += u64::from(leases.grant(id, need, lease).leases.len() > 1);
+            events.counters.leases_granted += 1;
+            orders.leases.push(work::Lease { id, urgent, engine });
+            if !report.known_jobs.contains(&id.job) && orders.plans.iter().all(|(job, _)| *job != id.job) {
+                orders.plans.push((id.job, record.plan.json()));
             }
-        }
-    }
-
-    fn holds_isolated_unit(&self, worker: &Worker) -> bool {
-        let claim = |id: &UnitId| self.jobs.get(&id.job)?.queue.claim(id.unit);
-        worker.held.iter().filter_map(claim).any(|claim| claim.losses.isolates())
-    }
-
-    /// Nudges about as many idle workers as there are new units for.
-    pub(super) fn rouse_idle_workers(&mut self, id: JobId) {
-        if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.is_running()) {
-            self.outbox.nudges.extend(self.fleet.take_hungry(&job.record, mem::take(&mut job.new_work)));
+            job.charge(*unit_seconds);
+            own.add(1, unit_seconds.min(lookahead));
+            load.add(1, unit_seconds.min(lookahead));
+            if is_isolated {
+                return;
+            }
         }
     }
 }
 
+fn is_isolated(leases: &Leases, id: UnitId) -> bool {
+    leases.claim(id).is_some_and(|claim| claim.losses.isolates())
+}
+
 fn next_in_line<'a, 'b>(candidates: &'a mut [Candidate<'b>]) -> Option<&'a mut Candidate<'b>> {
+    let priority = |candidate: &Candidate| candidate.job.record().priority;
     let unspent = candidates.iter_mut().filter(|candidate| !candidate.is_spent);
-    unspent
-        .min_by(|a, b| b.job.record.priority.cmp(&a.job.record.priority).then(a.job.service.total_cmp(&b.job.service)))
+    unspent.min_by(|a, b| priority(b).cmp(&priority(a)).then(a.job.service().total_cmp(&b.job.service())))
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    mem,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -62,19 +61,9 @@ struct Hearing {
 pub(super) struct Hearings {
     all: BTreeMap<UnitId, Hearing>,
     under_way: BTreeMap<JobId, (u64, StopOnDrop)>,
-    has_changed: bool,
 }
 
 impl Hearings {
-    /// The disputes, or the workers that could settle them, may have changed.
-    pub fn note_change(&mut self) {
-        self.has_changed = true;
-    }
-
-    pub fn take_change(&mut self) -> bool {
-        mem::take(&mut self.has_changed)
-    }
-
     /// Forgets the disputes that are over, and stops counting their units.
     pub fn retain(&mut self, is_open: impl Fn(UnitId) -> bool) {
         self.all.retain(|&id, _| is_open(id));
@@ -96,7 +85,6 @@ impl Hearings {
 
     /// Whether the result is still wanted.
     pub fn end(&mut self, arbitration: &Arbitration) -> bool {
-        self.has_changed = true;
         !arbitration.stop.load(Ordering::Relaxed) && self.under_way.remove(&arbitration.id.job).is_some()
     }
 
@@ -113,6 +101,56 @@ impl Hearings {
 
     pub fn try_afresh(&mut self, job: JobId) {
         self.all.retain(|id, _| id.job != job);
-        self.has_changed = true;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nqueens_solver::Problem;
+
+    use super::*;
+    use crate::{
+        ledger::Roster,
+        simulation::{plan_of, secs},
+    };
+
+    fn unit(job: u64, unit: u64) -> UnitId {
+        UnitId { job: JobId(job), unit }
+    }
+
+    fn start(hearings: &mut Hearings, id: UnitId) -> Option<Arbitration> {
+        let dispute = Dispute::new(Vec::new(), &Roster::new(Vec::new(), Vec::new()));
+        hearings.ready(id, secs(0))?;
+        Some(hearings.start(id, plan_of(&Problem::new(8).unwrap(), 4).spec(), &dispute))
+    }
+
+    #[test]
+    fn three_units_are_counted_at_a_time_and_one_of_each_job() {
+        let mut hearings = Hearings::default();
+        let ids = [unit(1, 0), unit(1, 1), unit(2, 0), unit(3, 0), unit(4, 0)];
+        assert_eq!(ids.map(|id| start(&mut hearings, id).is_some()), [true, false, true, true, false]);
+    }
+
+    #[test]
+    fn a_count_is_stopped_and_ignored_once_its_dispute_is_over() {
+        let mut hearings = Hearings::default();
+        let first = start(&mut hearings, unit(1, 0)).unwrap();
+        hearings.retain(|_| false);
+        let second = start(&mut hearings, unit(1, 1)).unwrap();
+        assert!(first.stop.load(Ordering::Relaxed));
+        assert_eq!([hearings.end(&first), hearings.end(&second)], [false, true]);
+    }
+
+    #[test]
+    fn failures_bring_longer_pauses_and_then_nothing_waits() {
+        let (mut hearings, id) = (Hearings::default(), unit(1, 0));
+        for (now, next) in [(0, 1), (1, 5), (5, 21)] {
+            assert!(hearings.ready(id, secs(now)).is_some() && !hearings.has_given_up(id));
+            hearings.fail(id, secs(now));
+            assert_eq!(hearings.ready(id, secs(next - 1)), None);
+        }
+        assert!(hearings.has_given_up(id));
+        hearings.try_afresh(id.job);
+        assert!(!hearings.has_given_up(id));
     }
 }

@@ -5,10 +5,14 @@ use std::time::Duration;
 use nqueens_proto::work::{JobId, UnitId};
 use nqueens_solver::{Engine, PlanSpec};
 
-use super::{jobs::JobError, state::Scheduler, votes::Timing};
+use super::{
+    books::Books,
+    dispatch::Dispatch,
+    jobs::{JobError, Timing},
+};
 use crate::{
     ledger::VoteKind,
-    records::{State, Vote, WorkerRecord},
+    records::{JobRecord, Vote, WorkerRecord},
 };
 
 pub(crate) struct Import {
@@ -42,68 +46,44 @@ pub(crate) enum Imported {
     Added,
 }
 
-impl Scheduler {
-    pub(super) fn enter_imports(
-        &mut self,
-        id: JobId,
-        Import { plan, began, units }: Import,
-        now: Duration,
-    ) -> Result<Vec<Imported>, JobError> {
-        let record = self.record(id).ok_or(JobError::NotFound(id))?;
-        // A file may go on after it has completed the job, rightly or not.
-        if record.state == State::Cancelled {
-            return Err(JobError::wrong_state(id, "added to", &record.state));
-        }
-        let outline = &record.plan;
-        if outline.spec != plan {
-            return Err(JobError::Invalid(format!(
-                "the units belong to another plan than that of job {id}: submit it with --plan"
-            )));
-        }
-        let limit = outline.subtotal_limit();
-        if let Some(ImportedUnit { unit, subtotal, .. }) =
-            units.iter().find(|unit| unit.unit >= outline.units() || unit.subtotal > limit)
-        {
-            let units = outline.units();
-            return Err(JobError::Invalid(format!(
-                "unit {unit} cannot have {subtotal} solutions in this plan of {units} units"
-            )));
-        }
-        let import = |ImportedUnit { unit, subtotal, witnesses }| {
-            let outcomes = witnesses
-                .into_iter()
-                .map(|witness| self.enter_import(UnitId { job: id, unit }, subtotal, witness, began, now));
-            outcomes.max().unwrap_or(Imported::Ignored)
+impl Import {
+    /// Whether all its units could be the job's plan's.
+    pub(super) fn check(&self, job: &JobRecord) -> Result<(), JobError> {
+        let (id, units, limit) = (job.id(), job.plan.units(), job.plan.subtotal_limit());
+        let refusal = if job.plan.spec != self.plan {
+            format!("the units belong to another plan than that of job {id}: submit it with --plan")
+        } else if let Some(it) = self.units.iter().find(|it| it.unit >= units || it.subtotal > limit) {
+            format!("unit {} cannot have {} solutions in this plan of {units} units", it.unit, it.subtotal)
+        } else {
+            return Ok(());
         };
-        Ok(units.into_iter().map(import).collect())
+        Err(JobError::Invalid(refusal))
     }
 
-    fn enter_import(
-        &mut self,
-        id: UnitId,
-        subtotal: u128,
-        Witness { name, machine, engine }: Witness,
-        began: Option<Duration>,
-        now: Duration,
-    ) -> Imported {
-        if !self.record(id.job).is_some_and(|record| record.has_unit(id.unit)) {
-            return Imported::Ignored;
-        }
-        let worker = WorkerRecord { name, machine, ..WorkerRecord::default() };
-        if self.ledger.roster().has_taken_back(worker.speaker(), began) {
-            return Imported::Barred;
-        }
-        let Ok(worker) = self.ledger.admit(worker) else { return Imported::Barred };
-        let vote = Vote { worker, subtotal, engine };
-        if !self.jobs.contains_key(&id.job) {
-            return if self.compare_late_vote(id, vote, now) { Imported::Disputed } else { Imported::Ignored };
-        }
-        match self.enter_vote(id, vote, Timing::default(), now) {
-            Some(VoteKind::First) => Imported::Added,
-            Some(VoteKind::Repeat) | None => Imported::Ignored,
-            _ if self.ledger.dispute(id).is_some() => Imported::Disputed,
-            Some(VoteKind::Confirms) => Imported::Confirmed,
-            Some(_) => Imported::Ignored,
-        }
+    /// Returns what became of each unit.
+    pub(super) fn enter(self, books: &mut Books, dispatch: &mut Dispatch, job: JobId, now: Duration) -> Vec<Imported> {
+        let mut enter = |id: UnitId, subtotal, Witness { name, machine, engine }| {
+            if !dispatch.jobs.record(job).is_some_and(|record| record.has_unit(id.unit)) {
+                return Imported::Ignored;
+            }
+            let worker = WorkerRecord { name, machine, ..WorkerRecord::default() };
+            if books.ledger().roster().has_taken_back(worker.speaker(), self.began) {
+                return Imported::Barred;
+            }
+            let Ok(worker) = books.admit(worker) else { return Imported::Barred };
+            match books.vote(dispatch, (id, Vote { worker, subtotal, engine }), Timing::default(), now) {
+                Some(VoteKind::First) => Imported::Added,
+                Some(VoteKind::Repeat) | None => Imported::Ignored,
+                Some(VoteKind::Differs(_)) => Imported::Disputed,
+                _ if books.ledger().dispute(id).is_some() => Imported::Disputed,
+                Some(VoteKind::Confirms) => Imported::Confirmed,
+                Some(VoteKind::Agrees) => Imported::Ignored,
+            }
+        };
+        let outcome = |ImportedUnit { unit, subtotal, witnesses }| {
+            let outcomes = witnesses.into_iter().map(|witness| enter(UnitId { job, unit }, subtotal, witness));
+            outcomes.max().unwrap_or(Imported::Ignored)
+        };
+        self.units.into_iter().map(outcome).collect()
     }
 }

@@ -1,20 +1,21 @@
 //! Who counts which unit: a state machine with no socket, thread or clock.
 //!
 //! Events and `now` go in. Answers come back, and everything else gathers in the [`Outbox`]. The caller must make the
-//! outbox's changes durable before it passes on any answer, and before the next event.
+//! outbox's changes durable before it passes on any answer.
 //!
 //! Each line builds on those below it:
 //!
 //! ```text
-//! reports  imports                    what workers and files say
-//! disputes  bars  jobs  progress      what follows from it, and what users ask for
-//! votes  leases  grants  ending       one vote, one worker's leases, one job's end
-//! state                               the parts, and the steps that keep them in agreement
-//! queue  fleet  hearings  costs ...   the parts, each the owner of its own state
+//! Scheduler                           one handler for each event
+//! reports  imports  ending  grants    the rules that the handlers apply; they keep nothing
+//! Disputes  Forecasts                 what is being settled, and how long the jobs will take
+//! Books                               keeps the jobs in step with the ledger
+//! Dispatch                            keeps the three below in step
+//! Jobs  Fleet  Leases                 each the only one to change its state
 //! ```
 
-mod bars;
-mod costs;
+mod books;
+mod dispatch;
 mod disputes;
 mod ending;
 mod events;
@@ -24,55 +25,53 @@ mod forecast;
 mod grants;
 mod hearings;
 mod imports;
-#[cfg(test)]
-mod invariants;
 mod jobs;
 mod leases;
-mod losses;
-mod progress;
-mod queue;
 mod reports;
-mod state;
 #[cfg(test)]
 mod tests;
 mod views;
-mod votes;
 mod wording;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     mem,
     sync::Arc,
+    task::{Poll, ready},
     time::Duration,
 };
 
-use nqueens_proto::work::{JobId, Orders, Report};
-use nqueens_trust::Directory;
+use nqueens_proto::work::{Hello, JobId, Orders, Report, UnitId};
+use nqueens_solver::{Plan, PlanSpec};
 
 use self::{
+    books::Books,
+    dispatch::Dispatch,
+    disputes::Disputes,
     events::Events,
     fleet::{Fleet, RETURN_GRACE},
-    hearings::Hearings,
-    progress::CHECKPOINT,
+    forecast::Forecasts,
+    jobs::{Command, Job, Jobs},
 };
 pub(crate) use self::{
-    events::{Counters, Event, EventKind},
+    events::{Counters, Event, EventKind, counted},
     hearings::{Arbitration, Recount},
     imports::{Import, Imported, ImportedUnit, Witness},
-    jobs::JobError,
+    jobs::{JobError, Timing},
     reports::Refusal,
-    state::{Outbox, Scheduler},
-    views::{DepartureView, JobView, MapCell, WorkerView},
-    votes::Timing,
-    wording::counted,
+    views::{DepartureView, JobView, MapCell, View, WorkerView},
 };
 use crate::{
     ledger::{Archive, Ledger, Roster, Unreadable},
-    records::{Change, Contents},
+    records::{Change, Contents, JobRecord, State, Vote, WorkerKey, WorkerRecord},
 };
 
 /// How often the caller should [`tick`](Scheduler::tick).
 pub(crate) const TICK: Duration = Duration::from_millis(250);
+/// How often running jobs' times are stored when nothing else changes.
+const CHECKPOINT: Duration = Duration::from_secs(10);
+/// A job whose rechecks are raised waits this long for a worker that can do them.
+const RECHECK_GRACE: Duration = Duration::from_secs(10);
 
 /// What a scheduler needs beside its store.
 #[derive(Clone, Copy)]
@@ -82,117 +81,300 @@ pub(crate) struct Settings {
     pub epoch: Duration,
     /// For the choice of rechecks, which workers must not be able to foresee.
     pub seed: u64,
+    /// About so many stored units are read between two events.
+    pub slice_units: u64,
+}
+
+/// What the caller must do.
+pub(crate) struct Outbox {
+    /// If this is set the scheduler's state is unsound. Nothing else may be done, and it must not be used again.
+    pub damage: Option<Unreadable>,
+    pub changes: Vec<Change>,
+    /// Jobs whose views have changed.
+    pub refreshed: BTreeSet<JobId>,
+    /// The ids of workers that should report now.
+    pub nudges: BTreeSet<u64>,
+    /// The ids of workers that are given up. Their connections should close.
+    pub lost: Vec<u64>,
+    pub arbitrations: Vec<Arbitration>,
+    /// Plans to build, and to pass to `on_plan_built`.
+    pub plans: Vec<(JobId, PlanSpec)>,
+}
+
+/// The outcome of a user's command. While it is pending a big job is being read, and the caller should ask again.
+pub(crate) type Outcome = Poll<Result<(), JobError>>;
+
+pub(crate) struct Scheduler {
+    dispatch: Dispatch,
+    books: Books,
+    disputes: Disputes,
+    forecasts: Forecasts,
+    plans_wanted: Vec<(JobId, PlanSpec)>,
+    last_tick: Duration,
+    last_checkpoint: Duration,
 }
 
 impl Scheduler {
     /// Carries on from what was stored, and checks the subtotals of every open job. `now` starts at zero.
     pub fn new(settings: Settings, contents: Contents, archive: Arc<dyn Archive>) -> Result<Self, Unreadable> {
+        let (Settings { lease_timeout, epoch, seed, slice_units }, now) = (settings, Duration::ZERO);
         let Contents { workers, bars, disputes, jobs } = contents;
-        let mut scheduler = Self {
-            epoch: settings.epoch,
-            clock: Duration::ZERO,
-            last_tick: Duration::ZERO,
-            last_checkpoint: Duration::ZERO,
-            ledger: Ledger::new(Roster::new(workers, bars), disputes, archive, settings.seed),
-            fleet: Fleet::new(settings.lease_timeout),
-            hearings: Hearings::default(),
-            jobs: BTreeMap::new(),
-            closed: BTreeMap::new(),
-            next_number: jobs.iter().map(|(record, _)| record.number + 1).max().unwrap_or(1),
-            held_by_lost: BTreeMap::new(),
-            unreviewed: BTreeSet::new(),
-            directory: Directory::default(),
-            counters: Counters::default(),
-            events: Events::new(settings.epoch),
-            dirty: BTreeSet::new(),
-            dirty_efforts: BTreeSet::new(),
-            outbox: Outbox::default(),
-        };
-        for (record, efforts) in jobs {
-            scheduler.outbox.refreshed.insert(record.id());
-            if record.state.is_open() {
-                let queue = scheduler.ledger.open(&record)?;
-                scheduler.open(record, efforts, queue, false, Duration::ZERO);
-            } else {
-                scheduler.closed.insert(record.id(), (record, efforts));
-            }
+        let mut books = Books::new(Ledger::new(Roster::new(workers, bars), disputes, archive, seed), slice_units);
+        let mut dispatch = Dispatch::new(Jobs::new(epoch, jobs), Fleet::new(lease_timeout), Events::new(epoch));
+        for id in Vec::from_iter(dispatch.jobs.open().map(Job::id)) {
+            books.open(&mut dispatch, id, now)?;
+            dispatch.jobs.get_mut(id).expect("the job is open").expect_workers_until(RETURN_GRACE);
         }
-        for job in scheduler.jobs.values_mut() {
-            // Workers get this long to return before anything is decided by their absence.
-            job.expects_workers_until = RETURN_GRACE;
+        // The last coordinator may have stopped in the middle of a review.
+        for (record, _) in dispatch.jobs.closed().filter(|(record, _)| !record.doubt.is_clear()) {
+            books.review(record.id());
         }
-        scheduler.forecast(scheduler.running_ids(), Duration::ZERO);
-        scheduler.outbox.damage.take().map_or(Ok(scheduler), Err)
+        let (disputes, mut forecasts) = (Disputes::default(), Forecasts::default());
+        forecasts.update(&dispatch, |_| false, now);
+        Ok(Self {
+            dispatch,
+            books,
+            disputes,
+            forecasts,
+            plans_wanted: Vec::new(),
+            last_tick: now,
+            last_checkpoint: now,
+        })
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View::new(&self.dispatch, &self.books, &self.forecasts)
+    }
+
+    pub fn take_outbox(&mut self) -> Outbox {
+        let (mut changes, damage) = self.books.take_changes();
+        let mut refreshed = self.dispatch.jobs.take_changes(&mut changes);
+        refreshed.extend(self.forecasts.take_refreshed());
+        let (nudges, lost) = self.dispatch.fleet.take_messages();
+        let (arbitrations, plans) = (self.disputes.take_arbitrations(), mem::take(&mut self.plans_wanted));
+        Outbox { damage, changes, refreshed, nudges, lost, arbitrations, plans }
     }
 
     /// Expires leases, and does whatever else depends on time alone.
     pub fn tick(&mut self, now: Duration) {
+        let Self { dispatch, books, disputes, .. } = self;
         // If the coordinator itself stood still, the silence is not the workers' fault.
         let stall = (now - mem::replace(&mut self.last_tick, now)).saturating_sub(8 * TICK);
-        self.advance(now);
-        self.expire_leases(stall, now);
-        self.place_workers(now);
-        for job in self.jobs.values_mut().filter(|job| job.is_running()) {
-            job.last_progress = now.min(job.last_progress + stall);
-            job.queue.forget_stragglers();
-            job.new_work = job.backlog();
-            if job.queue.fresh(job.record.units_left()) == 0 {
-                job.new_work += job.queue.stragglers(job.record.mean_unit_seconds(), now);
-            }
+        dispatch.advance(now);
+        dispatch.fleet.excuse(stall);
+        books.expire_workers(dispatch, now);
+        let newcomers = dispatch.fleet.take_newcomers();
+        books.place(dispatch, &newcomers, now);
+        for job in dispatch.jobs.running_mut() {
+            job.excuse(stall, now);
+            dispatch.leases.offer_backlog(job.record(), now);
         }
-        self.hearings.note_change();
+        disputes.settle(books, dispatch, now);
+        self.plans_wanted.extend(dispatch.jobs.tend_plans(|id| dispatch.leases.queue(id).leased() > 0, now));
         self.follow_up(now);
-        self.tend_plans(now);
         if now - self.last_checkpoint >= CHECKPOINT {
             self.checkpoint(now);
         }
-        self.forecast(self.running_ids(), now);
+        self.forecast(now);
+    }
+
+    /// Reads a slice of the jobs that are behind. Whether the caller should soon call it again.
+    pub fn catch_up(&mut self, now: Duration) -> bool {
+        if self.books.has_arrears() {
+            self.books.catch_up(&mut self.dispatch, now);
+            self.follow_up(now);
+        }
+        self.books.has_arrears()
+    }
+
+    /// Has the running jobs' times and efforts stored.
+    pub fn checkpoint(&mut self, now: Duration) {
+        self.last_checkpoint = now;
+        self.dispatch.advance(now);
+        for job in self.dispatch.jobs.running_mut() {
+            job.checkpoint(self.books.ledger().account(job.id()));
+        }
+    }
+
+    pub fn on_hello(&mut self, hello: Hello, now: Duration) -> Result<(), Refusal> {
+        reports::greet(&mut self.books, &mut self.dispatch, hello, now)
+    }
+
+    pub fn on_disconnected(&mut self, process: u64, now: Duration) {
+        if let Some(key) = self.books.ledger().roster().key_of_process(process) {
+            self.dispatch.fleet.disconnect(key, now);
+        }
     }
 
     /// A report that a later one has overtaken gets no answer.
     pub fn on_report(&mut self, process: u64, report: &Report, now: Duration) -> Result<Option<Orders>, Refusal> {
-        let Some((key, orders)) = self.take_report(process, report, now)? else { return Ok(None) };
+        let Self { dispatch, books, disputes, .. } = self;
+        let Some(key) = reports::hear(dispatch, books.ledger().roster(), (process, report), now)? else {
+            return Ok(None);
+        };
+        let refused = reports::take_results(books, dispatch, (key, report), now);
+        let (sequence, heartbeat) = (report.sequence, dispatch.fleet.heartbeat());
+        let mut orders = Orders { sequence, heartbeat, refused, ..Orders::default() };
+        if books.take_news() {
+            disputes.settle(books, dispatch, now);
+        }
+        if report.leaving {
+            reports::see_off(books, dispatch, key, now);
+        } else {
+            // If it has just been barred it keeps nothing, and its next report is told why.
+            orders.revoked = reports::reconcile(books, dispatch, (key, &report.held), now);
+            grants::grant(dispatch, books.ledger(), (key, report), &mut orders, now);
+        }
         self.follow_up(now);
-        self.fleet.note_hunger(key);
+        self.dispatch.fleet.note_hunger(key, self.dispatch.leases.held(key).len());
         Ok(Some(orders))
     }
 
     pub fn on_arbitrated(&mut self, arbitration: &Arbitration, outcome: Result<Recount, String>, now: Duration) {
-        self.take_recount(arbitration, outcome, now);
+        self.disputes.take_recount(&mut self.books, &mut self.dispatch, (arbitration, outcome), now);
+        self.disputes.settle(&mut self.books, &mut self.dispatch, now);
         self.follow_up(now);
+    }
+
+    /// Gives a job its plan, or says that it cannot be built.
+    pub fn on_plan_built(&mut self, id: JobId, plan: Option<Plan>) {
+        if let Some(job) = self.dispatch.jobs.get_mut(id) {
+            job.take_plan(plan);
+        }
+    }
+
+    /// Starts a job, whose id should be random. Returns its id, which is an earlier job's if the request is a retry.
+    pub fn submit(&mut self, record: JobRecord, plan: Plan, now: Duration) -> Result<JobId, JobError> {
+        if let Some(first) = self.dispatch.jobs.retried(&record)? {
+            return Ok(first);
+        }
+        self.dispatch.advance(now);
+        let id = self.dispatch.jobs.submit(record, plan, now)?;
+        let opened = self.books.open(&mut self.dispatch, id, now);
+        self.books.unless_damaged(opened);
+        self.announce(now);
+        Ok(id)
+    }
+
+    pub fn pause(&mut self, id: JobId, now: Duration) -> Outcome {
+        self.dispatch.jobs.allow(id, Command::Pause)?;
+        self.books.stop(&mut self.dispatch, id, State::Paused, now);
+        Poll::Ready(Ok(()))
+    }
+
+    pub fn resume(&mut self, id: JobId, now: Duration) -> Outcome {
+        if self.dispatch.jobs.allow(id, Command::Resume)?.state != State::Running {
+            self.dispatch.resume(id, now);
+            self.disputes.try_afresh(id);
+            self.announce(now);
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    pub fn cancel(&mut self, id: JobId, now: Duration) -> Outcome {
+        self.dispatch.jobs.allow(id, Command::Cancel)?;
+        if self.books.is_behind(id) {
+            return Poll::Pending;
+        }
+        ending::cancel(&mut self.books, &mut self.dispatch, id, now);
+        Poll::Ready(Ok(()))
+    }
+
+    /// Raises a job's share of rechecks. A closed job opens again.
+    pub fn recheck(&mut self, id: JobId, percent: f64, now: Duration) -> Outcome {
+        let record = self.dispatch.jobs.allow(id, Command::Recheck)?.clone();
+        if record.state.is_open() {
+            self.books.reread(id, true);
+        } else {
+            ready!(self.books.reopen(&mut self.dispatch, record, percent, now))?;
+        }
+        let job = self.dispatch.jobs.get_mut(id).ok_or(JobError::NotFound(id))?;
+        job.raise_rechecks(percent, now);
+        job.expect_workers_until(now + RECHECK_GRACE);
+        self.books.catch_up(&mut self.dispatch, now);
+        self.announce(now);
+        Poll::Ready(Ok(()))
+    }
+
+    pub fn delete(&mut self, id: JobId, now: Duration) -> Result<(), JobError> {
+        self.dispatch.jobs.allow(id, Command::Delete)?;
+        self.books.delete(&mut self.dispatch, id, now);
+        Ok(())
     }
 
     /// Returns what became of each unit. After an error, none is entered.
     pub fn import(&mut self, id: JobId, import: Import, now: Duration) -> Result<Vec<Imported>, JobError> {
-        let outcomes = self.enter_imports(id, import, now)?;
+        import.check(self.dispatch.jobs.allow(id, Command::Import)?)?;
+        let outcomes = import.enter(&mut self.books, &mut self.dispatch, id, now);
         self.follow_up(now);
         Ok(outcomes)
     }
 
+    /// The operator's bar. What it cost is known once no job is behind.
+    pub fn bar(&mut self, machine: &str, now: Duration) {
+        let bar = self.books.bar_named(machine);
+        self.books.impose(&mut self.dispatch, bar, None, now);
+    }
+
+    /// Whether there was such a bar.
+    pub fn unbar(&mut self, machine: &str, now: Duration) -> bool {
+        self.books.lift(&mut self.dispatch.events, machine, now)
+    }
+
+    /// Enrols the process of a local count, which votes without leases and is never kept out.
+    pub fn enrol_local(&mut self, worker: WorkerRecord) -> WorkerKey {
+        self.books.enrol(worker)
+    }
+
+    /// A local count's vote. The job must have the unit.
+    pub fn enter_vote(&mut self, id: UnitId, vote: Vote, timing: Timing, now: Duration) {
+        self.books.vote(&mut self.dispatch, (id, vote), timing, now);
+    }
+
+    /// Closes a local count's job, whose units are all done.
+    pub fn finish(&mut self, id: JobId, now: Duration) {
+        ending::finish(&mut self.books, &mut self.dispatch, id, now);
+    }
+
     /// Settles what an event has decided, ends the jobs that it has completed, and tells idle workers of new work.
     fn follow_up(&mut self, now: Duration) {
-        self.settle_disputes(now);
-        for id in self.running_ids() {
-            self.conclude(id, now);
-            self.rouse_idle_workers(id);
+        let Self { dispatch, books, disputes, .. } = self;
+        if books.take_news() {
+            disputes.settle(books, dispatch, now);
+        }
+        for id in Vec::from_iter(dispatch.jobs.running().map(Job::id)) {
+            ending::conclude(books, dispatch, disputes, id, now);
+            dispatch.rouse_idle_workers(id);
         }
     }
 
-    fn running_ids(&self) -> Vec<JobId> {
-        self.running().map(|job| job.record.id()).collect()
+    /// Tells even busy workers of a job that has started running, because its first units do not wait.
+    fn announce(&mut self, now: Duration) {
+        self.dispatch.fleet.nudge_all();
+        self.forecast(now);
     }
 
-    pub fn take_outbox(&mut self) -> Outbox {
-        let mut changes = self.ledger.take_changes();
-        for id in mem::take(&mut self.dirty) {
-            changes.extend(self.record(id).map(|record| Change::Job(Box::new(record.clone()))));
-            self.outbox.refreshed.insert(id);
+    fn forecast(&mut self, now: Duration) {
+        self.forecasts.update(&self.dispatch, |id| self.disputes.hold_up(id, self.books.ledger()), now);
+    }
+
+    /// Asserts what must hold between any two events, by working every index out again from the entries.
+    #[cfg(test)]
+    pub fn check_invariants(&self) {
+        let (Dispatch { jobs, fleet, leases, .. }, ledger) = (&self.dispatch, self.books.ledger());
+        assert_eq!(fleet.threads(), fleet.workers().map(|worker| worker.hello.threads).sum::<usize>());
+        assert!(fleet.workers().all(|it| ledger.roster().barred_as(it.key).is_none()), "a barred worker is here");
+        for (worker, id) in leases.check() {
+            assert!(fleet.get(worker).is_some(), "a lease's worker is gone");
+            assert!(jobs.get(id.job).is_some_and(Job::is_running), "a job that is not running has a lease");
         }
-        for id in mem::take(&mut self.dirty_efforts) {
-            let efforts =
-                self.jobs.get(&id).map(|job| &job.efforts).or(self.closed.get(&id).map(|(_, efforts)| efforts));
-            changes.extend(efforts.map(|efforts| Change::Efforts(id, efforts.clone())));
+        for record in jobs.open().map(Job::record) {
+            let (id, account) = (record.id(), ledger.account(record.id()));
+            leases.queue(id).check(&record.scope, ledger.check_account(id));
+            assert_eq!((record.tally, &record.retracted), (account.tally(), &account.terms().retracted));
+            assert_eq!(self.view().unit_map(id).iter().map(|cell| cell.done).sum::<u64>(), record.tally.units);
+            let is_sound = account.workers().all(|key| ledger.roster().barred_as(key).is_none());
+            assert!(is_sound || self.books.is_behind(id), "a barred worker's votes are left in an open job");
         }
-        Outbox { changes, ..mem::take(&mut self.outbox) }
     }
 }

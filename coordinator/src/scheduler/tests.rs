@@ -1,46 +1,44 @@
 //! The scheduler alone, with workers that need not follow the protocol. Whole clusters are in `simulation`.
 
 use nqueens_proto::work::{FailedUnit, HeldUnit, Hello, Subtotal, UnitId};
-use nqueens_solver::{Engine, Plan, Problem, SCHEMES};
+use nqueens_solver::{Engine, Plan, Problem};
 use nqueens_trust::Code;
 use rand::prelude::*;
 
 use super::*;
 use crate::{
-    limits::MAX_OPEN_JOBS,
     records::{JobRecord, Outline, State, Verdict, Vote, WorkerRecord},
-    simulation::{Disk, Workload, ms, plan_of, secs},
+    simulation::{Disk, Workload, hello, ms, plan_of, secs},
 };
 
 const NOW: Duration = Duration::ZERO;
 const JOB: JobId = JobId(1);
 
-fn empty(disk: &Disk, lease_timeout: Duration) -> Scheduler {
-    Scheduler::new(Settings { lease_timeout, epoch: NOW, seed: 1 }, Contents::default(), Arc::new(disk.clone()))
-        .unwrap()
+const DONE: Outcome = Poll::Ready(Ok(()));
+
+fn settings(lease_timeout: Duration) -> Settings {
+    Settings { lease_timeout, epoch: NOW, seed: 1, slice_units: u64::MAX }
+}
+
+fn empty(settings: Settings) -> Scheduler {
+    Scheduler::new(settings, Contents::default(), Arc::new(Disk::default())).unwrap()
 }
 
 fn submit(scheduler: &mut Scheduler, id: u64, plan: &Plan, recheck_percent: f64) -> Result<JobId, JobError> {
     let record = JobRecord { recheck_percent, ..JobRecord::new(JobId(id), Outline::of(plan)) };
-    scheduler.submit(record, plan.clone(), scheduler.clock)
-}
-
-fn hello(id: u64) -> Hello {
-    let (schemes, engines) = (SCHEMES.iter().map(ToString::to_string).collect(), Engine::ALL.to_vec());
-    let (name, machine) = (format!("w{id}"), format!("m{}", id % 3));
-    Hello { id, name, machine, threads: 2, kernel: "fake".into(), version: "0".into(), schemes, engines }
+    scheduler.submit(record, plan.clone(), NOW)
 }
 
 /// One job of `units` units on the empty board of size `n`, and worker 1. Nothing is ever committed.
 fn scheduler(n: u32, units: u64) -> Scheduler {
-    let mut scheduler = empty(&Disk::default(), secs(5));
+    let mut scheduler = empty(settings(secs(5)));
     submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(n).unwrap(), units), 0.0).unwrap();
     scheduler.on_hello(hello(1), NOW).unwrap();
     scheduler
 }
 
 fn report(scheduler: &mut Scheduler, worker: u64, report: Report) -> Orders {
-    let last = scheduler.fleet.workers().find(|other| other.hello.id == worker).unwrap().last_sequence;
+    let last = scheduler.dispatch.fleet.workers().find(|other| other.hello.id == worker).unwrap().last_sequence;
     scheduler.on_report(worker, &Report { sequence: last + 1, ..report }, NOW).unwrap().unwrap()
 }
 
@@ -50,8 +48,12 @@ fn deliver(scheduler: &mut Scheduler, worker: u64, unit: u64, solutions: u128) -
     report(scheduler, worker, Report { subtotals, ..Report::default() })
 }
 
+fn record(scheduler: &Scheduler) -> &JobRecord {
+    scheduler.view().record(JOB).unwrap()
+}
+
 fn state(scheduler: &Scheduler) -> &State {
-    &scheduler.record(JOB).unwrap().state
+    &record(scheduler).state
 }
 
 fn imported(unit: u64, subtotal: u128, machines: &[&str]) -> ImportedUnit {
@@ -65,7 +67,7 @@ fn file(plan: &Plan, units: Vec<ImportedUnit>) -> Import {
 }
 
 fn codes(scheduler: &Scheduler) -> Vec<Code> {
-    scheduler.job_view(JOB).unwrap().notices().into_iter().map(|notice| notice.code).collect()
+    scheduler.view().job(JOB).unwrap().notices().into_iter().map(|notice| notice.code).collect()
 }
 
 #[test]
@@ -73,7 +75,9 @@ fn invariants_hold_under_arbitrary_events() {
     let workload = Workload::unpublished(12, ms(1)).with_two_engines();
     for seed in 0..100 {
         let (mut rng, disk) = (SmallRng::seed_from_u64(seed), Disk::default());
-        let (mut scheduler, mut now, mut arbitrations) = (empty(&disk, secs(2)), NOW, Vec::new());
+        let settings = Settings { slice_units: 1 + seed % 16, ..settings(secs(2)) };
+        let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(disk.clone())).unwrap();
+        let (mut now, mut arbitrations) = (NOW, Vec::new());
         for step in 1..300 {
             now += ms(rng.random_range(0..150));
             let (job, worker) = (JobId(rng.random_range(0..2)), rng.random_range(1..5) + step / 60);
@@ -95,8 +99,8 @@ fn invariants_hold_under_arbitrary_events() {
             };
             let subtotals: Vec<Subtotal> = counted.into_iter().map(&mut subtotal).collect();
             let (percent, machine) = (rng.random_range(0..3) as f64 * 50.0, hello(worker).machine);
-            match rng.random_range(0..48) {
-                0..2 if scheduler.record(job).is_none() => {
+            match rng.random_range(0..51) {
+                0..2 if scheduler.view().record(job).is_none() => {
                     let mut record = JobRecord { recheck_percent: percent, ..workload.job(job) };
                     record.restrict(&[0..5, rng.random_range(5..8)..12], &workload.plan).unwrap();
                     scheduler.submit(record, workload.plan.clone(), now).unwrap();
@@ -118,12 +122,13 @@ fn invariants_hold_under_arbitrary_events() {
                     }
                 }
                 22 => drop(scheduler.recheck(job, percent, now)),
-                23 if rng.random_bool(0.3) => drop(scheduler.bar(&machine, now)),
+                23 if rng.random_bool(0.3) => scheduler.bar(&machine, now),
                 24..27 => drop(scheduler.unbar(&machine, now)),
                 27 => {
                     let units = subtotals.iter().map(|it| imported(it.id.unit, it.solutions, &[&machine])).collect();
                     drop(scheduler.import(job, file(&workload.plan, units), now));
                 }
+                28..31 => drop(scheduler.catch_up(now)),
                 _ => {
                     let failed = failed.into_iter().filter(|_| rng.random_bool(0.03));
                     let failed = failed.map(|id| FailedUnit { id, reason: String::new() }).collect();
@@ -151,7 +156,7 @@ fn a_total_that_differs_from_a_claim_succeeds_only_once_it_is_all_rechecked() {
     let (mut scheduler, total) = (scheduler(29, 2), 28_898_919_943_828_158_328 + 8);
     [total, 0].into_iter().zip(0..).for_each(|(subtotal, unit)| drop(deliver(&mut scheduler, 1, unit, subtotal)));
     scheduler.tick(NOW);
-    assert!(scheduler.job_view(JOB).unwrap().waiting_for().unwrap().contains("differs from the published claim"));
+    assert!(scheduler.view().job(JOB).unwrap().waiting_for().unwrap().contains("differs from the published claim"));
     scheduler.on_hello(hello(2), NOW).unwrap();
     deliver(&mut scheduler, 2, 0, total);
     assert_eq!(*state(&scheduler), State::Running);
@@ -163,7 +168,7 @@ fn a_total_that_differs_from_a_claim_succeeds_only_once_it_is_all_rechecked() {
 #[test]
 fn a_sum_that_overflows_fails_the_job() {
     let mut scheduler = scheduler(32, 1400);
-    let limit = scheduler.record(JOB).unwrap().plan.subtotal_limit();
+    let limit = record(&scheduler).plan.subtotal_limit();
     (0..1400).for_each(|unit| drop(deliver(&mut scheduler, 1, unit, limit)));
     assert!(matches!(state(&scheduler), State::Failed { reason } if reason.contains("out of range")));
 }
@@ -173,7 +178,7 @@ fn impossible_subtotals_are_refused() {
     let mut scheduler = scheduler(8, 4);
     assert!(deliver(&mut scheduler, 1, 4, 1).refused[0].reason.contains("only 4 units"));
     assert!(deliver(&mut scheduler, 1, 0, 182 << 32).refused[0].reason.contains("no unit has"));
-    assert_eq!(scheduler.record(JOB).unwrap().tally.units, 0);
+    assert_eq!(record(&scheduler).tally.units, 0);
     assert!(matches!(scheduler.on_hello(hello(4), NOW), Err(Refusal::Barred { .. })));
 }
 
@@ -184,40 +189,40 @@ fn a_late_copy_is_compared_even_after_the_job_has_ended() {
         scheduler.on_hello(hello(2), NOW).unwrap();
         deliver(&mut scheduler, 1, 0, 92);
         deliver(&mut scheduler, 2, 0, 48);
-        assert_eq!((scheduler.record(JOB).unwrap().disagreements, state(&scheduler).has_ended()), (1, units == 1));
+        assert_eq!((record(&scheduler).disagreements, state(&scheduler).has_ended()), (1, units == 1));
         assert_eq!(scheduler.take_outbox().arbitrations.len(), 1);
     }
 }
 
 #[test]
 fn a_late_vote_is_a_doubt_that_outlasts_a_recheck_and_bars_the_confirmer_too() {
-    let (mut scheduler, workload) = (empty(&Disk::default(), secs(5)), Workload::unpublished(1, ms(1)));
+    let (mut scheduler, workload) = (empty(settings(secs(5))), Workload::unpublished(1, ms(1)));
     let (plan, truth) = (&workload.plan, workload.total());
     submit(&mut scheduler, JOB.0, plan, 0.0).unwrap();
     for (subtotal, machines) in [(truth + 1, &["a", "b"][..]), (truth, &["c"])] {
         scheduler.import(JOB, file(plan, vec![imported(0, subtotal, machines)]), NOW).unwrap();
     }
     assert!(state(&scheduler).has_succeeded() && codes(&scheduler) == [Code::DISPUTED]);
-    assert_eq!(crate::service::wire::job(&scheduler.job_view(JOB).unwrap()).solutions, "");
-    let arbitration = scheduler.outbox.arbitrations.pop().unwrap();
-    scheduler.recheck(JOB, 0.0, NOW).unwrap();
+    assert_eq!(crate::service::wire::job(&scheduler.view().job(JOB).unwrap()).solutions, "");
+    let arbitration = scheduler.disputes.take_arbitrations().pop().unwrap();
+    assert_eq!(scheduler.recheck(JOB, 0.0, NOW), DONE);
     scheduler.tick(secs(1));
     assert_eq!(*state(&scheduler), State::Running);
     scheduler.on_arbitrated(&arbitration, Ok((vec![(Engine::Prefix, truth)], ms(1))), secs(1));
-    assert!(scheduler.ledger.roster().bars().map(|bar| bar.label()).eq(["a", "b"]));
+    assert!(scheduler.view().ledger().roster().bars().map(|bar| bar.label()).eq(["a", "b"]));
     assert!(matches!(*state(&scheduler), State::Succeeded { solutions, .. } if solutions == truth));
 }
 
 #[test]
 fn a_job_that_names_an_engine_is_counted_by_no_other() {
-    let (mut scheduler, plan) = (empty(&Disk::default(), secs(5)), plan_of(&Problem::new(8).unwrap(), 4));
-    let record = JobRecord { engine: Some(Engine::Plain), ..JobRecord::new(JOB, Outline::of(&plan)) };
-    scheduler.submit(record, plan, NOW).unwrap();
+    let (mut scheduler, plan) = (empty(settings(secs(5))), plan_of(&Problem::new(8).unwrap(), 4));
+    let job = JobRecord { engine: Some(Engine::Plain), ..JobRecord::new(JOB, Outline::of(&plan)) };
+    scheduler.submit(job, plan, NOW).unwrap();
     scheduler.on_hello(Hello { engines: Vec::new(), ..hello(1) }, NOW).unwrap();
     assert_eq!(report(&mut scheduler, 1, Report::default()).leases, []);
     scheduler.tick(NOW);
     assert_eq!(
-        scheduler.job_view(JOB).unwrap().waiting_for().unwrap(),
+        scheduler.view().job(JOB).unwrap().waiting_for().unwrap(),
         "a worker that knows prefix/1 and the plain engine"
     );
 
@@ -225,7 +230,7 @@ fn a_job_that_names_an_engine_is_counted_by_no_other() {
     let unit = report(&mut scheduler, 2, Report::default()).leases[0].id.unit;
     assert_eq!(deliver(&mut scheduler, 2, unit, 8).refused.len(), 1);
     assert!(matches!(state(&scheduler), State::Halted { reason } if reason.contains("did not use the plain engine")));
-    assert_eq!(scheduler.record(JOB).unwrap().tally.units, 0);
+    assert_eq!(record(&scheduler).tally.units, 0);
 }
 
 #[test]
@@ -233,7 +238,7 @@ fn a_stored_vote_with_no_machine_is_no_evidence_until_its_worker_is_placed() {
     for (name, other_machine, figures) in
         [("w1", 2, [0, 0]), ("m1-4242", 2, [0, 0]), ("m1-4242", 4, [1, 0]), ("who", 2, [1, 1])]
     {
-        let mut scheduler = empty(&Disk::default(), secs(5));
+        let mut scheduler = empty(settings(secs(5)));
         submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(8).unwrap(), 2), 100.0).unwrap();
         let worker = scheduler.enrol_local(WorkerRecord { id: 9, name: name.into(), ..WorkerRecord::default() });
         scheduler.enter_vote(
@@ -245,7 +250,7 @@ fn a_stored_vote_with_no_machine_is_no_evidence_until_its_worker_is_placed() {
         [1, other_machine].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
         deliver(&mut scheduler, other_machine, 0, 8);
         let weaker = |scheduler: &Scheduler| {
-            let tally = scheduler.record(JOB).unwrap().tally;
+            let tally = record(scheduler).tally;
             [tally.confirmed_on_same_machine, tally.confirmed_on_unknown_machine]
         };
         assert_eq!(weaker(&scheduler), [1, 1]);
@@ -261,19 +266,16 @@ fn core_time_is_cpu_time() {
     let id = report(&mut scheduler, 1, Report::default()).leases[0].id;
     let subtotals = vec![Subtotal { id, solutions: 8, elapsed: secs(3), cpu_time: Some(secs(1)), engine: None }];
     scheduler.on_report(1, &Report { sequence: 2, subtotals, ..Report::default() }, secs(3)).unwrap();
-    let useful = scheduler.record(JOB).unwrap().times.useful;
+    let useful = record(&scheduler).times.useful;
     // It falls silent with its new units.
-    let before = scheduler.record(JOB).unwrap().times.core();
+    let before = record(&scheduler).times.core();
     (4..20).for_each(|second| scheduler.tick(secs(second)));
-    assert_eq!(
-        (useful, scheduler.counters().workers_lost, scheduler.record(JOB).unwrap().times.core()),
-        (1.0, 1, before)
-    );
+    assert_eq!((useful, scheduler.view().counters().workers_lost, record(&scheduler).times.core()), (1.0, 1, before));
 }
 
 #[test]
 fn a_worker_that_answers_in_no_time_does_not_outrun_its_recheck() {
-    let mut scheduler = empty(&Disk::default(), secs(600));
+    let mut scheduler = empty(settings(secs(600)));
     submit(&mut scheduler, JOB.0, &plan_of(&Problem::new(28).unwrap(), 2), 50.0).unwrap();
     [1, 2].into_iter().for_each(|worker| scheduler.on_hello(hello(worker), NOW).unwrap());
     (0..2).for_each(|unit| drop(deliver(&mut scheduler, 1, unit, 0)));
@@ -285,18 +287,17 @@ fn a_worker_that_answers_in_no_time_does_not_outrun_its_recheck() {
 fn the_share_is_met_exactly_by_other_units_each_time() {
     let plan = plan_of(&Problem::new(30).unwrap(), 1000);
     let chosen = [1, 2].map(|seed| {
-        let settings = Settings { lease_timeout: secs(5), epoch: NOW, seed };
-        let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(Disk::default())).unwrap();
+        let mut scheduler = empty(Settings { seed, ..settings(secs(5)) });
         submit(&mut scheduler, JOB.0, &plan, 10.0).unwrap();
-        scheduler.pause(JOB, NOW).unwrap();
+        assert_eq!(scheduler.pause(JOB, NOW), DONE);
         scheduler.import(JOB, file(&plan, (0..1000).map(|unit| imported(unit, 8, &["far"])).collect()), NOW).unwrap();
-        let needs = scheduler.ledger.check_account(JOB).into_iter();
+        let needs = scheduler.view().ledger().check_account(JOB).into_iter();
         let chosen: Vec<u64> =
             needs.filter(|(_, need)| *need != crate::ledger::Need::Nothing).map(|(unit, _)| unit).collect();
         assert_eq!((chosen.len(), chosen[0]), (101, 0));
         assert!((30..70).contains(&chosen.partition_point(|&unit| unit < 500)));
-        scheduler.recheck(JOB, 50.0, NOW).unwrap();
-        assert_eq!(scheduler.record(JOB).unwrap().tally.unconfirmed, 500);
+        assert_eq!(scheduler.recheck(JOB, 50.0, NOW), DONE);
+        assert_eq!(record(&scheduler).tally.unconfirmed, 500);
         chosen
     });
     assert_ne!(chosen[0], chosen[1]);
@@ -323,7 +324,10 @@ fn imported_votes_are_compared_barred_and_not_brought_back() {
         Err(JobError::Invalid(_))
     ));
 
-    assert_eq!(["a", "c"].map(|machine| scheduler.bar(machine, NOW).units_redone), [0, 1]);
+    for (machine, units_redone) in [("a", 0), ("c", 1)] {
+        scheduler.bar(machine, NOW);
+        assert_eq!(scheduler.view().units_redone(), units_redone);
+    }
     assert_eq!(import(&mut scheduler, units()), Ok(vec![Barred, Ignored]));
     assert!(scheduler.unbar("a", secs(5)));
     for (began, outcome) in [(None, Barred), (Some(secs(4)), Barred), (Some(secs(6)), Added)] {
@@ -352,15 +356,15 @@ fn a_job_fails_only_when_no_worker_can_count_it_and_can_then_be_cancelled() {
     assert!(matches!(state(&scheduler), State::Halted { reason } if reason.contains("out of memory")));
 
     // A worker that could count it has only just left.
-    scheduler.resume(JOB, NOW).unwrap();
+    assert_eq!(scheduler.resume(JOB, NOW), DONE);
     report(&mut scheduler, 1, Report { leaving: true, ..Report::default() });
     let failed = vec![FailedUnit { id: UnitId { job: JOB, unit: 0 }, reason: "out of memory".into() }];
     report(&mut scheduler, 2, Report { failed, ..Report::default() });
     assert_eq!(*state(&scheduler), State::Running);
-    scheduler.fleet.workers_mut().for_each(|worker| worker.expires = secs(100));
+    scheduler.dispatch.fleet.excuse(secs(100));
     (1..8).for_each(|second| scheduler.tick(secs(second)));
     assert!(matches!(state(&scheduler), State::Halted { .. }));
-    scheduler.cancel(JOB, secs(8)).unwrap();
+    assert_eq!(scheduler.cancel(JOB, secs(8)), DONE);
     assert_eq!(*state(&scheduler), State::Cancelled);
 }
 
@@ -368,42 +372,53 @@ fn a_job_fails_only_when_no_worker_can_count_it_and_can_then_be_cancelled() {
 fn cancelling_further_rechecks_keeps_the_count() {
     let mut scheduler = scheduler(8, 1);
     deliver(&mut scheduler, 1, 0, 92);
-    scheduler.recheck(JOB, 100.0, NOW).unwrap();
+    assert_eq!(scheduler.recheck(JOB, 100.0, NOW), DONE);
     assert_eq!(*state(&scheduler), State::Running);
-    scheduler.cancel(JOB, NOW).unwrap();
+    assert_eq!(scheduler.cancel(JOB, NOW), DONE);
     assert!(matches!(state(&scheduler), State::Succeeded { solutions: 92, .. }));
 
     scheduler.bar("m1", NOW);
-    scheduler.recheck(JOB, 0.0, NOW).unwrap();
-    scheduler.cancel(JOB, NOW).unwrap();
+    assert_eq!(scheduler.recheck(JOB, 0.0, NOW), DONE);
+    assert_eq!(scheduler.cancel(JOB, NOW), DONE);
     assert_eq!(*state(&scheduler), State::Cancelled);
-    assert_eq!(scheduler.recheck(JOB, 0.0, NOW), Ok(()));
+    assert_eq!(scheduler.recheck(JOB, 0.0, NOW), DONE);
 }
 
 #[test]
 fn a_coordinator_that_stood_still_loses_no_workers() {
     let mut scheduler = scheduler(8, 4);
     scheduler.tick(secs(600));
-    assert_eq!(scheduler.counters().workers_lost, 0);
+    assert_eq!(scheduler.view().counters().workers_lost, 0);
     (601..606).for_each(|second| scheduler.tick(secs(second)));
-    assert_eq!(scheduler.counters().workers_lost, 1);
+    assert_eq!(scheduler.view().counters().workers_lost, 1);
 }
 
 #[test]
-fn unfinished_jobs_are_limited_and_few_of_them_hold_a_plan() {
-    let (mut scheduler, plan) = (scheduler(8, 1), plan_of(&Problem::new(8).unwrap(), 1));
-    (2..=MAX_OPEN_JOBS as u64).for_each(|id| assert!(submit(&mut scheduler, id, &plan, 0.0).is_ok()));
-    assert_eq!(scheduler.jobs.values().filter(|job| job.costs.holds_a_plan()).count(), costs::MOST_PLANS);
-    assert_eq!(submit(&mut scheduler, 0, &plan, 0.0), Err(JobError::TooMany));
-    scheduler.cancel(JOB, NOW).unwrap();
-    assert!(submit(&mut scheduler, 0, &plan, 0.0).is_ok());
-}
+fn a_big_job_is_read_in_slices_and_gives_no_count_meanwhile() {
+    let (plan, settings) =
+        (plan_of(&Problem::new(31).unwrap(), 1000), Settings { slice_units: 100, ..settings(secs(5)) });
+    let (disk, mut slices) = (Disk::default(), 1);
+    let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(disk.clone())).unwrap();
+    submit(&mut scheduler, JOB.0, &plan, 0.0).unwrap();
+    let units = (0..1000).map(|unit| imported(unit, 8, if unit == 999 { &["bad"] } else { &["good"] }));
+    scheduler.import(JOB, file(&plan, units.collect()), NOW).unwrap();
+    scheduler.bar("bad", NOW);
+    assert_eq!((codes(&scheduler), scheduler.view().jobs_in_doubt("bad")), (vec![Code::BARRED_MACHINE], None));
 
-#[test]
-fn progress_keeps_its_share_when_a_release_changes_the_costs() {
-    let plan = plan_of(&Problem::new(20).unwrap(), 100);
-    let mut job = JobRecord::new(JOB, Outline { cost: plan.total_cost() * 7, ..Outline::of(&plan) });
-    job.cost_done = job.cost_total / 4;
-    costs::Costs::of(plan.clone(), &mut job);
-    assert_eq!((job.cost_done, job.cost_total), (plan.total_cost() / 4, plan.total_cost()));
+    // The coordinator dies in the middle of the review.
+    disk.lock().commit(&scheduler.take_outbox().changes);
+    let contents = disk.lock().contents();
+    let mut scheduler = Scheduler::new(settings, contents, Arc::new(disk)).unwrap();
+    while scheduler.catch_up(NOW) {
+        slices += 1;
+    }
+    assert_eq!((slices, record(&scheduler).doubt.units), (10, 1));
+
+    // Two callers ask at once, for different shares.
+    let calls = [30.0, 50.0].into_iter().cycle().take_while(|&share| scheduler.recheck(JOB, share, NOW).is_pending());
+    assert_eq!(calls.take(100).count(), 10);
+    assert!(scheduler.cancel(JOB, NOW).is_pending());
+    while scheduler.catch_up(NOW) {}
+    assert_eq!((record(&scheduler).tally.units, record(&scheduler).tally.unconfirmed), (999, 500));
+    scheduler.check_invariants();
 }

@@ -9,14 +9,15 @@ use std::{
 use nqueens_proto::work::JobId;
 
 use super::{
+    books::Books,
+    dispatch::Dispatch,
     events::{Counters, Event},
     fleet::{Departure, Worker},
-    forecast::Waiting,
-    state::Scheduler,
+    forecast::{Forecasts, Waiting},
 };
 use crate::{
-    ledger::{Need, Roster},
-    records::{Efforts, JobRecord, WorkerKey, WorkerRecord},
+    ledger::{Ledger, Need, Roster},
+    records::{Efforts, JobRecord, State, WorkerKey, WorkerRecord},
 };
 
 const MAP_CELLS: u64 = 512;
@@ -118,7 +119,7 @@ pub(crate) struct MapCell {
     pub leased: u64,
 }
 
-fn worker_view(worker: &Worker, now: Duration) -> WorkerView {
+fn worker_view(worker: &Worker, units_leased: usize, now: Duration) -> WorkerView {
     let hello = worker.hello.clone();
     WorkerView {
         id: hello.id,
@@ -127,7 +128,7 @@ fn worker_view(worker: &Worker, now: Duration) -> WorkerView {
         threads: hello.threads,
         kernel: hello.kernel,
         version: hello.version,
-        units_leased: worker.held.len() as u64,
+        units_leased: units_leased as u64,
         units_done: worker.units_done,
         units_per_second: worker.units_per_second,
         silent_for: now - worker.last_contact,
@@ -136,19 +137,68 @@ fn worker_view(worker: &Worker, now: Duration) -> WorkerView {
     }
 }
 
-impl Scheduler {
-    pub fn job_view(&self, id: JobId) -> Option<JobView> {
-        let Some(job) = self.jobs.get(&id) else {
-            let (record, efforts) = self.closed.get(&id)?;
-            return Some(JobView::at_rest(record.clone(), efforts, self.ledger.roster()));
+/// The scheduler, to read.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    dispatch: &'a Dispatch,
+    books: &'a Books,
+    forecasts: &'a Forecasts,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(dispatch: &'a Dispatch, books: &'a Books, forecasts: &'a Forecasts) -> Self {
+        Self { dispatch, books, forecasts }
+    }
+
+    pub fn ledger(self) -> &'a Ledger {
+        self.books.ledger()
+    }
+
+    pub fn record(self, id: JobId) -> Option<&'a JobRecord> {
+        self.dispatch.jobs.record(id)
+    }
+
+    pub fn records(self) -> impl Iterator<Item = &'a JobRecord> {
+        self.dispatch.jobs.records()
+    }
+
+    /// Whether any worker of that machine or name has been seen.
+    pub fn has_met(self, machine: &str) -> bool {
+        self.ledger().roster().has_seen(machine)
+            || self.dispatch.fleet.departures().any(|gone| gone.worker.hello.machine == machine)
+    }
+
+    #[cfg(test)]
+    pub fn is_behind(self, id: JobId) -> bool {
+        self.books.is_behind(id)
+    }
+
+    /// How many units bars have undone since the coordinator started.
+    pub fn units_redone(self) -> u64 {
+        self.books.units_redone()
+    }
+
+    /// The closed jobs that rest on a barred machine. `None` while some job is behind.
+    pub fn jobs_in_doubt(self, machine: &str) -> Option<Vec<JobId>> {
+        let roster = self.ledger().roster();
+        let rests_on_it = |(record, efforts): &&(JobRecord, Efforts)| {
+            let is_its = |&key: &WorkerKey| roster.speaker(key).answers_to(machine);
+            let mut labels = efforts.keys().filter(|key| is_its(key)).filter_map(|&key| roster.barred_as(key));
+            record.doubt.machines.contains(machine) || labels.any(|label| record.doubt.machines.contains(label))
         };
-        if !job.is_running() {
-            return Some(JobView::at_rest(job.record.clone(), &job.efforts, self.ledger.roster()));
+        let jobs = self.dispatch.jobs.closed().filter(rests_on_it).map(|(record, _)| record.id());
+        (!self.books.has_arrears()).then(|| jobs.collect())
+    }
+
+    pub fn job(self, id: JobId) -> Option<JobView> {
+        let (record, efforts) = self.dispatch.jobs.stored(id)?;
+        if record.state != State::Running {
+            return Some(JobView::at_rest(record.clone(), efforts, self.ledger().roster()));
         }
-        let (outlook, units_leased) = (job.forecast.outlook, job.queue.leased());
+        let (outlook, units_leased) = (self.forecasts.outlook(id), self.dispatch.leases.queue(id).leased());
         let activity = Activity {
             units_per_second: outlook.units_per_second,
-            eta_seconds: outlook.eta_seconds(&job.record),
+            eta_seconds: outlook.eta_seconds(record),
             workers: outlook.workers.max(u32::from(units_leased > 0)),
             units_leased,
             // The outlook may be a moment old.
@@ -156,16 +206,19 @@ impl Scheduler {
                 units_leased == 0 || matches!(waiting, Waiting::WorkersAreSilent | Waiting::ItsTurn)
             }),
         };
-        Some(JobView { record: job.record.clone(), activity: Some(activity), machines: Vec::new() })
+        Some(JobView { record: record.clone(), activity: Some(activity), machines: Vec::new() })
     }
 
     /// Up to `limit` connected workers and bars whose keys follow `after`, each with its key.
-    pub fn worker_views(&self, after: u64, limit: usize, now: Duration) -> Vec<(u64, WorkerView)> {
-        let (roster, follows) = (self.ledger.roster(), |key: WorkerKey| u64::from(key.0) > after);
-        let all_units = self.fleet.workers().map(|worker| worker.units_done).sum::<u64>().max(1);
-        let connected = self.fleet.workers().filter(|worker| follows(worker.key)).map(|worker| {
+    pub fn workers(self, after: u64, limit: usize, now: Duration) -> Vec<(u64, WorkerView)> {
+        let (roster, follows) = (self.ledger().roster(), |key: WorkerKey| u64::from(key.0) > after);
+        let all_units = self.dispatch.fleet.workers().map(|worker| worker.units_done).sum::<u64>().max(1);
+        let connected = self.dispatch.fleet.workers().filter(|worker| follows(worker.key)).map(|worker| {
             let share_percent = 100.0 * worker.units_done as f64 / all_units as f64;
-            (worker.key, WorkerView { share_percent, ..worker_view(worker, now) })
+            (
+                worker.key,
+                WorkerView { share_percent, ..worker_view(worker, self.dispatch.leases.held(worker.key).len(), now) },
+            )
         });
         let barred = roster.bars().filter(|bar| follows(bar.key)).map(|bar| {
             let WorkerRecord { id, kernel, version, .. } = roster.worker(bar.key).cloned().unwrap_or_default();
@@ -180,28 +233,28 @@ impl Scheduler {
     }
 
     /// Latest first.
-    pub fn departures(&self, now: Duration) -> Vec<DepartureView> {
+    pub fn departures(self, now: Duration) -> Vec<DepartureView> {
         let view = |gone: &Departure| DepartureView {
-            worker: worker_view(&gone.worker, now),
-            at: self.epoch + gone.at,
+            worker: worker_view(&gone.worker, 0, now),
+            at: self.dispatch.events.since_1970(gone.at),
             reason: gone.exit.reason(),
         };
-        self.fleet.departures().map(view).collect()
+        self.dispatch.fleet.departures().map(view).collect()
     }
 
     /// Latest first.
-    pub fn events(&self) -> Vec<Event> {
-        self.events.latest()
+    pub fn events(self) -> Vec<Event> {
+        self.dispatch.events.latest()
     }
 
-    pub fn counters(&self) -> Counters {
-        self.counters
+    pub fn counters(self) -> Counters {
+        self.dispatch.events.counters
     }
 
     /// The job's units in equal runs. Empty once it has closed.
-    pub fn unit_map(&self, id: JobId) -> Vec<MapCell> {
-        let Some(job) = self.jobs.get(&id) else { return Vec::new() };
-        let (account, scope, total) = (self.ledger.account(id), &job.record.scope, job.record.units_total);
+    pub fn unit_map(self, id: JobId) -> Vec<MapCell> {
+        let Some(job) = self.dispatch.jobs.get(id).map(|job| job.record()) else { return Vec::new() };
+        let (account, scope, total) = (self.ledger().account(id), &job.scope, job.units_total);
         let width = total.div_ceil(MAP_CELLS);
         // The first unit of each cell, and then one that is beyond them all.
         let (mut starts, mut passed) = (Vec::new(), 0u64);
@@ -210,7 +263,7 @@ impl Scheduler {
             starts.extend((first..range.end).step_by(width as usize));
             passed += range.end - range.start;
         }
-        starts.push(job.record.plan.units());
+        starts.push(job.plan.units());
         let done_below: Vec<u64> = starts.iter().map(|&unit| account.done_below(unit)).collect();
         let cell = |(index, done): (usize, &[u64])| MapCell {
             units: width.min(total - index as u64 * width),
@@ -218,7 +271,8 @@ impl Scheduler {
             leased: 0,
         };
         let mut map: Vec<MapCell> = done_below.windows(2).enumerate().map(cell).collect();
-        for (unit, _) in job.queue.claims().filter(|(_, claim)| claim.need == Need::Count && !claim.leases.is_empty()) {
+        let claims = self.dispatch.leases.queue(id).claims();
+        for (unit, _) in claims.filter(|(_, claim)| claim.need == Need::Count && !claim.leases.is_empty()) {
             map[starts.partition_point(|&start| start <= unit) - 1].leased += 1;
         }
         map

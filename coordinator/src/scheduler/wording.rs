@@ -2,7 +2,7 @@
 
 use nqueens_trust::{Code, Notice};
 
-use super::{forecast::Waiting, views::JobView};
+use super::{events::counted, forecast::Waiting, views::JobView};
 use crate::records::{State, Verdict};
 
 /// What the answer is likely to be, and its 95% interval.
@@ -10,11 +10,6 @@ pub(crate) struct Estimate {
     pub solutions: u128,
     pub low: u128,
     pub high: u128,
-}
-
-/// Such as `1 unit` or `2 units`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl JobView {
@@ -73,12 +68,14 @@ impl JobView {
                 _ => format!("it is no answer until {mend} has redone them"),
             };
             let (machines, units) = (machines.join(" and "), counted(doubt.units, "unit"));
-            add(
-                Code::BARRED_MACHINE,
-                format!(
+            let message = match doubt.units {
+                // The job is still being read, or cannot be.
+                0 => format!("this count may rest on {machines:.500}, later barred as faulty: {remedy}"),
+                _ => format!(
                     "this count rests on {machines:.500}, later barred as faulty, for {units} that nobody else confirmed: {remedy}"
                 ),
-            );
+            };
+            add(Code::BARRED_MACHINE, message);
         }
         if !record.is_whole() {
             let (units, all) = (record.units_total, record.plan.units());

@@ -1,6 +1,11 @@
 //! `JobService`. `jobs.proto` says what each call does.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    task::{Poll, ready},
+    time::Duration,
+};
 
 use nqueens_proto::{
     v1::{self, job_service_server::JobService},
@@ -28,7 +33,7 @@ use crate::{
     driver::{Driver, Stopping},
     limits::{DEFAULT_PAGE_SIZE, MAX_EXPORTS, MAX_PAGE_BYTES, MAX_PAGE_SIZE, MAX_WATCHERS},
     records::RecheckShare,
-    scheduler::{JobError, JobView, Scheduler},
+    scheduler::{JobError, JobView, Outcome, Scheduler},
     store::{Fault, StoreError},
 };
 
@@ -77,20 +82,20 @@ impl Jobs {
         let id = job_id(id)?;
         Ok(self.driver.jobs.watch(id).ok_or(JobError::NotFound(id))?)
     }
+}
 
-    /// Runs a command on a job, and answers with the job as the command left it.
-    async fn command(
-        &self,
-        id: &str,
-        command: fn(&mut Scheduler, JobId, Duration) -> Result<(), JobError>,
-    ) -> Answer<v1::Job> {
-        let id = job_id(id)?;
-        let job = self.driver.call(move |scheduler, now| {
-            command(scheduler, id, now)?;
-            scheduler.job_view(id).ok_or(JobError::NotFound(id))
-        });
-        Ok(Response::new(wire::job(&job.await??)))
-    }
+/// Runs a command on a job, and answers with the job as the command left it.
+pub(super) async fn command(
+    driver: &Driver,
+    id: &str,
+    command: impl Fn(&mut Scheduler, JobId, Duration) -> Outcome + Clone + Send + 'static,
+) -> Answer<v1::Job> {
+    let id = job_id(id)?;
+    let job = driver.poll(move |scheduler, now| {
+        ready!(command(scheduler, id, now))?;
+        Poll::Ready(scheduler.view().job(id).ok_or(JobError::NotFound(id)))
+    });
+    Ok(Response::new(wire::job(&job.await??)))
 }
 
 #[tonic::async_trait]
@@ -105,7 +110,7 @@ impl JobService for Jobs {
             .map_err(|cause| Status::invalid_argument(cause.chars().take(LONGEST_REFUSAL).collect::<String>()))?;
         let job = self.driver.call(|scheduler, now| {
             let id = scheduler.submit(record, plan, now)?;
-            scheduler.job_view(id).ok_or(JobError::NotFound(id))
+            scheduler.view().job(id).ok_or(JobError::NotFound(id))
         });
         Ok(Response::new(wire::job(&job.await??)))
     }
@@ -141,15 +146,15 @@ impl JobService for Jobs {
     }
 
     async fn cancel_job(&self, request: Request<v1::CancelJobRequest>) -> Answer<v1::Job> {
-        self.command(&request.get_ref().id, Scheduler::cancel).await
+        command(&self.driver, &request.get_ref().id, Scheduler::cancel).await
     }
 
     async fn pause_job(&self, request: Request<v1::PauseJobRequest>) -> Answer<v1::Job> {
-        self.command(&request.get_ref().id, Scheduler::pause).await
+        command(&self.driver, &request.get_ref().id, Scheduler::pause).await
     }
 
     async fn resume_job(&self, request: Request<v1::ResumeJobRequest>) -> Answer<v1::Job> {
-        self.command(&request.get_ref().id, Scheduler::resume).await
+        command(&self.driver, &request.get_ref().id, Scheduler::resume).await
     }
 
     async fn delete_job(&self, request: Request<v1::DeleteJobRequest>) -> Answer<v1::DeleteJobResponse> {
@@ -180,7 +185,7 @@ impl JobService for Jobs {
 
     async fn list_workers(&self, request: Request<v1::ListWorkersRequest>) -> Answer<v1::ListWorkersResponse> {
         let page = Page::new(request.get_ref().page_size, &request.get_ref().page_token)?;
-        let workers = self.driver.call(move |scheduler, now| scheduler.worker_views(page.after, page.size + 1, now));
+        let workers = self.driver.call(move |scheduler, now| scheduler.view().workers(page.after, page.size + 1, now));
         let (workers, next_page_token) =
             page.fill(workers.await?.into_iter().map(|(key, view)| (key, wire::worker(view))));
         Ok(Response::new(v1::ListWorkersResponse { workers, next_page_token }))

@@ -1,6 +1,6 @@
 //! `TrustService`. `jobs.proto` says what each call does.
 
-use std::time::UNIX_EPOCH;
+use std::{task::Poll, time::UNIX_EPOCH};
 
 use nqueens_proto::{
     v1::{self, trust_service_server::TrustService},
@@ -8,7 +8,10 @@ use nqueens_proto::{
 };
 use tonic::{Request, Response, Status};
 
-use super::wire::{self, Answer, job_id};
+use super::{
+    jobs::command,
+    wire::{self, Answer, job_id},
+};
 use crate::{
     driver::Driver,
     records::RecheckShare,
@@ -65,20 +68,17 @@ pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import),
 #[tonic::async_trait]
 impl TrustService for Trust {
     async fn recheck_job(&self, request: Request<v1::RecheckJobRequest>) -> Answer<v1::Job> {
-        let (id, percent) = (job_id(&request.get_ref().id)?, request.get_ref().percent.unwrap_or(100.0));
+        let percent = request.get_ref().percent.unwrap_or(100.0);
         RecheckShare::Percent(percent).check().map_err(Status::invalid_argument)?;
-        let job = self.driver.call(move |scheduler, now| {
-            scheduler.recheck(id, percent, now)?;
-            scheduler.job_view(id).ok_or(JobError::NotFound(id))
-        });
-        Ok(Response::new(wire::job(&job.await??)))
+        command(&self.driver, &request.get_ref().id, move |scheduler, id, now| scheduler.recheck(id, percent, now))
+            .await
     }
 
     async fn import_units(&self, request: Request<v1::ImportUnitsRequest>) -> Answer<v1::ImportUnitsResponse> {
         let (id, import) = import(request.into_inner())?;
         let import = self.driver.call(move |scheduler, now| {
             let outcomes = scheduler.import(id, import, now)?;
-            Ok::<_, JobError>((outcomes, scheduler.job_view(id).ok_or(JobError::NotFound(id))?))
+            Ok::<_, JobError>((outcomes, scheduler.view().job(id).ok_or(JobError::NotFound(id))?))
         });
         let (outcomes, job) = import.await??;
         let count = |kind| outcomes.iter().filter(|&&outcome| outcome == kind).count() as u64;
@@ -98,16 +98,21 @@ impl TrustService for Trust {
         let refusal = Status::not_found(format!(
             "no machine or worker named {machine:?} has been seen, so check the spelling; to bar it all the same, give --force"
         ));
+        let name = machine.clone();
         let bar = self.driver.call(move |scheduler, now| {
-            let known = scheduler.has_met(&machine);
-            (known || force).then(|| (known, scheduler.bar(&machine, now)))
+            let (known, redone_before) = (scheduler.view().has_met(&name), scheduler.view().units_redone());
+            (known || force).then(|| scheduler.bar(&name, now)).map(|()| (known, redone_before))
         });
-        let (known, outcome) = bar.await?.ok_or(refusal)?;
-        Ok(Response::new(v1::BarMachineResponse {
-            units_redone: outcome.units_redone,
-            jobs_in_doubt: outcome.jobs_in_doubt.iter().map(ToString::to_string).collect(),
-            known,
-        }))
+        let (known, redone_before) = bar.await?.ok_or(refusal)?;
+        let response = self.driver.poll(move |scheduler, _| {
+            let Some(jobs) = scheduler.view().jobs_in_doubt(&machine) else { return Poll::Pending };
+            Poll::Ready(v1::BarMachineResponse {
+                units_redone: scheduler.view().units_redone() - redone_before,
+                jobs_in_doubt: jobs.iter().map(ToString::to_string).collect(),
+                known,
+            })
+        });
+        Ok(Response::new(response.await?))
     }
 
     async fn unbar_machine(&self, request: Request<v1::UnbarMachineRequest>) -> Answer<v1::UnbarMachineResponse> {

@@ -40,12 +40,12 @@ fn text(header: &Header, votes: &Votes) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
-fn export(disk: &Tables, id: JobId) -> String {
+fn audit_file(disk: &Tables, id: JobId) -> String {
     let (job, roster) = (&disk.jobs[&id], Roster::new(disk.workers.values().cloned().collect(), Vec::new()));
     let mut units = Vec::new();
     for (_, block) in disk.blocks_from(id, 0) {
         for_each_unit(block, |unit, entries| {
-            let Standing { counted, support, .. } = Standing::of(entries, &Terms::of(job), &roster);
+            let Standing { counted, support, .. } = Standing::of(entries, &Terms::of(job, &roster), &roster);
             units.extend(counted.map(|vote| unit_result(unit, vote, support, &roster)));
         });
     }
@@ -114,41 +114,40 @@ fn merge(texts: &[String]) -> Option<Merged> {
     merge.finish().ok().filter(|merged| merged.header.is_some())
 }
 
-impl World {
-    pub fn export(&mut self, job: JobId) -> File {
-        let text = export(&self.disk.lock(), job);
-        File { id: self.oracle.as_mut().unwrap().on_export(job), text, workload: Arc::clone(&self.workloads[&job]) }
-    }
+pub(super) fn export(world: &mut World, job: JobId) -> File {
+    world.catch_up();
+    let text = audit_file(&world.disk.lock(), job);
+    File { id: world.oracle.as_mut().unwrap().on_export(job), text, workload: Arc::clone(&world.workloads[&job]) }
+}
 
-    /// Merges files of one plan, and imports the result into `job` if it is true to them. Returns the units' outcomes.
-    pub fn merge_and_import(&mut self, files: &[File], job: JobId) -> Vec<Imported> {
-        let (mut harm, mut texts) = (Harm::default(), Vec::<String>::new());
-        for file in files {
-            let text = mangle(&file.text, &mut harm, &mut self.rng);
-            match texts.last_mut().filter(|_| self.rng.random()) {
-                Some(last) => last.push_str(&text),
-                None => texts.push(text),
-            }
+/// Merges files of one plan, and imports the result into `job` if it is true to them. Returns the units' outcomes.
+pub(super) fn merge_and_import(world: &mut World, files: &[File], job: JobId) -> Vec<Imported> {
+    let (mut harm, mut texts) = (Harm::default(), Vec::<String>::new());
+    for file in files {
+        let text = mangle(&file.text, &mut harm, &mut world.rng);
+        match texts.last_mut().filter(|_| world.rng.random()) {
+            Some(last) => last.push_str(&text),
+            None => texts.push(text),
         }
-        let Some(Merged { header: Some(header), votes, .. }) = merge(&texts) else {
-            let may_be_refused = harm.is_altered || harm.is_of_first_format || (harm.is_cut && harm.is_shuffled);
-            let originals = Vec::from_iter(files.iter().map(|file| file.text.clone()));
-            assert!(may_be_refused || merge(&originals).is_none(), "sound files are refused");
-            return Vec::new();
-        };
-        let ids = Vec::from_iter(files.iter().map(|file| file.id));
-        let is_true = self.oracle.as_ref().unwrap().check_merge(&ids, &header, &votes, &files[0].workload);
-        let tells_of_a_cut = header.notices().iter().any(|notice| notice.code == Code::CUT_SHORT);
-        assert!(is_true || (harm.is_cut && tells_of_a_cut), "an altered subtotal is merged");
-
-        let mut merged = AuditFile::open(Cursor::new(text(&header, &votes))).unwrap();
-        let verdict = check(&mut merged, &files[0].workload.plan, Extent::Part).unwrap().verdict;
-        assert!(verdict.is_ok(), "a merged file fails its audit: {}", verdict.summary());
-        let mut outcomes = Vec::new();
-        for request in import_requests(job.to_string(), &header, &votes).filter(|_| is_true) {
-            let (job, import) = trust::import(request).unwrap();
-            outcomes.extend(self.import(job, import, &ids));
-        }
-        outcomes
     }
+    let Some(Merged { header: Some(header), votes, .. }) = merge(&texts) else {
+        let may_be_refused = harm.is_altered || harm.is_of_first_format || (harm.is_cut && harm.is_shuffled);
+        let originals = Vec::from_iter(files.iter().map(|file| file.text.clone()));
+        assert!(may_be_refused || merge(&originals).is_none(), "sound files are refused");
+        return Vec::new();
+    };
+    let ids = Vec::from_iter(files.iter().map(|file| file.id));
+    let is_true = world.oracle.as_ref().unwrap().check_merge(&ids, &header, &votes, &files[0].workload);
+    let tells_of_a_cut = header.notices().iter().any(|notice| notice.code == Code::CUT_SHORT);
+    assert!(is_true || (harm.is_cut && tells_of_a_cut), "an altered subtotal is merged");
+
+    let mut merged = AuditFile::open(Cursor::new(text(&header, &votes))).unwrap();
+    let verdict = check(&mut merged, &files[0].workload.plan, Extent::Part).unwrap().verdict;
+    assert!(verdict.is_ok(), "a merged file fails its audit: {}", verdict.summary());
+    let mut outcomes = Vec::new();
+    for request in import_requests(job.to_string(), &header, &votes).filter(|_| is_true) {
+        let (job, import) = trust::import(request).unwrap();
+        outcomes.extend(world.import(job, import, &ids));
+    }
+    outcomes
 }

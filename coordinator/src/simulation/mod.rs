@@ -14,5 +14,6 @@ mod world;
 
 pub(crate) use self::{
     disk::Disk,
+    process::hello,
     workload::{Workload, ms, plan_of, secs},
 };

@@ -73,6 +73,8 @@ pub(super) struct Oracle {
     /// What an import may bring with the next commit.
     arriving: Vec<(UnitId, Statement)>,
     succeeded: BTreeSet<JobId>,
+    /// Those of them that have not been checked since a bar.
+    stale: BTreeSet<JobId>,
     pub successes_checked: u64,
 }
 
@@ -115,7 +117,6 @@ impl Oracle {
         acknowledged: impl Iterator<Item = (UnitId, Statement)>,
         changes: &[Change],
         disk: &Tables,
-        workloads: &BTreeMap<JobId, Arc<Workload>>,
     ) {
         for (id, statement) in acknowledged {
             let mut entries = disk.blocks.get(&(id.job, id.unit / BLOCK_UNITS)).into_iter().flatten();
@@ -147,7 +148,6 @@ impl Oracle {
             }
         }
         self.arriving.clear();
-        let mut has_new_bar = false;
         for change in changes {
             if let Change::Bar(bar @ Bar { lifted_at: None, .. }) = change {
                 let filed = self.filed.iter_mut().flat_map(BTreeMap::values_mut);
@@ -156,13 +156,24 @@ impl Oracle {
                     .chain(filed)
                     .flatten()
                     .for_each(|statement| statement.is_barred |= statement.is_under(bar));
-                has_new_bar = true;
+                self.stale.extend(&self.succeeded);
             }
         }
+    }
+
+    /// Checks the jobs that have succeeded or may be touched by a bar. One that `is_behind` need only hold its count back.
+    pub fn check_successes(
+        &mut self,
+        disk: &Tables,
+        workloads: &BTreeMap<JobId, Arc<Workload>>,
+        is_behind: impl Fn(JobId) -> bool,
+    ) {
         self.succeeded.retain(|id| disk.jobs.get(id).is_some_and(|job| job.state.has_succeeded()));
         for job in disk.jobs.values().filter(|job| job.state.has_succeeded()) {
             let is_new = self.succeeded.insert(job.id());
-            if is_new || has_new_bar {
+            if !is_new && is_behind(job.id()) {
+                assert!(!job.doubt.is_clear(), "a count is given before its review has ended");
+            } else if self.stale.remove(&job.id()) || is_new {
                 self.check_success(job, is_new, disk, &workloads[&job.id()]);
                 self.successes_checked += 1;
             }
@@ -171,7 +182,8 @@ impl Oracle {
 
     /// Reads the job as its audit file shows it.
     fn check_success(&self, job: &JobRecord, is_new: bool, disk: &Tables, workload: &Workload) {
-        let (roster, terms) = (Roster::new(disk.workers.values().cloned().collect(), Vec::new()), Terms::of(job));
+        let roster = Roster::new(disk.workers.values().cloned().collect(), Vec::new());
+        let terms = Terms::of(job, &roster);
         let mut standings = Vec::new();
         for (_, block) in disk.blocks_from(job.id(), 0) {
             for_each_unit(block, |unit, entries| standings.push((unit, Standing::of(entries, &terms, &roster))));

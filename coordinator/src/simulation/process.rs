@@ -1,16 +1,34 @@
 //! A simulated worker: the real session, with timers in place of solver threads.
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
-use nqueens_proto::work::{Hello, Orders, UnitId};
+use nqueens_proto::{
+    v1,
+    work::{Hello, JobId, Orders, UnitId},
+};
 use nqueens_solver::{Engine, SCHEMES};
 use nqueens_worker::session::{Action, Outcome, Session, Task};
 use rand::prelude::*;
 
-use super::{
-    ms,
-    world::{Downstream, Event, Upstream, World},
-};
+use super::workload::{Workload, ms};
+
+#[derive(Clone)]
+pub(super) enum Upstream {
+    Request(v1::WorkRequest),
+    Closed,
+}
+
+#[derive(Clone)]
+pub(super) enum Downstream {
+    Orders(v1::Orders),
+    Nudge,
+    Closed,
+    Barred,
+}
 
 /// How a worker's subtotals go wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,6 +81,8 @@ pub(super) struct Process {
     /// Until then, whatever it sends or is sent vanishes.
     pub cut_until: Duration,
     pub session: Session,
+    id: u64,
+    connections: u64,
     /// The number of its present connection.
     link: Option<u64>,
     /// Each with the time at which it ends.
@@ -77,157 +97,152 @@ pub(super) enum Happening {
     Receive(u64, Downstream),
 }
 
+/// What a process does to the world.
+pub(super) enum Step {
+    Send(u64, Upstream),
+    After(Duration, Happening),
+}
+
+/// What a process sees of the world, and the steps that it has taken.
+pub(super) struct Scene<'a> {
+    pub now: Duration,
+    pub rng: &'a mut SmallRng,
+    pub workloads: &'a BTreeMap<JobId, Arc<Workload>>,
+    pub poison: Option<UnitId>,
+    pub faulty_engine: Option<(Engine, u64)>,
+    pub steps: Vec<Step>,
+}
+
+/// Of a worker of two threads that knows everything. Every third shares a machine.
+pub(crate) fn hello(id: u64) -> Hello {
+    let (schemes, engines) = (SCHEMES.iter().map(ToString::to_string).collect(), Engine::ALL.to_vec());
+    let (name, machine) = (format!("w{id}"), format!("m{}", id % 3));
+    Hello { id, name, machine, threads: 2, kernel: "simulated".into(), version: "0".into(), schemes, engines }
+}
+
 /// A process's id in the protocol.
 pub(super) fn worker_id(index: usize) -> u64 {
     index as u64 + 1
 }
 
-impl World {
-    /// Returns the process's index.
-    pub fn start_worker(&mut self, spec: Spec) -> usize {
-        self.processes.push(Process {
-            session: Session::new(spec.threads, self.now),
+impl Process {
+    pub fn new(index: usize, spec: Spec, now: Duration) -> Self {
+        Self {
+            session: Session::new(spec.threads, now),
             spec,
             is_alive: true,
-            started: self.now,
+            started: now,
             units_counted: 0,
             frozen_until: Duration::ZERO,
             cut_until: Duration::ZERO,
+            id: worker_id(index),
+            connections: 0,
             link: None,
             tasks: Vec::new(),
             next_wake: Duration::MAX,
-        });
-        let index = self.processes.len() - 1;
-        self.schedule(Duration::ZERO, Event::Process(index, Happening::Connect));
-        index
-    }
-
-    /// As `kill -9` does. To lose the whole machine, cut it off first.
-    pub fn kill_worker(&mut self, index: usize) {
-        self.hang_up(index);
-        self.processes[index].is_alive = false;
-    }
-
-    /// As SIGTERM does.
-    pub fn stop_worker(&mut self, index: usize) {
-        self.processes[index].session.leave();
-        self.schedule(Duration::ZERO, Event::Process(index, Happening::Wake));
-    }
-
-    fn hang_up(&mut self, index: usize) {
-        self.processes[index].session.on_disconnected();
-        if let Some(link) = self.processes[index].link.take() {
-            self.send_up(index, link, Upstream::Closed);
         }
     }
 
-    fn reconnect(&mut self, index: usize) {
-        self.hang_up(index);
-        let backoff = ms(self.rng.random_range(25..2000));
-        self.schedule(backoff, Event::Process(index, Happening::Connect));
+    pub fn die(&mut self, scene: &mut Scene) {
+        self.hang_up(scene);
+        self.is_alive = false;
     }
 
-    pub(super) fn at_process(&mut self, index: usize, happening: Happening) {
-        let (now, process) = (self.now, &mut self.processes[index]);
-        if !process.is_alive {
+    fn hang_up(&mut self, scene: &mut Scene) {
+        self.session.on_disconnected();
+        scene.steps.extend(self.link.take().map(|link| Step::Send(link, Upstream::Closed)));
+    }
+
+    fn reconnect(&mut self, scene: &mut Scene) {
+        self.hang_up(scene);
+        scene.steps.push(Step::After(ms(scene.rng.random_range(25..2000)), Happening::Connect));
+    }
+
+    pub fn take(&mut self, happening: Happening, scene: &mut Scene) {
+        if !self.is_alive {
             return;
         }
-        if now < process.frozen_until {
-            let thaw = process.frozen_until - now;
-            return self.schedule(thaw, Event::Process(index, happening));
+        if scene.now < self.frozen_until {
+            return scene.steps.push(Step::After(self.frozen_until - scene.now, happening));
         }
         match happening {
-            Happening::Connect => self.connect(index),
-            Happening::Wake if now >= process.next_wake => process.next_wake = Duration::MAX,
+            Happening::Connect => self.connect(scene),
+            Happening::Wake if scene.now >= self.next_wake => self.next_wake = Duration::MAX,
             Happening::Wake => {}
-            Happening::Receive(link, _) if process.link != Some(link) => {}
+            Happening::Receive(link, _) if self.link != Some(link) => {}
             Happening::Receive(_, Downstream::Orders(orders)) => {
-                process.session.on_orders(Orders::try_from(orders).unwrap(), now);
+                self.session.on_orders(Orders::try_from(orders).unwrap(), scene.now);
             }
-            Happening::Receive(_, Downstream::Nudge) => process.session.on_nudge(),
-            Happening::Receive(_, Downstream::Closed) => self.reconnect(index),
-            Happening::Receive(_, Downstream::Barred) => return self.kill_worker(index),
+            Happening::Receive(_, Downstream::Nudge) => self.session.on_nudge(),
+            Happening::Receive(_, Downstream::Closed) => self.reconnect(scene),
+            Happening::Receive(_, Downstream::Barred) => return self.die(scene),
         }
-        self.work(index);
+        self.work(scene);
     }
 
-    fn connect(&mut self, index: usize) {
-        self.links += 1;
-        let process = &mut self.processes[index];
-        process.link = Some(self.links);
-        process.session.on_connected();
-        let hello = Hello {
-            id: worker_id(index),
-            name: process.spec.name.clone(),
-            threads: process.spec.threads,
-            kernel: "simulated".to_owned(),
-            version: "0".to_owned(),
-            schemes: SCHEMES.iter().map(ToString::to_string).collect(),
-            machine: process.spec.machine.clone(),
-            engines: Engine::ALL.to_vec(),
-        };
-        self.send_up(index, self.links, Upstream::Request(hello.into()));
+    fn connect(&mut self, scene: &mut Scene) {
+        self.connections += 1;
+        self.link = Some(self.connections);
+        self.session.on_connected();
+        let Spec { name, machine, threads, .. } = self.spec.clone();
+        let hello = Hello { name, machine, threads, ..hello(self.id) };
+        scene.steps.push(Step::Send(self.connections, Upstream::Request(hello.into())));
     }
 
     /// Does what the threads and the connection would do now.
-    fn work(&mut self, index: usize) {
-        let now = self.now;
-        if !self.run_threads(index) {
-            return self.kill_worker(index);
+    fn work(&mut self, scene: &mut Scene) {
+        let now = scene.now;
+        if !self.run_threads(scene) {
+            return self.die(scene);
         }
-        if let Some(link) = self.processes[index].link {
-            match self.processes[index].session.poll(now) {
-                Some(Action::Send(report)) => self.send_up(index, link, Upstream::Request(report.into())),
-                Some(Action::Reconnect) => self.reconnect(index),
-                Some(Action::Exit) => return self.kill_worker(index),
+        if let Some(link) = self.link {
+            match self.session.poll(now) {
+                Some(Action::Send(report)) => scene.steps.push(Step::Send(link, Upstream::Request(report.into()))),
+                Some(Action::Reconnect) => self.reconnect(scene),
+                Some(Action::Exit) => return self.die(scene),
                 None => {}
             }
         }
-        let process = &mut self.processes[index];
-        let ends = process.tasks.iter().map(|(task, end)| if task.stop.load(Ordering::Relaxed) { now } else { *end });
-        let wake = ends.chain(process.link.map(|_| process.session.deadline())).min().unwrap_or(Duration::MAX).max(now);
-        if wake < process.next_wake {
-            process.next_wake = wake;
-            self.schedule(wake - now, Event::Process(index, Happening::Wake));
+        let ends = self.tasks.iter().map(|(task, end)| if task.stop.load(Ordering::Relaxed) { now } else { *end });
+        let wake = ends.chain(self.link.map(|_| self.session.deadline())).min().unwrap_or(Duration::MAX).max(now);
+        if wake < self.next_wake {
+            self.next_wake = wake;
+            scene.steps.push(Step::After(wake - now, Happening::Wake));
         }
     }
 
     /// Whether the process survives.
-    fn run_threads(&mut self, index: usize) -> bool {
-        let (now, process) = (self.now, &mut self.processes[index]);
-        let duration = |id: UnitId| (self.workloads[&id.job].duration)(id.unit).div_f64(process.spec.speed);
-        for (task, end) in process.tasks.extract_if(.., |(task, end)| *end <= now || task.stop.load(Ordering::Relaxed))
-        {
+    fn run_threads(&mut self, Scene { now, rng, workloads, poison, faulty_engine, .. }: &mut Scene) -> bool {
+        let now = *now;
+        let duration = |id: UnitId| (workloads[&id.job].duration)(id.unit).div_f64(self.spec.speed);
+        for (task, end) in self.tasks.extract_if(.., |(task, end)| *end <= now || task.stop.load(Ordering::Relaxed)) {
             if end > now {
-                process.session.finish(&task, Outcome::Stopped, now);
+                self.session.finish(&task, Outcome::Stopped, now);
                 continue;
             }
-            let (workload, unit) = (&self.workloads[&task.id.job], task.id.unit);
-            let excess = match process.spec.fault {
-                Fault::Flaky(chance) if self.rng.random_bool(chance) => self.rng.random_range(10..300_000),
+            let (workload, unit) = (&workloads[&task.id.job], task.id.unit);
+            let excess = match self.spec.fault {
+                Fault::Flaky(chance) if rng.random_bool(chance) => rng.random_range(10..300_000),
                 Fault::Steady { every, excess } if unit % every == 0 => excess,
                 _ => 0,
             };
             let engines = workload.engines(unit);
             let engine = task.engine.filter(|engine| engines.contains(engine)).unwrap_or(engines[0]);
-            let solutions = (workload.subtotal)(unit) + excess + u128::from(self.faulty_engine == Some((engine, unit)));
-            let elapsed = if process.spec.inflates_times { Duration::MAX } else { duration(task.id) };
-            process.session.finish(
-                &task,
-                Outcome::Counted { solutions, elapsed, cpu_time: elapsed, engine: Some(engine) },
-                now,
-            );
-            process.units_counted += 1;
-            if process.units_counted == process.spec.lifespan {
-                process.session.leave();
+            let solutions = (workload.subtotal)(unit) + excess + u128::from(*faulty_engine == Some((engine, unit)));
+            let elapsed = if self.spec.inflates_times { Duration::MAX } else { duration(task.id) };
+            let outcome = Outcome::Counted { solutions, elapsed, cpu_time: elapsed, engine: Some(engine) };
+            self.session.finish(&task, outcome, now);
+            self.units_counted += 1;
+            if self.units_counted == self.spec.lifespan {
+                self.session.leave();
             }
         }
-        while let Some(task) = process.session.start(now) {
-            if self.poison == Some(task.id) || process.spec.crashes {
+        while let Some(task) = self.session.start(now) {
+            if *poison == Some(task.id) || self.spec.crashes {
                 return false;
             }
             let end = now + duration(task.id);
-            process.tasks.push((task, end));
+            self.tasks.push((task, end));
         }
         true
     }

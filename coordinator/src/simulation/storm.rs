@@ -16,7 +16,7 @@ use rand::prelude::*;
 
 use super::{
     disk::Tables,
-    files::File,
+    files::{self, File},
     oracle::Oracle,
     process::{Fault, Spec},
     workload::{Workload, ms, secs},
@@ -125,14 +125,14 @@ impl Storm<'_> {
         let rng = &mut self.world.rng;
         let Some(workload) = self.files.choose(rng).filter(|_| rng.random_bool(0.6)).map(|it| it.workload.clone())
         else {
-            return self.files.extend(jobs.choose(rng).map(|&job| self.world.export(job)));
+            return self.files.extend(jobs.choose(rng).map(|&job| files::export(&mut self.world, job)));
         };
         let files = self.files.iter().filter(|file| Arc::ptr_eq(&file.workload, &workload)).cloned();
         let most = rng.random_range(1..4);
         let files = files.choose_multiple(rng, most);
         let same_plan = jobs.into_iter().filter(|job| Arc::ptr_eq(&self.world.workloads[job], &workload));
         let job = same_plan.choose(rng).filter(|_| rng.random()).unwrap_or_else(|| self.submit_of(&workload));
-        for outcome in self.world.merge_and_import(&files, job) {
+        for outcome in files::merge_and_import(&mut self.world, &files, job) {
             self.tale.units_imported += u64::from(outcome == Imported::Added);
             self.tale.imports_disputed += u64::from(outcome == Imported::Disputed);
             self.tale.imports_barred += u64::from(outcome == Imported::Barred);
@@ -189,9 +189,9 @@ impl Storm<'_> {
         match world.rng.random_range(0..14) {
             0..3 if jobs.len() < 4 => self.submit(),
             3 | 4 => drop(world.command(|scheduler, now| scheduler.pause(job, now))),
-            5 => drop(world.command(|scheduler, now| scheduler.cancel(job, now))),
+            5 => drop(world.order(|scheduler, now| scheduler.cancel(job, now))),
             6 => drop(world.command(|scheduler, now| scheduler.delete(job, now))),
-            7 | 8 => drop(world.command(|scheduler, now| scheduler.recheck(job, percent, now))),
+            7 | 8 => drop(world.order(|scheduler, now| scheduler.recheck(job, percent, now))),
             9 => {
                 let machine = world.processes.choose(&mut world.rng).unwrap().spec.machine.clone();
                 world.command(|scheduler, now| scheduler.bar(&machine, now));
@@ -232,7 +232,7 @@ impl Storm<'_> {
             let is_over =
                 |world: &World| !jobs.iter().any(|&job| world.is_open(job)) && world.disk.lock().disputes.is_empty();
             if world.run_until(secs(10), is_over) {
-                return;
+                return world.catch_up();
             }
         }
         let has_colluders = world.oracle.as_ref().unwrap().has_seen_collusion(&world.workloads);
@@ -294,6 +294,11 @@ fn run(seed: u64, bug: Option<Bug>, tale: &mut Tale) -> Result<(), String> {
     let mut world = World::new(seed, secs(1 + seed % 3 * 3));
     // A plant must be found from the outside, and not by the scheduler's knowledge of itself.
     world.checks_invariants = bug.is_none() && (seed < USUAL_SEEDS || seed.is_multiple_of(THOROUGH_EVERY));
+    if seed % 2 == 1 {
+        world.kill_coordinator();
+        world.slice_units = 1 + seed / 2 % 9;
+        world.start_coordinator();
+    }
     let has_liars = world.rng.random_bool(0.7);
     let mut storm = Storm { world, tale, has_liars, backup: None, files: Vec::new(), barred_by_hand: BTreeSet::new() };
     let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -351,6 +356,8 @@ fn the_storm_finds_each_planted_bug() {
         (Bug::TimesAreBelieved, "more core time than there were cores"),
         (Bug::NamePassesForAMachine, "how well it was checked"),
         (Bug::LiftedBarIsForgotten, "a barred machine"),
+        (Bug::ReadingMissesAVote, "the total is not the sum of the units"),
+        (Bug::JobEndsWhileBehind, "a barred machine is in the total"),
     ] {
         let mut failures = (0..3000).filter_map(|seed| run(seed, Some(bug), &mut Tale::default()).err());
         assert!(failures.any(|failure| failure.contains(finding)), "{bug:?} goes unnoticed");

@@ -63,7 +63,7 @@ fn required_rechecks_wait_for_another_name() {
 
     world.start_worker(Spec::honest("elsewhere", 1));
     world.run_for(secs(1));
-    world.command(|scheduler, now| scheduler.recheck(id, 100.0, now).unwrap());
+    world.order(|scheduler, now| scheduler.recheck(id, 100.0, now)).unwrap();
     assert_eq!(world.finish(id, secs(5)).tally.confirmed_on_same_machine, 0);
 }
 
@@ -162,7 +162,7 @@ fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     let finished = world.submit(&small, 1, 0.0);
     world.run_for(secs(2));
     world.kill_worker(earlier);
-    world.command(|scheduler, now| scheduler.pause(paused, now));
+    world.order(|scheduler, now| scheduler.pause(paused, now)).unwrap();
 
     world.start_worker(liar("second").on("bad"));
     world.start_worker(Spec::honest("honest", 1));
@@ -171,7 +171,7 @@ fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     world.kill_coordinator();
     world.start_coordinator();
     let returned = [liar("third").on("bad"), liar("bad")].map(|spec| world.start_worker(spec));
-    world.command(|scheduler, now| scheduler.resume(paused, now));
+    world.order(|scheduler, now| scheduler.resume(paused, now)).unwrap();
     assert_exact(&world.finish(paused, secs(60)), &workload);
     assert!(returned.iter().all(|&index| !world.processes[index].is_alive));
 
@@ -179,7 +179,7 @@ fn a_bar_covers_a_machines_past_and_future_and_an_ended_job_is_repaired() {
     assert_eq!(world.command(|scheduler, now| scheduler.unbar("bad", now)), Some(true));
     assert!(is_warned(&world, finished, "\"bad\", later barred as faulty, for 3 units"));
     let mended = world.start_worker(Spec::honest("first", 1).on("bad"));
-    world.command(|scheduler, now| scheduler.recheck(finished, 100.0, now).unwrap());
+    world.order(|scheduler, now| scheduler.recheck(finished, 100.0, now)).unwrap();
     assert_exact(&world.finish(finished, secs(20)), &small);
     assert!(world.processes[mended].is_alive && world.view(finished).notices().is_empty());
 }
@@ -191,7 +191,8 @@ fn a_dispute_outlives_its_job_the_coordinator_and_a_failing_arbiter() {
     world.arbiter_failures = 4;
     let id = world.submit(&workload, 0, 100.0);
     assert!(world.run_until(secs(60), |world| world.job(id).disagreements > 0));
-    world.command(|scheduler, now| scheduler.cancel(id, now).and_then(|()| scheduler.delete(id, now)).unwrap());
+    world.order(|scheduler, now| scheduler.cancel(id, now)).unwrap();
+    world.command(|scheduler, now| scheduler.delete(id, now).unwrap());
     world.kill_coordinator();
     world.start_coordinator();
     assert!(world.run_until(secs(200), |world| world.barred() == ["host-liar"]));
@@ -288,7 +289,7 @@ fn a_killer_unit_fails_its_own_job_however_fast_workers_restart() {
             world.poison = None;
             world.start_worker(Spec::honest("heir", 2));
             assert_exact(&world.finish(bystander, secs(60)), &workload);
-            world.command(|scheduler, now| scheduler.resume(id, now));
+            world.order(|scheduler, now| scheduler.resume(id, now)).unwrap();
             assert_exact(&world.finish(id, secs(60)), &workload);
         }
     });

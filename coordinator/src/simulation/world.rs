@@ -1,7 +1,7 @@
 //! The clock, the network and the coordinator. The coordinator does what the driver does: it takes events, commits,
 //! and then answers.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, task::Poll, time::Duration};
 
 use nqueens_proto::{
     v1,
@@ -13,29 +13,15 @@ use rand::prelude::*;
 use super::{
     disk::Disk,
     oracle::{FileId, Oracle, Statement},
-    process::{Happening, Process, Spec, worker_id},
+    process::{Downstream, Happening, Process, Scene, Spec, Step, Upstream, worker_id},
     workload::{Workload, ms},
 };
 use crate::{
     records::{JobRecord, State},
-    scheduler::{Arbitration, Import, Imported, JobView, Refusal, Scheduler, Settings, TICK},
+    scheduler::{Arbitration, Import, Imported, JobError, JobView, Outcome, Refusal, Scheduler, Settings, TICK},
 };
 
-#[derive(Clone)]
-pub(super) enum Upstream {
-    Request(v1::WorkRequest),
-    Closed,
-}
-
-#[derive(Clone)]
-pub(super) enum Downstream {
-    Orders(v1::Orders),
-    Nudge,
-    Closed,
-    Barred,
-}
-
-pub(super) enum Event {
+enum Event {
     Process(usize, Happening),
     /// From a process, on one of its connections.
     Receive(usize, u64, Upstream),
@@ -91,8 +77,8 @@ pub(super) struct World {
     pub oracle: Option<Oracle>,
     pub checks_invariants: bool,
     pub traffic: Traffic,
-    /// Connections so far.
-    pub links: u64,
+    /// For the next coordinator.
+    pub slice_units: u64,
     coordinator: Option<Coordinator>,
     events: BTreeMap<(Duration, u64), Event>,
     events_scheduled: u64,
@@ -120,7 +106,7 @@ impl World {
             oracle: Some(Oracle::default()),
             checks_invariants: true,
             traffic: Traffic::default(),
-            links: 0,
+            slice_units: u64::MAX,
             coordinator: None,
             events: BTreeMap::new(),
             events_scheduled: 0,
@@ -146,7 +132,38 @@ impl World {
         }
     }
 
-    pub fn schedule(&mut self, delay: Duration, event: Event) {
+    /// Returns the process's index.
+    pub fn start_worker(&mut self, spec: Spec) -> usize {
+        let index = self.processes.len();
+        self.processes.push(Process::new(index, spec, self.now));
+        self.schedule(Duration::ZERO, Event::Process(index, Happening::Connect));
+        index
+    }
+
+    /// As `kill -9` does. To lose the whole machine, cut it off first.
+    pub fn kill_worker(&mut self, index: usize) {
+        self.at_process(index, Process::die);
+    }
+
+    /// As SIGTERM does.
+    pub fn stop_worker(&mut self, index: usize) {
+        self.processes[index].session.leave();
+        self.schedule(Duration::ZERO, Event::Process(index, Happening::Wake));
+    }
+
+    fn at_process(&mut self, index: usize, act: impl FnOnce(&mut Process, &mut Scene)) {
+        let &mut Self { now, ref mut rng, ref workloads, poison, faulty_engine, .. } = self;
+        let mut scene = Scene { now, rng, workloads, poison, faulty_engine, steps: Vec::new() };
+        act(&mut self.processes[index], &mut scene);
+        for step in scene.steps {
+            match step {
+                Step::Send(link, message) => self.transmit(index, message, |it| Event::Receive(index, link, it)),
+                Step::After(delay, happening) => self.schedule(delay, Event::Process(index, happening)),
+            }
+        }
+    }
+
+    fn schedule(&mut self, delay: Duration, event: Event) {
         self.events_scheduled += 1;
         self.events.insert((self.now + delay, self.events_scheduled), event);
     }
@@ -166,9 +183,11 @@ impl World {
             let ((at, _), event) = next.remove_entry();
             self.now = at;
             match event {
-                Event::Process(index, happening) => self.at_process(index, happening),
+                Event::Process(index, happening) => self.at_process(index, |it, scene| it.take(happening, scene)),
                 Event::Receive(index, link, message) => self.receive(index, link, message),
                 Event::Tick => {
+                    // The driver catches up far more often. This leaves the faults time to strike meanwhile.
+                    self.call(Scheduler::catch_up);
                     self.call(Scheduler::tick);
                     self.schedule(TICK, Event::Tick);
                 }
@@ -203,7 +222,7 @@ impl World {
     }
 
     pub fn view(&self, id: JobId) -> JobView {
-        self.coordinator.as_ref().and_then(|coordinator| coordinator.scheduler.job_view(id)).unwrap()
+        self.coordinator.as_ref().and_then(|coordinator| coordinator.scheduler.view().job(id)).unwrap()
     }
 
     /// The labels of the bars on disk.
@@ -238,6 +257,21 @@ impl World {
         value
     }
 
+    /// A call that is made until it is ready, while the world goes on.
+    pub fn order(&mut self, call: impl Fn(&mut Scheduler, Duration) -> Outcome) -> Result<(), JobError> {
+        loop {
+            match self.command(&call).expect("there is a coordinator") {
+                Poll::Ready(outcome) => return outcome,
+                Poll::Pending => self.run_for(ms(50)),
+            }
+        }
+    }
+
+    /// Until no job is behind.
+    pub fn catch_up(&mut self) {
+        while self.command(Scheduler::catch_up) == Some(true) {}
+    }
+
     /// Of a merge of these files.
     pub fn import(&mut self, job: JobId, import: Import, files: &[FileId]) -> Vec<Imported> {
         self.commit();
@@ -250,7 +284,8 @@ impl World {
 
     pub fn start_coordinator(&mut self) {
         if self.coordinator.is_none() {
-            let settings = Settings { lease_timeout: self.lease_timeout, epoch: self.now, seed: self.rng.random() };
+            let Self { lease_timeout, slice_units, now: epoch, .. } = *self;
+            let settings = Settings { lease_timeout, epoch, seed: self.rng.random(), slice_units };
             let contents = self.disk.lock().contents();
             self.coordinator = Some(Coordinator {
                 scheduler: Scheduler::new(settings, contents, Arc::new(self.disk.clone())).unwrap(),
@@ -306,7 +341,7 @@ impl World {
         } else if is_current {
             self.traffic.reports += 1;
             let report = Report::try_from(request).unwrap();
-            let is_open = |job| coordinator.scheduler.record(job).is_some_and(|job| job.state.is_open());
+            let is_open = |job| coordinator.scheduler.view().record(job).is_some_and(|job| job.state.is_open());
             let heard = report.subtotals.iter().filter(|_| self.oracle.is_some());
             let statement = |subtotal: &Subtotal| {
                 Statement::new(index, &self.processes[index].spec, subtotal, !is_open(subtotal.id.job))
@@ -340,7 +375,9 @@ impl World {
         assert_eq!(outbox.damage, None);
         self.disk.lock().commit(&outbox.changes);
         if let Some(oracle) = &mut self.oracle {
-            oracle.on_commit(coordinator.acknowledged.drain(..), &outbox.changes, &self.disk.lock(), &self.workloads);
+            let disk = self.disk.lock();
+            oracle.on_commit(coordinator.acknowledged.drain(..), &outbox.changes, &disk);
+            oracle.check_successes(&disk, &self.workloads, |id| coordinator.scheduler.view().is_behind(id));
         }
 
         let number = coordinator.number;
@@ -361,10 +398,6 @@ impl World {
             let plan = self.workloads[&id].plan.clone();
             self.call(|scheduler, _| scheduler.on_plan_built(id, Some(plan)));
         }
-    }
-
-    pub fn send_up(&mut self, index: usize, link: u64, message: Upstream) {
-        self.transmit(index, message, |message| Event::Receive(index, link, message));
     }
 
     fn send_down(&mut self, index: usize, link: u64, message: Downstream) {

@@ -6,6 +6,7 @@
 use std::iter;
 
 use nqueens_solver::Engine;
+use unsigned_varint::encode;
 
 use super::error::Fault;
 use crate::records::{BLOCK_UNITS, Block, Entry, Vote, WorkerKey};
@@ -50,29 +51,17 @@ pub(super) fn decode(index: u64, bytes: &[u8], decoder: Decoder) -> Result<Block
     decoded.map(|()| block).ok_or_else(|| Fault::Damaged(format!("block {index} of subtotals is malformed")))
 }
 
-/// LEB128: seven bits a byte, lowest first.
-fn put_varint(bytes: &mut Vec<u8>, mut value: u128) {
-    while value >= 0x80 {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8);
+fn put_varint(bytes: &mut Vec<u8>, value: u128) {
+    bytes.extend_from_slice(encode::u128(value, &mut encode::u128_buffer()));
 }
 
 pub(super) struct Numbers<'a>(&'a [u8]);
 
 impl Numbers<'_> {
     pub fn next(&mut self) -> Option<u128> {
-        let (mut value, mut shift) = (0, 0);
-        while let [byte, rest @ ..] = self.0 {
-            self.0 = rest;
-            value |= u128::from(byte & 0x7f).checked_shl(shift)?;
-            if *byte < 0x80 {
-                return Some(value);
-            }
-            shift += 7;
-        }
-        None
+        let (value, rest) = unsigned_varint::decode::u128(self.0).ok()?;
+        self.0 = rest;
+        Some(value)
     }
 
     pub fn worker(&mut self) -> Option<WorkerKey> {

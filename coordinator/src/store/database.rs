@@ -11,6 +11,7 @@ use rusqlite::Connection;
 use super::{
     block::{self, Decoder},
     error::Fault,
+    format3::{BarRow, DisputeRow, EffortsRow, JobRow, WorkerRow},
     rows,
 };
 use crate::{
@@ -40,18 +41,22 @@ impl Database {
 
     /// Of a database in today's format.
     pub(super) fn contents(&self) -> Result<Contents, Fault> {
-        fn values<T>(rows: Vec<(i64, T)>) -> Vec<T> {
-            rows.into_iter().map(|(_, record)| record).collect()
+        fn values<Row: Into<T>, T>(rows: Vec<(i64, Row)>) -> Vec<T> {
+            rows.into_iter().map(|(_, row)| row.into()).collect()
         }
         let connection = self.connection();
-        let mut efforts: BTreeMap<i64, Efforts> = rows::records(&connection, "efforts")?.into_iter().collect();
-        let mut jobs: Vec<(i64, JobRecord)> = rows::records(&connection, "jobs")?;
-        jobs.sort_by_key(|(_, job)| job.number);
+        let mut efforts: BTreeMap<i64, EffortsRow> = rows::records(&connection, "efforts")?.into_iter().collect();
+        let mut jobs: Vec<JobRecord> = values(rows::records::<JobRow>(&connection, "jobs")?);
+        jobs.sort_by_key(|job| job.number);
+        let with_efforts = |job: JobRecord| {
+            let efforts = efforts.remove(&(job.id as i64)).map(Efforts::from);
+            (job, efforts.unwrap_or_default())
+        };
         Ok(Contents {
-            jobs: jobs.into_iter().map(|(id, job)| (job, efforts.remove(&id).unwrap_or_default())).collect(),
-            workers: values(rows::records(&connection, "workers")?),
-            bars: values(rows::records(&connection, "bars")?),
-            disputes: values(rows::records(&connection, "disputes")?),
+            jobs: jobs.into_iter().map(with_efforts).collect(),
+            workers: values(rows::records::<WorkerRow>(&connection, "workers")?),
+            bars: values(rows::records::<BarRow>(&connection, "bars")?),
+            disputes: values(rows::records::<DisputeRow>(&connection, "disputes")?),
         })
     }
 
@@ -66,12 +71,18 @@ impl Database {
     pub(super) fn apply(&self, change: &Change) -> Result<(), Fault> {
         let connection = &*self.connection();
         match change {
-            Change::Job(job) => rows::put_record(connection, "jobs", job.id as i64, job),
-            Change::Efforts(job, efforts) => rows::put_record(connection, "efforts", job.0 as i64, efforts),
-            Change::Worker(worker) => rows::put_record(connection, "workers", worker.key.0.into(), worker),
-            Change::Bar(bar) => rows::put_record(connection, "bars", bar.key.0.into(), bar),
+            Change::Job(job) => rows::put_record(connection, "jobs", job.id as i64, &JobRow::from((**job).clone())),
+            Change::Efforts(job, efforts) => {
+                rows::put_record(connection, "efforts", job.0 as i64, &EffortsRow::from(efforts.clone()))
+            }
+            Change::Worker(worker) => {
+                rows::put_record(connection, "workers", worker.key.0.into(), &WorkerRow::from(worker.clone()))
+            }
+            Change::Bar(bar) => rows::put_record(connection, "bars", bar.key.0.into(), &BarRow::from(bar.clone())),
             Change::Entries(job, index, entries) => rows::append_to_block(connection, *job, *index, entries),
-            Change::Dispute(dispute) => rows::put_record(connection, "disputes", dispute.number as i64, dispute),
+            Change::Dispute(dispute) => {
+                rows::put_record(connection, "disputes", dispute.number as i64, &DisputeRow::from((**dispute).clone()))
+            }
             Change::Settled(number) => rows::delete_record(connection, "disputes", *number as i64),
             Change::Delete(job) => {
                 connection.execute("DELETE FROM blocks WHERE job = ?1", [job.0 as i64])?;

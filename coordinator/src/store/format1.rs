@@ -11,22 +11,28 @@ use std::{
 };
 
 use nqueens_proto::work::JobId;
-use nqueens_solver::{Engine, Method, Plan, PlanSpec, Sums};
+use nqueens_solver::{Engine, Method, Plan, PlanSpec};
 use nqueens_trust::{Code, Notice, Speaker};
 use serde::Deserialize;
 
-use super::{block::Numbers, database::Database, error::Fault, rows};
+use super::{
+    block::Numbers,
+    database::Database,
+    error::Fault,
+    format3::{RegressionRow, StateRow, SumsRow, TimesRow},
+    rows,
+};
 use crate::{
     ledger::{Archive, Ledger, Roster},
     records::{
-        Bar, Block, Contents, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Outline, Regression, State, SumsFormat,
-        Tally, Times, Vote, WorkerKey, WorkerRecord,
+        Bar, Block, Contents, DisputeRecord, Doubt, Efforts, Entry, JobRecord, Outline, Tally, Vote, WorkerKey,
+        WorkerRecord,
     },
 };
 
 #[derive(Deserialize)]
 struct OldWorker {
-    key: WorkerKey,
+    key: u32,
     id: u64,
     name: String,
     barred: bool,
@@ -35,8 +41,7 @@ struct OldWorker {
 #[derive(Deserialize)]
 struct OldTally {
     units: u64,
-    #[serde(with = "SumsFormat")]
-    sums: Sums,
+    sums: SumsRow,
     confirmed: u64,
     unconfirmed: u64,
 }
@@ -55,13 +60,13 @@ struct OldJob {
     recheck_percent: f64,
     submitted_at: Duration,
     finished_at: Option<Duration>,
-    state: State,
+    state: StateRow,
     warnings: Vec<String>,
     tally: OldTally,
     cost_done: u128,
     disagreements: u64,
-    times: Times,
-    sample: Regression,
+    times: TimesRow,
+    sample: RegressionRow,
 }
 
 pub(super) fn decode_entry(unit: u64, numbers: &mut Numbers<'_>, block: &mut Block) -> Option<()> {
@@ -85,23 +90,23 @@ pub(super) fn contents(database: &Database) -> Result<(Contents, Option<Fault>),
     old_jobs.sort_by_key(|(_, job)| job.number);
 
     let archive = Arc::new(database.decoding_with(decode_entry));
-    let ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), archive, 0);
-    let is_barred = |key: WorkerKey| ledger.roster().barred_as(key).is_some();
+    let mut ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), archive, 0);
     let (mut jobs, mut disputes, mut outlines, mut damage) = (Vec::new(), Vec::new(), HashMap::new(), None);
     for (_, old) in old_jobs {
         let (mut job, mut efforts) = (job(old, &mut outlines)?, Efforts::new());
         // That format let a name confirm itself, and could drop rechecks, so its figures are worked out again.
-        let open_disputes = ledger.review(&mut job, &mut efforts).unwrap_or_else(|unreadable| {
+        let review = ledger.review(&job, u64::MAX).unwrap_or_else(|unreadable| {
             damage = Some(unreadable.into());
-            Vec::new()
+            None
         });
+        review.iter().for_each(|review| review.apply(&mut job, &mut efforts));
         if job.state.is_open() {
             job.doubt = Doubt::default();
         } else {
-            if !efforts.keys().copied().any(is_barred) {
+            if efforts.keys().all(|&key| ledger.roster().barred_as(key).is_none()) {
                 job.rechecks_skipped = job.tally.unconfirmed;
             }
-            for (unit, dispute) in open_disputes {
+            for (&unit, dispute) in review.iter().flat_map(|review| review.account.disputes()) {
                 let (number, plan, votes) =
                     (disputes.len() as u64 + 1, job.plan.spec.clone(), dispute.votes().to_vec());
                 disputes.push(DisputeRecord { number, job: job.id, unit, plan, votes });
@@ -115,11 +120,13 @@ pub(super) fn contents(database: &Database) -> Result<(Contents, Option<Fault>),
 /// A bar covers every process of its name.
 fn workers(old: Vec<(i64, OldWorker)>) -> (Vec<WorkerRecord>, Vec<Bar>) {
     let mut barred: BTreeMap<String, WorkerKey> = BTreeMap::new();
-    barred.extend(old.iter().filter(|(_, worker)| worker.barred).map(|(_, worker)| (worker.name.clone(), worker.key)));
+    barred.extend(
+        old.iter().filter(|(_, worker)| worker.barred).map(|(_, worker)| (worker.name.clone(), WorkerKey(worker.key))),
+    );
     let worker = |(_, OldWorker { key, id, name, .. })| {
         let (barred_as, (machine, kernel, version)) =
             (barred.contains_key(&name).then(|| name.clone()), Default::default());
-        WorkerRecord { key, id, machine, name, kernel, version, barred_as }
+        WorkerRecord { key: WorkerKey(key), id, machine, name, kernel, version, barred_as }
     };
     let workers = old.into_iter().map(worker).collect();
     let bar = |(name, key): (String, _)| Bar::new(key, Speaker { worker: &name, machine: "" }, false);
@@ -154,19 +161,19 @@ fn job(old: OldJob, outlines: &mut HashMap<PlanSpec, Outline>) -> Result<JobReco
         recheck_percent: old.recheck_percent,
         submitted_at: old.submitted_at,
         finished_at: old.finished_at,
-        state: old.state,
+        state: old.state.into(),
         notices: old
             .warnings
             .iter()
             .map(|warning| Notice::from_prose(warning))
             .filter(|notice| !is_derived(notice))
             .collect(),
-        tally: Tally { units, sums, confirmed, unconfirmed, ..Tally::default() },
+        tally: Tally { units, sums: sums.into(), confirmed, unconfirmed, ..Tally::default() },
         rechecks_skipped: unconfirmed,
         cost_done: old.cost_done,
         disagreements: old.disagreements,
-        times: old.times,
-        regression: old.sample,
+        times: old.times.into(),
+        regression: old.sample.into(),
         ..JobRecord::new(JobId(old.id), plan)
     })
 }

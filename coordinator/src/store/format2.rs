@@ -1,6 +1,6 @@
 //! Reading a store of format 2.
 //!
-//! Its blocks are today's. It gave a worker's name for a machine that was not known, forgot a bar that was lifted, and
+//! Its rows and its blocks are today's, less some fields. It gave a worker's name for a machine that was not known, forgot a bar that was lifted, and
 //! kept warnings as words.
 
 use std::{
@@ -40,15 +40,15 @@ pub(super) fn contents(database: &Database) -> Result<Contents, Fault> {
 
     let old_jobs = rows::records::<OldJob>(&database.connection(), "jobs")?;
     let remarks: BTreeMap<_, _> = old_jobs.into_iter().map(|(_, job)| (job.id, job.remarks)).collect();
-    let ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), Arc::new(database.clone()), 0);
+    let mut ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), Arc::new(database.clone()), 0);
     for (job, efforts) in jobs {
         job.notices = remarks[&job.id].iter().map(|remark| Notice::from_prose(remark)).collect();
         let is_unplaced = |&key| ledger.roster().speaker(key).known_machine().is_none();
         if job.tally.confirmed > 0 && efforts.keys().any(is_unplaced) {
             // Its figures may rest on a name that passed for a machine. Damage shows when its units are read.
-            let mut reviewed = job.clone();
-            if ledger.review(&mut reviewed, efforts).is_ok() {
-                job.tally = reviewed.tally;
+            if let Ok(Some(review)) = ledger.review(job, u64::MAX) {
+                job.tally = review.account.tally();
+                review.account.credit(efforts);
             }
         }
     }

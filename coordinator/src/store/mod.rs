@@ -12,6 +12,7 @@ mod files;
 mod folder;
 mod format1;
 mod format2;
+mod format3;
 mod migration;
 mod readers;
 mod rows;

@@ -19,7 +19,7 @@ use super::{
     format1, format2, readers, rows,
 };
 use crate::{
-    ledger::{Archive, Roster, Standing, Support, Terms, for_each_unit},
+    ledger::{self, Archive, Roster, Standing, Support, Terms, for_each_unit},
     records::{BLOCK_UNITS, Efforts, JobRecord, Vote},
 };
 
@@ -83,10 +83,10 @@ impl Snapshot {
         F: Fn(u64, Vote, Support, &Roster) -> T,
     {
         let (database, roster, job, terms) =
-            (self.database.clone(), Arc::clone(&self.roster), job.clone(), Terms::of(job));
+            (self.database.clone(), Arc::clone(&self.roster), job.clone(), Terms::of(job, &self.roster));
         let (mut from, mut units, mut sums) = (Some(0), 0, Sums::default());
         let mut next_batch = move || {
-            let mismatch = || Fault::Damaged(format!("the subtotals of job {} do not add up to its total", job.id()));
+            let mismatch = || Fault::from(ledger::mismatch(job.id()));
             let Some(first) = from.take() else { return Ok(None) };
             let blocks = database.blocks(job.id(), first, BLOCKS_PER_BATCH)?;
             let Some(next) = blocks.last().map(|(last, _)| last + 1) else {

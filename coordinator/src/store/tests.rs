@@ -74,8 +74,8 @@ fn populate(dir: &Path) {
     scheduler.bar("liar", NOW);
     scheduler.finish(SUCCEEDED, NOW);
     scheduler.finish(JobId(0xc), NOW);
-    scheduler.cancel(JobId(0xd), NOW).unwrap();
-    scheduler.pause(JobId(0xe), NOW).unwrap();
+    assert_eq!(scheduler.cancel(JobId(0xd), NOW), Ok(()).into());
+    assert_eq!(scheduler.pause(JobId(0xe), NOW), Ok(()).into());
     state.commit().unwrap();
 }
 
@@ -121,10 +121,10 @@ fn tamper(dir: &Path, statement: &str) {
 
 fn check_contents(dir: &Path) {
     let state = open(dir).unwrap();
-    let (scheduler, ledger) = (&state.scheduler, state.scheduler.ledger());
+    let (scheduler, ledger) = (&state.scheduler, state.scheduler.view().ledger());
     assert!(ledger.roster().bars().map(|bar| bar.label()).eq(["liar"]));
     scheduler.check_invariants();
-    assert!(matches!(scheduler.record(SUCCEEDED).unwrap().state, State::Succeeded { solutions: 724, .. }));
+    assert!(matches!(scheduler.view().record(SUCCEEDED).unwrap().state, State::Succeeded { solutions: 724, .. }));
     assert!(
         ledger.account(UNFINISHED).disputes().keys().eq(&[10]) && ledger.account(UNFINISHED).done().iter().eq(0..150)
     );
@@ -148,7 +148,15 @@ fn what_is_committed_comes_back() {
 #[test]
 fn every_released_format_opens() {
     [FORMAT_1, FORMAT_2].into_iter().for_each(|database| check_contents(folder_with(database).path()));
-    assert!(open(fixture().path()).unwrap().scheduler.ledger().dispute(UnitId { job: JobId(0xd), unit: 0 }).is_some());
+    assert!(
+        open(fixture().path())
+            .unwrap()
+            .scheduler
+            .view()
+            .ledger()
+            .dispute(UnitId { job: JobId(0xd), unit: 0 })
+            .is_some()
+    );
 }
 
 #[test]
@@ -173,7 +181,8 @@ fn a_bar_that_format_2_had_lifted_still_holds_against_earlier_counts() {
     let dir = fixture();
     tamper(dir.path(), "DELETE FROM bars; UPDATE totals SET bars = 0");
     let state = open(dir.path()).unwrap();
-    let (roster, liar) = (state.scheduler.ledger().roster(), nqueens_trust::Speaker { worker: "liar", machine: "" });
+    let (roster, liar) =
+        (state.scheduler.view().ledger().roster(), nqueens_trust::Speaker { worker: "liar", machine: "" });
     let holds = [secs(1), Duration::MAX].map(|began| roster.has_taken_back(liar, Some(began)));
     assert_eq!((roster.bars().count(), holds), (0, [true, false]));
 }

@@ -61,14 +61,16 @@ impl Monitor {
         let unfinished: Vec<_> =
             jobs.iter().map(|job| Some(job.record.id()).filter(|_| !job.record.state.has_ended())).collect();
         let live = self.driver.call(move |scheduler, now| {
-            let maps: Vec<_> =
-                unfinished.into_iter().map(|id| id.map(|id| scheduler.unit_map(id)).unwrap_or_default()).collect();
+            let maps: Vec<_> = unfinished
+                .into_iter()
+                .map(|id| id.map(|id| scheduler.view().unit_map(id)).unwrap_or_default())
+                .collect();
             (
                 maps,
-                scheduler.worker_views(0, usize::MAX, now),
-                scheduler.departures(now),
-                scheduler.events(),
-                scheduler.counters(),
+                scheduler.view().workers(0, usize::MAX, now),
+                scheduler.view().departures(now),
+                scheduler.view().events(),
+                scheduler.view().counters(),
             )
         });
         let (maps, workers, departures, events, counters) = live.await.ok()?;

@@ -212,11 +212,11 @@ fn other_files_are_refused_with_the_formats_that_are_read() {
         ("language ESSENCE' 1.0\ngiven n : int(1..)\nfind m : bool", "holds no board"),
         ("letting n = 8", "holds no board"),
         ("Dear all,\nthe board is attached.", "holds no board"),
-        ("4,8,16\n16,14,8\n18,8,4,4", "holds no board"),
     ] {
         let error = read(text, "").expect_err(text);
         assert!(error.contains(message) && error.contains("FEN, a list of squares"), "{text:?}: {error}");
     }
+    assert!(read("4,8,16\n16,14,8\n18,8,4,4", "").unwrap_err().contains("is ambiguous"));
 }
 
 #[test]

@@ -13,11 +13,11 @@ use crate::plant::{Bug, planted};
 const LOSSES_TO_SELECT: usize = 2;
 /// From this many on it is never copied, and its holder gets nothing more, so that no other unit shares the blame.
 const LOSSES_TO_ISOLATE: usize = 3;
-pub(super) const LOSSES_TO_FAIL: usize = 5;
+pub(crate) const LOSSES_TO_FAIL: usize = 5;
 const BLAMED_LOSSES_TO_FAIL: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Loss {
+pub(crate) struct Loss {
     pub process: u64,
     pub identity: Identity,
     pub granted: Duration,
@@ -28,7 +28,7 @@ pub(super) struct Loss {
 
 /// How little the losses so far speak against a worker.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Credentials {
+pub(crate) struct Credentials {
     /// It was here all through the last loss, so it is not the same worker started again.
     outlasted_the_last: bool,
     on_another_machine: bool,
@@ -39,7 +39,7 @@ impl Credentials {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Losses(Vec<Loss>);
+pub(crate) struct Losses(Vec<Loss>);
 
 impl Losses {
     pub fn add(&mut self, loss: Loss) {

@@ -3,15 +3,9 @@
 //! That takes the job's plan, and a plan can take megabytes. So only a few jobs have theirs at a time, and in the others
 //! each unit counts as an even share of what is left.
 
-use std::time::Duration;
-
 use nqueens_solver::Plan;
 
 use crate::records::JobRecord;
-
-pub(super) const MOST_PLANS: usize = 8;
-/// A job that has stood still for this long gives its plan up.
-pub(super) const PLAN_IDLE: Duration = Duration::from_secs(600);
 
 pub(super) enum Costs {
     Unknown,
@@ -34,6 +28,14 @@ impl Costs {
             (job.plan.cost, job.regression) = (plan.total_cost(), Default::default());
         }
         Self::Known(plan)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unknown)
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        matches!(self, Self::Awaited)
     }
 
     pub fn holds_a_plan(&self) -> bool {

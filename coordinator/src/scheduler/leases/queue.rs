@@ -6,16 +6,16 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet, btree_map},
+    mem,
     ops::{Bound, Range},
     time::Duration,
 };
 
 use nqueens_solver::Engine;
-use roaring::RoaringTreemap;
 
 use super::losses::Losses;
 use crate::{
-    ledger::{Account, Need, Recheck},
+    ledger::{Account, Need, Needs, Recheck, Rechecks},
     records::WorkerKey,
 };
 
@@ -23,7 +23,7 @@ const MOST_COPIES: usize = 4;
 
 /// One worker's hold on a unit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lease {
+pub(crate) struct Lease {
     pub worker: WorkerKey,
     pub granted: Duration,
     /// By the worker's word, so it precedes `granted` if the lease was made for a unit that was under way.
@@ -35,7 +35,7 @@ pub(super) struct Lease {
 
 /// A unit that is leased, or that must not wait among the rest.
 #[derive(Debug)]
-pub(super) struct Claim {
+pub(crate) struct Claim {
     pub need: Need,
     pub leases: Vec<Lease>,
     pub losses: Losses,
@@ -62,7 +62,7 @@ struct Stragglers {
 
 /// How far one worker has looked, so that it passes over each unit that does not suit it only once.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Search {
+pub(crate) struct Search {
     next_returned: u64,
     last_unsuited: Option<Recheck>,
 }
@@ -76,23 +76,24 @@ pub(crate) struct Queue {
     open_claims: u64,
     /// The claims that have no lease.
     returned: BTreeSet<u64>,
-    rechecks: BTreeMap<Recheck, RoaringTreemap>,
-    rechecks_len: u64,
+    rechecks: Rechecks,
     stragglers: Option<Stragglers>,
-}
-
-impl Extend<(u64, Need)> for Queue {
-    fn extend<I: IntoIterator<Item = (u64, Need)>>(&mut self, needs: I) {
-        needs.into_iter().for_each(|(unit, need)| self.set_need(unit, &Need::Nothing, need));
-    }
+    /// Units that came up for grabs since idle workers were last nudged.
+    on_offer: u64,
 }
 
 impl Queue {
-    pub(super) fn claim(&self, unit: u64) -> Option<&Claim> {
+    pub(super) fn new(Needs { rechecks, opinions }: Needs) -> Self {
+        let mut queue = Self { rechecks, ..Self::default() };
+        opinions.into_iter().for_each(|(unit, need)| queue.set_need(unit, &Need::Nothing, need));
+        queue
+    }
+
+    pub fn claim(&self, unit: u64) -> Option<&Claim> {
         self.claims.get(&unit)
     }
 
-    pub(super) fn claims(&self) -> impl Iterator<Item = (u64, &Claim)> {
+    pub fn claims(&self) -> impl Iterator<Item = (u64, &Claim)> {
         self.claims.iter().map(|(&unit, claim)| (unit, claim))
     }
 
@@ -100,35 +101,36 @@ impl Queue {
         self.claims
     }
 
-    pub(super) fn leased(&self) -> u64 {
+    pub fn leased(&self) -> u64 {
         (self.claims.len() - self.returned.len()) as u64
     }
 
     /// Whether any worker has a thread on one of the units.
-    pub(super) fn is_being_counted(&self) -> bool {
+    pub fn is_being_counted(&self) -> bool {
         self.claims.values().flat_map(|claim| &claim.leases).any(|lease| lease.started.is_some())
     }
 
     /// Of a job's `units_left` open units, those that have no claim.
-    pub(super) fn fresh(&self, units_left: u64) -> u64 {
+    pub fn fresh(&self, units_left: u64) -> u64 {
         units_left.saturating_sub(self.open_claims)
     }
 
     /// Units that wait for a worker.
-    pub(super) fn backlog(&self, units_left: u64) -> u64 {
-        self.fresh(units_left) + self.returned.len() as u64 + self.rechecks_len
+    pub fn backlog(&self, units_left: u64) -> u64 {
+        self.fresh(units_left) + self.returned.len() as u64 + self.rechecks.len()
     }
 
     /// Every kind of recheck that is waiting or under way.
-    pub(super) fn pending_rechecks(&self) -> impl Iterator<Item = Recheck> {
+    pub fn pending_rechecks(&self) -> impl Iterator<Item = Recheck> {
         let claimed = self.claims.values().filter(|claim| !claim.losses.is_fatal());
         let claimed =
             claimed.filter_map(|claim| if let Need::Recheck(recheck) = claim.need { Some(recheck) } else { None });
-        self.rechecks.keys().copied().chain(claimed)
+        self.rechecks.by_kind().keys().copied().chain(claimed)
     }
 
     /// Follows a change in what a unit needs. Its leases stay, even if they are no longer of use.
     pub(super) fn set_need(&mut self, unit: u64, old: &Need, new: Need) {
+        self.offer(u64::from(new != Need::Nothing));
         if *old == new {
             return;
         }
@@ -137,10 +139,10 @@ impl Queue {
             self.open_claims += u64::from(new == Need::Count);
             (claim.need, claim.losses) = (new, Losses::default());
         } else {
-            self.ungroup(unit, old);
+            self.rechecks.remove(unit, old);
             match new {
                 Need::Nothing => return,
-                Need::Recheck(recheck) => return self.group(unit, recheck),
+                Need::Recheck(recheck) => return self.rechecks.insert(unit, recheck),
                 need => drop(self.ensure_claim(unit, need)),
             }
         }
@@ -189,7 +191,7 @@ impl Queue {
     }
 
     fn ensure_claim(&mut self, unit: u64, need: Need) -> &mut Claim {
-        self.ungroup(unit, &need);
+        self.rechecks.remove(unit, &need);
         self.claims.entry(unit).or_insert_with(|| {
             self.open_claims += u64::from(need == Need::Count);
             Claim { need, leases: Vec::new(), losses: Losses::default() }
@@ -207,25 +209,18 @@ impl Queue {
             &Claim { need: Need::Recheck(recheck), ref losses, .. } if losses.is_empty() => {
                 claim.remove();
                 self.returned.remove(&unit);
-                self.group(unit, recheck);
+                self.rechecks.insert(unit, recheck);
             }
             _ => drop(self.returned.insert(unit)),
         }
     }
 
-    fn group(&mut self, unit: u64, recheck: Recheck) {
-        self.rechecks_len += u64::from(self.rechecks.entry(recheck).or_default().insert(unit));
+    pub(super) fn offer(&mut self, units: u64) {
+        self.on_offer += units;
     }
 
-    fn ungroup(&mut self, unit: u64, need: &Need) {
-        if let Need::Recheck(recheck) = need
-            && let btree_map::Entry::Occupied(mut group) = self.rechecks.entry(*recheck)
-        {
-            self.rechecks_len -= u64::from(group.get_mut().remove(unit));
-            if group.get().is_empty() {
-                group.remove();
-            }
-        }
+    pub(super) fn take_offer(&mut self) -> u64 {
+        mem::take(&mut self.on_offer)
     }
 
     /// The next unit that `suits` a worker and has no lease. Those that have waited once go first, then rechecks.
@@ -243,7 +238,7 @@ impl Queue {
             search.next_returned = unit + 1;
         }
         let from = search.last_unsuited.map_or(Bound::Unbounded, Bound::Excluded);
-        for (&recheck, units) in self.rechecks.range((from, Bound::Unbounded)) {
+        for (&recheck, units) in self.rechecks.by_kind().range((from, Bound::Unbounded)) {
             if suits(&Need::Recheck(recheck), &Losses::default()) {
                 return Some((units.min()?, Need::Recheck(recheck)));
             }
@@ -309,16 +304,19 @@ impl Queue {
 
     /// Asserts that the queue holds exactly what the ledger says is needed. `needs` are those of the finished units.
     #[cfg(test)]
-    pub(super) fn check(&self, scope: &[Range<u64>], mut needs: BTreeMap<u64, Need>) {
+    pub fn check(&self, scope: &[Range<u64>], mut needs: BTreeMap<u64, Need>) {
         for unit in scope.iter().cloned().flatten() {
             if unit < self.cursor || self.claims.contains_key(&unit) {
                 needs.entry(unit).or_insert(Need::Count);
             }
         }
         needs.retain(|_, need| *need != Need::Nothing);
-        let grouped =
-            self.rechecks.iter().flat_map(|(&kind, units)| units.iter().map(move |unit| (unit, Need::Recheck(kind))));
-        assert_eq!(self.rechecks.values().map(RoaringTreemap::len).sum::<u64>(), self.rechecks_len);
+        let grouped = self
+            .rechecks
+            .by_kind()
+            .iter()
+            .flat_map(|(&kind, units)| units.iter().map(move |unit| (unit, Need::Recheck(kind))));
+        assert_eq!(self.rechecks.by_kind().values().map(|units| units.len()).sum::<u64>(), self.rechecks.len());
         let mut held: Vec<_> = self.claims().map(|(unit, claim)| (unit, claim.need.clone())).chain(grouped).collect();
         held.sort_by_key(|&(unit, _)| unit);
         assert_eq!(held, Vec::from_iter(needs), "a unit is lost, or in two places");
