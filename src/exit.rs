@@ -16,16 +16,16 @@ struct WithStatus {
 }
 
 /// Marks an error as the fault of the input, for exit status 2.
-pub fn bad_input(error: impl Into<anyhow::Error>) -> anyhow::Error {
+pub(crate) fn bad_input(error: impl Into<anyhow::Error>) -> anyhow::Error {
     WithStatus { status: BAD_INPUT, error: error.into() }.into()
 }
 
 /// Marks an error as the result of a signal, for the exit status that a shell would give it.
-pub fn interrupted(signal: u8, error: anyhow::Error) -> anyhow::Error {
+pub(crate) fn interrupted(signal: u8, error: anyhow::Error) -> anyhow::Error {
     WithStatus { status: 128 + signal, error }.into()
 }
 
-pub trait OrBadInput<T> {
+pub(crate) trait OrBadInput<T> {
     fn or_bad_input(self) -> anyhow::Result<T>;
 }
 
@@ -36,7 +36,7 @@ impl<T, E: Into<anyhow::Error>> OrBadInput<T> for Result<T, E> {
 }
 
 /// Prints the error, if any, and returns the exit status.
-pub fn report(result: anyhow::Result<()>) -> u8 {
+pub(crate) fn report(result: anyhow::Result<()>) -> u8 {
     match result {
         Ok(()) => DONE,
         // The reader has all that it wants, as with `| head`.

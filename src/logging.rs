@@ -10,13 +10,13 @@ use tracing_subscriber::EnvFilter;
 use crate::output;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum LogFormat {
+pub(crate) enum LogFormat {
     Text,
     Json,
 }
 
 #[derive(clap::Args)]
-pub struct LogArgs {
+pub(crate) struct LogArgs {
     /// How log lines are written to stderr. RUST_LOG sets their level
     #[arg(long, env = "NQUEENS_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
     pub log_format: LogFormat,
@@ -25,7 +25,7 @@ pub struct LogArgs {
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
 
 /// Starts logging at `level`, unless `RUST_LOG` says otherwise.
-pub fn start(format: LogFormat, level: LevelFilter) {
+pub(crate) fn start(format: LogFormat, level: LevelFilter) {
     FORMAT.get_or_init(|| format);
     let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let logs = tracing_subscriber::fmt()
@@ -40,7 +40,7 @@ pub fn start(format: LogFormat, level: LevelFilter) {
 }
 
 /// Prints the error that ends the process, in the format of the logs and whatever their level.
-pub fn last_error(message: &str) {
+pub(crate) fn last_error(message: &str) {
     if FORMAT.get() == Some(&LogFormat::Json) {
         let timestamp = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
         output::note(serde_json::json!({ "timestamp": timestamp, "level": "ERROR", "message": message }));

@@ -12,37 +12,37 @@ use crate::text::printable;
 /// Whoever read stdout has gone. The command ends quietly.
 #[derive(Debug, thiserror::Error)]
 #[error("standard output is closed")]
-pub struct ClosedPipe;
+pub(crate) struct ClosedPipe;
 
 /// The error for a failed write to stdout.
-pub fn write_error(error: io::Error) -> anyhow::Error {
+pub(crate) fn write_error(error: io::Error) -> anyhow::Error {
     match error.kind() {
         io::ErrorKind::BrokenPipe => ClosedPipe.into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
     }
 }
 
-pub fn line(text: impl Display) -> anyhow::Result<()> {
+pub(crate) fn line(text: impl Display) -> anyhow::Result<()> {
     writeln!(io::stdout(), "{text}").map_err(write_error)
 }
 
 /// Prints a line that may hold a user's or a server's words.
-pub fn text(text: impl Display) -> anyhow::Result<()> {
+pub(crate) fn text(text: impl Display) -> anyhow::Result<()> {
     line(printable(&text.to_string()))
 }
 
 /// Prints a value as one line of JSON.
-pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+pub(crate) fn json(value: &impl Serialize) -> anyhow::Result<()> {
     line(serde_json::to_string(value)?)
 }
 
 /// Prints rows in aligned columns.
-pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> anyhow::Result<()> {
+pub(crate) fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> anyhow::Result<()> {
     table::lines(rows, [Fit::Whole; COLUMNS], None).into_iter().try_for_each(line)
 }
 
 /// Prints rows under headings. On a terminal they fit its width.
-pub fn list<const COLUMNS: usize>(
+pub(crate) fn list<const COLUMNS: usize>(
     columns: [(&str, Fit); COLUMNS],
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
 ) -> anyhow::Result<()> {
@@ -51,33 +51,33 @@ pub fn list<const COLUMNS: usize>(
 }
 
 /// `None` if stdout is no terminal.
-pub fn terminal_width() -> Option<u16> {
+pub(crate) fn terminal_width() -> Option<u16> {
     // A serial line, or a container's terminal, may not know its size.
     let width = || terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| width.0);
     io::stdout().is_terminal().then(width)
 }
 
-pub fn note(text: impl Display) {
+pub(crate) fn note(text: impl Display) {
     // With stderr gone, there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
 
-pub fn warn(text: impl Display) {
+pub(crate) fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
 /// A cell is never blank, so that a script can split its row.
-pub fn or_dash(cell: &str) -> String {
+pub(crate) fn or_dash(cell: &str) -> String {
     if cell.is_empty() { "-" } else { cell }.to_owned()
 }
 
 /// Such as `1 unit` or `2 units`.
-pub fn plural(count: u64, noun: &str) -> String {
+pub(crate) fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A time in its two largest units, such as `3m 20s`. The number may be no duration at all.
-pub fn seconds(seconds: f64) -> String {
+pub(crate) fn seconds(seconds: f64) -> String {
     let Ok(exact) = Duration::try_from_secs_f64(seconds) else { return "unknown".to_owned() };
     let millis = if exact.as_secs() < 10 { exact.subsec_millis() } else { 0 };
     let shown = Duration::from_secs(exact.as_secs()) + Duration::from_millis(millis.into());

@@ -10,7 +10,7 @@ const QUIET_START: Duration = Duration::from_millis(400);
 const STEPS: u64 = 10_000;
 
 /// Clears itself when dropped.
-pub struct Progress {
+pub(crate) struct Progress {
     started: Instant,
     /// The share that was done before the start, which says nothing about the speed.
     head_start: f64,
@@ -18,17 +18,17 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn start(head_start: f64) -> Progress {
+    pub(crate) fn start(head_start: f64) -> Progress {
         Progress { started: Instant::now(), head_start, bar: None }
     }
 
     /// Shows the share of the work that is done, with an ETA from the speed since the start.
-    pub fn advance(&mut self, share: f64, units_done: u64, units: u64) {
+    pub(crate) fn advance(&mut self, share: f64, units_done: u64, units: u64) {
         let remaining = self.started.elapsed().as_secs_f64() * (1.0 - share) / (share - self.head_start);
         self.show(share, format!("{units_done}/{units} units, ETA {}", output::seconds(remaining)));
     }
 
-    pub fn show(&mut self, share: f64, detail: String) {
+    pub(crate) fn show(&mut self, share: f64, detail: String) {
         if self.started.elapsed() < QUIET_START {
             return;
         }
@@ -41,7 +41,7 @@ impl Progress {
     }
 
     /// Prints a warning without tearing the bar.
-    pub fn warn(&self, text: impl std::fmt::Display) {
+    pub(crate) fn warn(&self, text: impl std::fmt::Display) {
         match &self.bar {
             Some(bar) => bar.suspend(|| output::warn(text)),
             None => output::warn(text),

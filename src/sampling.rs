@@ -18,20 +18,20 @@ const THIN_BELOW: u64 = 30;
 
 /// An estimate with its 95% interval.
 #[derive(Clone, Copy, Debug)]
-pub struct Interval {
+pub(crate) struct Interval {
     pub low: f64,
     pub middle: f64,
     pub high: f64,
 }
 
 impl Interval {
-    pub fn scaled(self, factor: f64) -> Interval {
+    pub(crate) fn scaled(self, factor: f64) -> Interval {
         Interval { low: self.low * factor, middle: self.middle * factor, high: self.high * factor }
     }
 }
 
 /// How much timing to do, and with what.
-pub struct Sampler {
+pub(crate) struct Sampler {
     pub kernel: Kernel,
     pub threads: NonZeroUsize,
     /// About the time for each task. A longer task is timed in part.
@@ -42,7 +42,7 @@ pub struct Sampler {
     pub deadline: Duration,
 }
 
-pub struct Rate {
+pub(crate) struct Rate {
     pub seconds_per_cost: Interval,
     /// With none, the rate is an ordinary server's, and its bounds are no 95% interval.
     pub tasks_timed: u64,
@@ -56,7 +56,7 @@ struct Timing {
 
 impl Sampler {
     /// The rate of `population` tasks, from some of them: at least one, in a fair order, each with its unit.
-    pub fn rate<'a>(
+    pub(crate) fn rate<'a>(
         &self,
         tasks: impl Iterator<Item = (u64, Task<'a>)> + Send,
         population: u64,
@@ -90,7 +90,7 @@ impl Sampler {
 }
 
 /// Of a whole plan.
-pub struct Estimate {
+pub(crate) struct Estimate {
     pub core_seconds: Interval,
     /// With none, `core_seconds` is a guess.
     pub units_sampled: u64,
@@ -98,7 +98,7 @@ pub struct Estimate {
 }
 
 /// `engine` counts the units that it can, and `None` leaves the choice to the kernel.
-pub fn estimate(
+pub(crate) fn estimate(
     plan: &Plan,
     kernel: Kernel,
     engine: Option<Engine>,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Lets the signals end the process even as PID 1 of a container, to which the kernel applies no default action.
-pub fn end_process_as_usual() -> io::Result<()> {
+pub(crate) fn end_process_as_usual() -> io::Result<()> {
     if std::process::id() == 1 {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, Arc::new(AtomicBool::new(true)))?;
@@ -17,10 +17,10 @@ pub fn end_process_as_usual() -> io::Result<()> {
 }
 
 /// Notes a signal, for code that has something to save first and runs no async runtime.
-pub struct Interrupt(Arc<AtomicUsize>);
+pub(crate) struct Interrupt(Arc<AtomicUsize>);
 
 impl Interrupt {
-    pub fn catch() -> io::Result<Interrupt> {
+    pub(crate) fn catch() -> io::Result<Interrupt> {
         let caught = Arc::new(AtomicUsize::new(0));
         for signal in [SIGINT, SIGTERM].into_iter().chain(warnings()) {
             signal_hook::flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
@@ -28,7 +28,7 @@ impl Interrupt {
         Ok(Interrupt(caught))
     }
 
-    pub fn signal(&self) -> Option<u8> {
+    pub(crate) fn signal(&self) -> Option<u8> {
         Some(self.0.load(Ordering::Relaxed) as u8).filter(|&signal| signal != 0)
     }
 }
@@ -52,7 +52,7 @@ fn warnings() -> impl Iterator<Item = i32> {
 
 /// Completes when a daemon is asked to stop. The handlers are in place as soon as this returns.
 #[cfg(unix)]
-pub fn shutdown() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn shutdown() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut interrupt = signal(SignalKind::interrupt())?;

@@ -12,7 +12,7 @@ const NARROWEST_WIDTH: u16 = 8;
 
 /// What becomes of a column on a terminal.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
+pub(crate) enum Fit {
     /// It stays as it is. A count that is broken over two lines would be misread.
     Whole,
     Wrap,
@@ -20,12 +20,12 @@ pub enum Fit {
     Spare,
 }
 
-pub fn is_narrow(width: u16) -> bool {
+pub(crate) fn is_narrow(width: u16) -> bool {
     width < WIDE
 }
 
 /// The lines of a table, within `width` if there is one and the columns allow it.
-pub fn lines<const COLUMNS: usize>(
+pub(crate) fn lines<const COLUMNS: usize>(
     rows: impl IntoIterator<Item = [String; COLUMNS]>,
     fits: [Fit; COLUMNS],
     width: Option<u16>,

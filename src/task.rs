@@ -6,7 +6,7 @@ use std::time::Duration;
 use nqueens_solver::pieces::{Batch, Chunks};
 use nqueens_solver::{CountError, Counter, Engine, Kernel, Plan};
 
-pub enum Task<'a> {
+pub(crate) enum Task<'a> {
     Unit {
         plan: Plan,
         unit: u64,
@@ -18,7 +18,7 @@ pub enum Task<'a> {
 }
 
 impl Task<'_> {
-    pub fn engine(&self) -> Engine {
+    pub(crate) fn engine(&self) -> Engine {
         match self {
             Task::Unit { engine, .. } => *engine,
             Task::Batch(..) | Task::Nothing => Engine::Join,
@@ -26,7 +26,7 @@ impl Task<'_> {
     }
 
     /// On the scale of [`Plan::cost`], and at least 1.
-    pub fn cost(&self) -> u64 {
+    pub(crate) fn cost(&self) -> u64 {
         match self {
             Task::Unit { plan, unit, .. } => plan.cost(*unit),
             Task::Batch(_, batch) => batch.cost,
@@ -35,7 +35,7 @@ impl Task<'_> {
     }
 
     /// Seconds for each one of its cost, on an ordinary server.
-    pub fn usual_rate(&self, kernel: Kernel) -> f64 {
+    pub(crate) fn usual_rate(&self, kernel: Kernel) -> f64 {
         1e-6 * f64::from(match self {
             Task::Unit { plan, unit, engine } => plan.rate(*unit, *engine, kernel).expect("its engine can count it"),
             Task::Batch(..) | Task::Nothing => Counter::batch_rate(kernel),
@@ -43,7 +43,12 @@ impl Task<'_> {
     }
 
     /// Estimates the time of [`Self::count`] within about `effort`.
-    pub fn time(&self, counter: &mut Counter, effort: Duration, stop: &AtomicBool) -> Result<Duration, CountError> {
+    pub(crate) fn time(
+        &self,
+        counter: &mut Counter,
+        effort: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Duration, CountError> {
         match self {
             Task::Unit { plan, unit, engine } => counter.time_with(plan, *unit, *engine, effort, stop),
             Task::Batch(chunks, batch) => counter.time_batch(chunks, batch, effort, stop),
@@ -51,7 +56,7 @@ impl Task<'_> {
         }
     }
 
-    pub fn count(&self, counter: &mut Counter, stop: &AtomicBool) -> Result<u128, CountError> {
+    pub(crate) fn count(&self, counter: &mut Counter, stop: &AtomicBool) -> Result<u128, CountError> {
         match self {
             Task::Unit { plan, unit, engine } => counter.count_with(plan, *unit, *engine, stop),
             Task::Batch(chunks, batch) => counter.count_batch(chunks, batch, stop),

@@ -9,7 +9,7 @@ use nqueens_lib::PoolError;
 const HELPERS: usize = 4;
 
 /// Fails unless this many threads can run at once, beside the runtime's helpers.
-pub fn check_room(threads: usize) -> Result<(), PoolError> {
+pub(crate) fn check_room(threads: usize) -> Result<(), PoolError> {
     let gate = RwLock::new(());
     thread::scope(|scope| {
         let closed = gate.write();

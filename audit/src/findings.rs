@@ -107,32 +107,32 @@ pub(crate) struct Damage {
 
 impl Damage {
     /// Call it for every line, in order.
-    pub fn note(&mut self, number: u64, fault: Option<String>) {
+    pub(crate) fn note(&mut self, number: u64, fault: Option<String>) {
         if let Some((number, message)) = std::mem::replace(&mut self.last, fault.map(|message| (number, message))) {
             self.earlier.add(number, || message);
         }
     }
 
-    pub fn note_half_a_line(&mut self, number: u64, fault: String) {
+    pub(crate) fn note_half_a_line(&mut self, number: u64, fault: String) {
         self.note(number, None);
         self.halves.add(number, || fault);
     }
 
-    pub fn pass_over(&mut self, number: u64) {
+    pub(crate) fn pass_over(&mut self, number: u64) {
         self.foreign.add(number, || format!("the first is line {number}"));
     }
 
-    pub fn notice(&self) -> Option<Notice> {
+    pub(crate) fn notice(&self) -> Option<Notice> {
         let (count, (_, first)) = (self.foreign.count, self.foreign.first.as_ref()?);
         let message = format!("passed over {count} of its lines, which another program wrote; {first}");
         Some(Notice::new(Code::FOREIGN_LINES, message))
     }
 
-    pub fn has_half_a_line(&self) -> bool {
+    pub(crate) fn has_half_a_line(&self) -> bool {
         self.last.is_some() || self.halves.count > 0
     }
 
-    pub fn message(mut self, forgives_cut: bool) -> Option<String> {
+    pub(crate) fn message(mut self, forgives_cut: bool) -> Option<String> {
         if !forgives_cut {
             self.note(0, None);
         }

@@ -19,7 +19,7 @@ pub(crate) struct Heritage {
 }
 
 impl Heritage {
-    pub fn add_header(&mut self, header: &Header) {
+    pub(crate) fn add_header(&mut self, header: &Header) {
         self.shards.extend(header.shards.iter().cloned());
         self.labels.extend((!header.label.is_empty()).then(|| header.label.clone()));
         let about_job = |notice: Notice| match header.job.as_str() {
@@ -32,7 +32,7 @@ impl Heritage {
     }
 
     /// Takes over that of a file, of whose lines this share was of use.
-    pub fn add_file(&mut self, file: Heritage, share_of_use: f64) {
+    pub(crate) fn add_file(&mut self, file: Heritage, share_of_use: f64) {
         self.shards.extend(file.shards);
         self.labels.extend(file.labels);
         self.notices.extend(file.notices);

@@ -8,21 +8,21 @@ use nqueens_lib::text;
 /// A merged header that lists a million shards fits.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
-pub struct Lines<R> {
+pub(crate) struct Lines<R> {
     source: R,
     line: String,
     number: u64,
 }
 
 /// The lines from the start of the file.
-pub fn lines(file: &mut (impl Read + Seek)) -> io::Result<Lines<impl BufRead>> {
+pub(crate) fn lines(file: &mut (impl Read + Seek)) -> io::Result<Lines<impl BufRead>> {
     file.rewind()?;
     Ok(Lines { source: BufReader::new(text::decode(file)), line: String::new(), number: 0 })
 }
 
 impl<R: BufRead> Lines<R> {
     /// The next line that is not blank, and its number.
-    pub fn next(&mut self) -> anyhow::Result<Option<(u64, &str)>> {
+    pub(crate) fn next(&mut self) -> anyhow::Result<Option<(u64, &str)>> {
         loop {
             self.line.clear();
             self.number += 1;

@@ -38,7 +38,7 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub fn cut_notice(&self) -> Option<Notice> {
+    pub(crate) fn cut_notice(&self) -> Option<Notice> {
         let message = match self.short[..] {
             [] => self.damage.has_half_a_line().then(|| "it is cut short in a line, which is not used".to_owned())?,
             _ => format!(
@@ -51,12 +51,12 @@ impl Reading {
 }
 
 impl Pile {
-    pub fn new(plan: Plan) -> Pile {
+    pub(crate) fn new(plan: Plan) -> Pile {
         Pile { plan, votes: Votes::default(), sums: Sums::default(), conflicts: Faults::default(), sources: Vec::new() }
     }
 
     /// Fails for a file of another plan. `visit` sees each sound line.
-    pub fn read(
+    pub(crate) fn read(
         &mut self,
         name: &str,
         file: &mut AuditFile<impl Read + Seek>,
@@ -115,7 +115,7 @@ impl Pile {
     }
 
     /// That of the units in the range that it has and that are wanted.
-    pub fn amount(&self, range: Range<u64>, is_wanted: impl Fn(u64) -> bool) -> Amount {
+    pub(crate) fn amount(&self, range: Range<u64>, is_wanted: impl Fn(u64) -> bool) -> Amount {
         let mut amount = Amount::default();
         let subtotals = self.votes.subtotals(range).filter(|&(unit, _)| is_wanted(unit));
         subtotals.for_each(|(unit, subtotal)| amount.add(self.amount_of(unit, subtotal)));

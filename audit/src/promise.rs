@@ -17,7 +17,7 @@ pub(crate) struct Amount {
 }
 
 impl Amount {
-    pub fn add(&mut self, other: Amount) {
+    pub(crate) fn add(&mut self, other: Amount) {
         (self.units, self.total) = (self.units.saturating_add(other.units), self.total.saturating_add(other.total));
     }
 }
@@ -35,7 +35,7 @@ pub(crate) struct Promise {
 }
 
 impl Promise {
-    pub fn of(header: &Header) -> Promise {
+    pub(crate) fn of(header: &Header) -> Promise {
         Promise {
             job: header.job.clone(),
             started_at: header.provenance.as_ref().and_then(|provenance| provenance.started_at.clone()),
@@ -45,12 +45,12 @@ impl Promise {
         }
     }
 
-    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
         self.listed.iter().flatten().map(|&[start, end]| start..end)
     }
 
     /// Holds the lines that are `found` against it. Whether they are all there, so that their sum could be checked.
-    pub fn judge(&self, found: Amount, verdict: &mut Verdict) -> bool {
+    pub(crate) fn judge(&self, found: Amount, verdict: &mut Verdict) -> bool {
         let Some(total) = self.total else { return false };
         let is_short = self.units.is_some_and(|units| found.units < units) && found.total <= total;
         if !is_short && found.total != total {
@@ -76,18 +76,18 @@ pub(crate) struct Found<'a, F> {
 
 impl Promises {
     /// Whether it is new.
-    pub fn add(&mut self, promise: Promise) -> bool {
+    pub(crate) fn add(&mut self, promise: Promise) -> bool {
         let copies = self.0.entry(promise).or_default();
         *copies += 1;
         *copies == 1
     }
 
-    pub fn units(&self) -> u64 {
+    pub(crate) fn units(&self) -> u64 {
         self.0.keys().filter_map(|promise| promise.units).fold(0, u64::saturating_add)
     }
 
     /// Checks every sum that can be, and that no line is without a header. Returns the promises that lack lines.
-    pub fn judge(
+    pub(crate) fn judge(
         mut self,
         found: Found<impl Fn(&RoaringTreemap, Range<u64>) -> Amount>,
         verdict: &mut Verdict,

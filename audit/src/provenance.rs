@@ -105,7 +105,7 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn add(&mut self, line: &UnitLine) {
+    pub(crate) fn add(&mut self, line: &UnitLine) {
         self.shown.add_unit(line);
         for (speaker, engine) in line.witnesses() {
             self.lacks_a_machine |= speaker.known_machine().is_none();
@@ -118,12 +118,12 @@ impl Evidence {
         }
     }
 
-    pub fn rechecks(&self) -> Rechecks {
+    pub(crate) fn rechecks(&self) -> Rechecks {
         self.shown.rechecks
     }
 
     /// Where a line names no machine, its header may have known one, so the lines only bound its figure.
-    pub fn judge(&self, stated: &Provenance, verdict: &mut Verdict) {
+    pub(crate) fn judge(&self, stated: &Provenance, verdict: &mut Verdict) {
         let (said, named) = (stated.rechecks, self.named);
         let same = named.units_confirmed_on_same_machine;
         let exactly = |figure| figure..=figure;

@@ -10,7 +10,7 @@ fn json(text: &str) -> Value {
     serde_json::from_str(text).expect("--json prints JSON")
 }
 
-pub fn estimate() {
+pub(crate) fn estimate() {
     for n in 18..=22 {
         let report = json(&nqueens(&format!("estimate {n} --json")).output);
         let [low, middle, high] =
@@ -21,7 +21,7 @@ pub fn estimate() {
     }
 }
 
-pub fn engines() {
+pub(crate) fn engines() {
     for n in 24..=30 {
         let schemes = ["checkerboard/1", "checkerboard/2", "checkerboard/3"];
         for scheme in &schemes[..if n % 2 == 0 { 3 } else { 2 }] {
@@ -34,7 +34,7 @@ pub fn engines() {
     }
 }
 
-pub fn eta() {
+pub(crate) fn eta() {
     let cluster = Cluster::start(2);
     let client = |args: &str| nqueens(&format!("{args} --coordinator {}", cluster.address)).output;
     let (id, started) = (client("submit 21"), Instant::now());

@@ -4,13 +4,13 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub struct Run {
+pub(crate) struct Run {
     pub output: String,
     pub seconds: f64,
 }
 
 impl Run {
-    pub fn of(work: impl FnOnce() -> String) -> Run {
+    pub(crate) fn of(work: impl FnOnce() -> String) -> Run {
         let started = Instant::now();
         Run { output: work(), seconds: started.elapsed().as_secs_f64() }
     }
@@ -22,7 +22,7 @@ fn command(args: &str) -> Command {
     command
 }
 
-pub fn nqueens(args: &str) -> Run {
+pub(crate) fn nqueens(args: &str) -> Run {
     Run::of(|| {
         let output = command(args).output().expect("the binary runs");
         assert!(output.status.success(), "nqueens {args}: {}", String::from_utf8_lossy(&output.stderr));
@@ -30,17 +30,17 @@ pub fn nqueens(args: &str) -> Run {
     })
 }
 
-pub fn count(args: &str) -> Run {
+pub(crate) fn count(args: &str) -> Run {
     nqueens(&format!("count {args}"))
 }
 
-pub fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
 
 /// Runs two things by turns, and returns the median run of each.
-pub fn race(rounds: usize, first: impl Fn() -> Run, second: impl Fn() -> Run) -> (Run, Run) {
+pub(crate) fn race(rounds: usize, first: impl Fn() -> Run, second: impl Fn() -> Run) -> (Run, Run) {
     let middle = |mut runs: Vec<Run>| {
         assert!(runs.iter().all(|run| run.output == runs[0].output), "the count changed between runs");
         runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
@@ -51,14 +51,14 @@ pub fn race(rounds: usize, first: impl Fn() -> Run, second: impl Fn() -> Run) ->
 }
 
 /// A coordinator with its default settings, and workers of one thread each.
-pub struct Cluster {
+pub(crate) struct Cluster {
     pub address: String,
     daemons: Vec<Child>,
     state: tempfile::TempDir,
 }
 
 impl Cluster {
-    pub fn start(workers: usize) -> Cluster {
+    pub(crate) fn start(workers: usize) -> Cluster {
         let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a port is free");
         let mut cluster = Cluster {
             address: address.to_string(),

@@ -2,7 +2,7 @@
 
 use nqueens_solver::Square;
 
-pub fn count(n: u32, blocked: &[Square]) -> u64 {
+pub(crate) fn count(n: u32, blocked: &[Square]) -> u64 {
     let all = (1 << n) - 1;
     let mut allowed = vec![all; n as usize];
     blocked.iter().for_each(|square| allowed[square.row as usize] &= !(1 << square.column));

@@ -22,9 +22,9 @@ const MOST_FIELDS: usize = 12 * MAX_BATCH;
 const LIST_DEPTH: u32 = 1;
 
 #[derive(Default)]
-pub struct Codec<Sent, Received>(ProstCodec<Sent, Received>);
+pub(crate) struct Codec<Sent, Received>(ProstCodec<Sent, Received>);
 
-pub struct Decoder<Received>(ProstDecoder<Received>);
+pub(crate) struct Decoder<Received>(ProstDecoder<Received>);
 
 impl<Sent: Message + 'static, Received: Name + Default + 'static> codec::Codec for Codec<Sent, Received> {
     type Encode = Sent;

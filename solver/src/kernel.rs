@@ -57,7 +57,7 @@ impl Kernel {
 }
 
 impl Backend {
-    pub fn detect(kernel: Kernel) -> Option<Self> {
+    pub(crate) fn detect(kernel: Kernel) -> Option<Self> {
         match kernel {
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx512 => Avx512::detect().map(Self::Avx512).or_else(|| Avx512::detect().map(Self::Avx512Bw)),
@@ -72,7 +72,7 @@ impl Backend {
 
     /// Those of `kernels` that this CPU can run. Each test names the others once, past the capture of its output.
     #[cfg(test)]
-    pub fn supported(kernels: &[Kernel]) -> impl Iterator<Item = (Kernel, Self)> {
+    pub(crate) fn supported(kernels: &[Kernel]) -> impl Iterator<Item = (Kernel, Self)> {
         use std::{cell::Cell, io::Write};
         thread_local!(static HAS_SAID: Cell<bool> = const { Cell::new(false) });
         if !HAS_SAID.replace(true) {

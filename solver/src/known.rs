@@ -1,7 +1,7 @@
 //! Published counts. They check a result and never supply one.
 
 /// OEIS A000170: all solutions, for N = 0 to 27.
-pub const TOTALS: [u128; 28] = [
+pub(crate) const TOTALS: [u128; 28] = [
     1,
     1,
     0,
@@ -33,7 +33,7 @@ pub const TOTALS: [u128; 28] = [
 ];
 
 /// OEIS A002562: distinct solutions, for N = 1 to 27, after a 1 for the board without squares.
-pub const DISTINCT: [u128; 28] = [
+pub(crate) const DISTINCT: [u128; 28] = [
     1,
     1,
     0,
@@ -65,7 +65,7 @@ pub const DISTINCT: [u128; 28] = [
 ];
 
 /// OEIS A032522: solutions that a half turn leaves unchanged, for N = 1 to 32, after a 1 for the board without squares.
-pub const HALF_TURN: [u128; 33] = [
+pub(crate) const HALF_TURN: [u128; 33] = [
     1,
     1,
     0,
@@ -102,10 +102,10 @@ pub const HALF_TURN: [u128; 33] = [
 ];
 
 /// OEIS A033148: the same for a quarter turn.
-pub const QUARTER_TURN: [u128; 33] = [
+pub(crate) const QUARTER_TURN: [u128; 33] = [
     1, 1, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3_328, 3_264, 0, 0, 32_896, 43_776,
     0, 0, 406_784,
 ];
 
 /// Totals that the OEIS does not list. peterallenwebb/pnqueens claims both, SergeyChere/colorsplit-nqueens the first.
-pub const CLAIMS: [(u32, u128); 2] = [(28, 2_564_269_152_506_723_832), (29, 28_898_919_943_828_158_328)];
+pub(crate) const CLAIMS: [(u32, u128); 2] = [(28, 2_564_269_152_506_723_832), (29, 28_898_919_943_828_158_328)];

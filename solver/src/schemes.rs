@@ -26,7 +26,7 @@ enum Boards {
     Foldable,
 }
 
-pub const PREFIX_1: &Scheme = &Scheme {
+pub(crate) const PREFIX_1: &Scheme = &Scheme {
     name: "prefix/1",
     tiles: None,
     boards: Boards::Any,
@@ -35,7 +35,7 @@ pub const PREFIX_1: &Scheme = &Scheme {
     rates: &[1, 120],
 };
 
-pub const CHECKERBOARD_1: &Scheme = &Scheme {
+pub(crate) const CHECKERBOARD_1: &Scheme = &Scheme {
     name: "checkerboard/1",
     tiles: Some(Tiles::First),
     boards: Boards::Any,

@@ -18,7 +18,11 @@ pub struct SelfTestError {
 }
 
 /// `tuned` is the backend of the kernel's tuned engines, and `total` counts a whole plan.
-pub fn run(kernel: Kernel, tuned: Backend, mut total: impl FnMut(&Plan, Engine) -> u128) -> Result<(), SelfTestError> {
+pub(crate) fn run(
+    kernel: Kernel,
+    tuned: Backend,
+    mut total: impl FnMut(&Plan, Engine) -> u128,
+) -> Result<(), SelfTestError> {
     let check = |engine, subject, counted, expected| {
         if counted == expected { Ok(()) } else { Err(SelfTestError { kernel, engine, subject, counted, expected }) }
     };

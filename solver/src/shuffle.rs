@@ -11,7 +11,7 @@ pub fn mix(value: u64) -> u64 {
 }
 
 /// A permutation of `0..count`: a Feistel network on the next even power of two, repeated until it lands in range.
-pub fn shuffled(mut index: u64, count: u64) -> u64 {
+pub(crate) fn shuffled(mut index: u64, count: u64) -> u64 {
     let half = (u64::BITS - (count - 1).leading_zeros()).div_ceil(2);
     let mask = (1 << half) - 1;
     loop {

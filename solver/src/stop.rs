@@ -11,12 +11,12 @@ pub struct Stopped;
 
 /// Fails once `stop` is set. Cheap enough to call every microsecond.
 #[inline]
-pub fn check(stop: &AtomicBool) -> Result<(), Stopped> {
+pub(crate) fn check(stop: &AtomicBool) -> Result<(), Stopped> {
     if stop.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
 }
 
 /// How long `work` takes, unless it is stopped.
-pub fn timed<T>(work: impl FnOnce() -> Result<T, Stopped>) -> Result<Duration, Stopped> {
+pub(crate) fn timed<T>(work: impl FnOnce() -> Result<T, Stopped>) -> Result<Duration, Stopped> {
     let start = Instant::now();
     std::hint::black_box(work()?);
     Ok(start.elapsed())

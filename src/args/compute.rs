@@ -12,9 +12,9 @@ use crate::exit::{OrBadInput, bad_input};
 
 /// One of the solver's own values, or `None` for a word that leaves the choice open.
 #[derive(Clone, Copy)]
-pub struct Choice<T>(pub Option<T>);
+pub(crate) struct Choice<T>(pub Option<T>);
 
-pub fn choice<T>(open: &'static str, choices: &'static [T]) -> impl TypedValueParser<Value = Choice<T>>
+pub(crate) fn choice<T>(open: &'static str, choices: &'static [T]) -> impl TypedValueParser<Value = Choice<T>>
 where
     T: Copy + Display + Send + Sync,
 {
@@ -24,7 +24,7 @@ where
 }
 
 #[derive(clap::Args)]
-pub struct MethodArgs {
+pub(crate) struct MethodArgs {
     /// How to count. auto takes the faster method for the problem
     #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
     #[arg(value_parser = choice("auto", &[Method::Prefix, Method::Checkerboard]))]
@@ -37,7 +37,7 @@ pub struct MethodArgs {
 }
 
 impl MethodArgs {
-    pub fn options(&self) -> PlanOptions {
+    pub(crate) fn options(&self) -> PlanOptions {
         let mut options = PlanOptions::default();
         options.method = self.method.0;
         options.scheme = self.scheme.0.map(str::to_owned);
@@ -47,7 +47,7 @@ impl MethodArgs {
 
 /// The method, and the size of its units.
 #[derive(clap::Args)]
-pub struct PlanArgs {
+pub(crate) struct PlanArgs {
     #[command(flatten)]
     method: MethodArgs,
 
@@ -61,7 +61,7 @@ pub struct PlanArgs {
 }
 
 impl PlanArgs {
-    pub fn options(&self) -> PlanOptions {
+    pub(crate) fn options(&self) -> PlanOptions {
         let mut options = self.method.options();
         options.prefix_depth = self.prefix_depth;
         options.units = self.units;
@@ -70,7 +70,7 @@ impl PlanArgs {
 }
 
 #[derive(clap::Args)]
-pub struct EngineArgs {
+pub(crate) struct EngineArgs {
     /// The code that counts. It implies its method, and auto takes the fastest for the plan
     #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
     #[arg(value_parser = choice("auto", Engine::ALL))]
@@ -78,25 +78,25 @@ pub struct EngineArgs {
 }
 
 impl EngineArgs {
-    pub fn engine(&self) -> Option<Engine> {
+    pub(crate) fn engine(&self) -> Option<Engine> {
         self.engine.0
     }
 
     /// The options, for a plan that suits the engine.
-    pub fn options(&self, mut options: PlanOptions) -> PlanOptions {
+    pub(crate) fn options(&self, mut options: PlanOptions) -> PlanOptions {
         options.engine = self.engine();
         options
     }
 
     /// A plan that the engine can count.
-    pub fn plan(&self, problem: &Problem, options: PlanOptions) -> anyhow::Result<Plan> {
+    pub(crate) fn plan(&self, problem: &Problem, options: PlanOptions) -> anyhow::Result<Plan> {
         let plan = Plan::new(problem, &self.options(options)).or_bad_input()?;
         check_engine(self.engine(), &plan).map(|()| plan)
     }
 }
 
 /// Refuses an engine that cannot count the plan. The symmetric units of a distinct count have an engine of their own.
-pub fn check_engine(engine: Option<Engine>, plan: &Plan) -> anyhow::Result<()> {
+pub(crate) fn check_engine(engine: Option<Engine>, plan: &Plan) -> anyhow::Result<()> {
     let able = plan.engines(0);
     let Some(engine) = engine.filter(|engine| !able.contains(engine)) else { return Ok(()) };
     let (scheme, able) = (plan.spec().scheme(), able.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(", "));
@@ -104,7 +104,7 @@ pub fn check_engine(engine: Option<Engine>, plan: &Plan) -> anyhow::Result<()> {
 }
 
 #[derive(clap::Args)]
-pub struct ComputeArgs {
+pub(crate) struct ComputeArgs {
     /// Solver threads [default: the CPUs that affinity and the cgroup quota allow]
     #[arg(long, env = "NQUEENS_THREADS", value_name = "T", value_parser = values::threads)]
     #[arg(allow_negative_numbers = true)]
@@ -117,16 +117,16 @@ pub struct ComputeArgs {
 }
 
 impl ComputeArgs {
-    pub fn threads(&self) -> NonZeroUsize {
+    pub(crate) fn threads(&self) -> NonZeroUsize {
         self.threads.unwrap_or_else(nqueens_lib::default_threads)
     }
 
-    pub fn solver(&self) -> anyhow::Result<nqueens_lib::Solver> {
+    pub(crate) fn solver(&self) -> anyhow::Result<nqueens_lib::Solver> {
         Ok(nqueens_lib::Solver::new(nqueens_lib::Pool::new(self.kernel()?, self.threads())?))
     }
 
     /// The kernel, if this CPU can run it.
-    pub fn kernel(&self) -> anyhow::Result<Kernel> {
+    pub(crate) fn kernel(&self) -> anyhow::Result<Kernel> {
         let kernel = self.kernel.0.unwrap_or_else(Kernel::best);
         Counter::new(kernel).or_bad_input()?;
         Ok(kernel)

@@ -16,7 +16,7 @@ const MAX_TOKEN_FILE_BYTES: usize = 16 * 1024;
 const MAX_PEM_FILE_BYTES: usize = 4 * 1024 * 1024;
 
 #[derive(Clone, clap::Args)]
-pub struct ConnectionArgs {
+pub(crate) struct ConnectionArgs {
     /// The coordinator: HOST:PORT, http://HOST:PORT or https://HOST:PORT
     #[arg(long, env = "NQUEENS_COORDINATOR", value_name = "URL", default_value = "127.0.0.1:50051")]
     #[arg(help_heading = "Connection")]
@@ -44,7 +44,7 @@ pub struct ConnectionArgs {
 }
 
 impl ConnectionArgs {
-    pub fn remote(&self) -> anyhow::Result<Remote> {
+    pub(crate) fn remote(&self) -> anyhow::Result<Remote> {
         let (remote, args) = (Remote::new(&self.coordinator, self.token()?, self.tls()?).or_bad_input()?, self.clone());
         Ok(match reload([&self.tls_ca, &self.tls_cert, &self.tls_key], move || args.tls()) {
             Some(reload) => remote.reloading_tls(reload),
@@ -74,7 +74,7 @@ impl ConnectionArgs {
 }
 
 /// Has `read` read its files again, if it has any. A pipe can be read only once, so one among them rules that out.
-pub fn reload<T>(
+pub(crate) fn reload<T>(
     paths: [&Option<PathBuf>; 3],
     read: impl Fn() -> anyhow::Result<Option<T>> + Send + Sync + 'static,
 ) -> Option<Reload<T>> {
@@ -83,17 +83,17 @@ pub fn reload<T>(
     are_files.then(|| Reload::new(move || read().map_err(|error| format!("{error:#}"))))
 }
 
-pub fn read_token(path: &Path) -> anyhow::Result<Token> {
+pub(crate) fn read_token(path: &Path) -> anyhow::Result<Token> {
     let read = || anyhow::Ok(Token::new(&text::read(File::open(path)?, MAX_TOKEN_FILE_BYTES)?)?);
     read().with_context(|| format!("cannot use the token file {}", path.display())).or_bad_input()
 }
 
 /// Reads a PEM file of one or more certificates.
-pub fn read_pem(path: &Path) -> anyhow::Result<Vec<u8>> {
+pub(crate) fn read_pem(path: &Path) -> anyhow::Result<Vec<u8>> {
     read_pem_of::<CertificateDer>(path, "certificate")
 }
 
-pub fn read_identity(certificate: Option<&Path>, key: Option<&Path>) -> anyhow::Result<Option<Identity>> {
+pub(crate) fn read_identity(certificate: Option<&Path>, key: Option<&Path>) -> anyhow::Result<Option<Identity>> {
     let Some((certificate, key)) = certificate.zip(key) else { return Ok(None) };
     let certificate = read_pem(certificate)?;
     Ok(Some(Identity { certificate, key: read_pem_of::<PrivateKeyDer>(key, "unencrypted private key")? }))

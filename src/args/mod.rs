@@ -4,9 +4,9 @@ mod compute;
 mod connection;
 mod problem;
 mod shard;
-pub mod values;
+pub(crate) mod values;
 
-pub use compute::{Choice, ComputeArgs, EngineArgs, MethodArgs, PlanArgs, check_engine, choice};
-pub use connection::{ConnectionArgs, read_identity, read_pem, read_token, reload};
-pub use problem::{FilterArgs, ProblemArgs};
-pub use shard::{ShardArgs, Share};
+pub(crate) use compute::{Choice, ComputeArgs, EngineArgs, MethodArgs, PlanArgs, check_engine, choice};
+pub(crate) use connection::{ConnectionArgs, read_identity, read_pem, read_token, reload};
+pub(crate) use problem::{FilterArgs, ProblemArgs};
+pub(crate) use shard::{ShardArgs, Share};

@@ -12,7 +12,7 @@ use crate::exit::OrBadInput;
 use crate::{output, text};
 
 #[derive(clap::Args)]
-pub struct ProblemArgs {
+pub(crate) struct ProblemArgs {
     /// The size of the board, 0 to 32
     #[arg(value_name = "N", value_parser = values::board_size, allow_negative_numbers = true)]
     pub n: Option<u32>,
@@ -37,7 +37,7 @@ pub struct ProblemArgs {
 
 /// Which of a board's solutions count.
 #[derive(clap::Args)]
-pub struct FilterArgs {
+pub(crate) struct FilterArgs {
     /// Only one of the solutions that turn or mirror into each other. For the empty board
     #[arg(long, help_heading = "Board")]
     distinct: bool,
@@ -48,7 +48,7 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn apply(&self, mut problem: Problem) -> Result<Problem, ProblemError> {
+    pub(crate) fn apply(&self, mut problem: Problem) -> Result<Problem, ProblemError> {
         if let Some(mask) = self.white_rows {
             problem = problem.with_white_rows(mask)?;
         }
@@ -58,13 +58,13 @@ impl FilterArgs {
 
 impl ProblemArgs {
     /// Builds the problem, and warns if it plainly has no solution.
-    pub fn filtered(&self, filter: &FilterArgs) -> anyhow::Result<Problem> {
+    pub(crate) fn filtered(&self, filter: &FilterArgs) -> anyhow::Result<Problem> {
         let problem = filter.apply(self.build().or_bad_input()?).or_bad_input()?;
         nqueens_lib::warnings(&problem).into_iter().for_each(output::warn);
         Ok(problem)
     }
 
-    pub fn read_options(&self) -> ReadOptions {
+    pub(crate) fn read_options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.n = self.n;
         options.symbols = self.symbols.clone().unwrap_or_default();
@@ -72,7 +72,7 @@ impl ProblemArgs {
     }
 
     /// The board, with the squares of `--queen` and `--block`.
-    pub fn marked(&self, board: &Board) -> anyhow::Result<Problem> {
+    pub(crate) fn marked(&self, board: &Board) -> anyhow::Result<Problem> {
         ensure!(
             board.names_squares_as_chess_does() || (self.queen.is_empty() && self.block.is_empty()),
             "the board's labels do not put a1 at the bottom left, so --queen and --block are ambiguous; \

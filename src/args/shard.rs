@@ -14,7 +14,7 @@ use crate::text;
 const MAX_PLAN_FILE_BYTES: usize = 2 << 20;
 
 #[derive(clap::Args)]
-pub struct ShardArgs {
+pub(crate) struct ShardArgs {
     /// Take the problem and its units from this file of `nqueens plan` (- for stdin)
     #[arg(long, value_name = "FILE", help_heading = "Record runs")]
     #[arg(conflicts_with_all = ["board", "symbols", "queen", "block", "distinct", "white_rows"])]
@@ -27,19 +27,19 @@ pub struct ShardArgs {
 }
 
 /// What `--plan` and `--shard` ask for.
-pub struct Share {
+pub(crate) struct Share {
     pub plan: Plan,
     /// `None` for the whole plan.
     pub span: Option<Span>,
 }
 
 impl ShardArgs {
-    pub fn is_shard(&self) -> bool {
+    pub(crate) fn is_shard(&self) -> bool {
         self.shard.is_some()
     }
 
     /// Reads the plan file, if there is one. A size that the command gives as well must be the plan's.
-    pub fn share(&self, n: Option<u32>) -> anyhow::Result<Option<Share>> {
+    pub(crate) fn share(&self, n: Option<u32>) -> anyhow::Result<Option<Share>> {
         let Some(path) = &self.plan else {
             return if self.is_shard() { Err(bad_input(anyhow!("--shard needs --plan FILE"))) } else { Ok(None) };
         };
@@ -56,7 +56,7 @@ impl ShardArgs {
 }
 
 impl Share {
-    pub fn request(&self) -> anyhow::Result<SubmitJobRequest> {
+    pub(crate) fn request(&self) -> anyhow::Result<SubmitJobRequest> {
         let mut request = SubmitJobRequest {
             n: Some(self.plan.problem().n()),
             plan: serde_json::to_string(self.plan.spec())?,

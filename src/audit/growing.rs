@@ -15,7 +15,7 @@ const SPARE_BYTES: usize = 1024;
 const SPARE_BYTES_PER_THREAD: usize = 32;
 
 /// It opens with a header that has no total. The finished one takes its place, or in a pipe comes last.
-pub struct GrowingFile {
+pub(crate) struct GrowingFile {
     out: File,
     /// Until it is written.
     opening: Option<Vec<u8>>,
@@ -26,14 +26,14 @@ pub struct GrowingFile {
 }
 
 impl GrowingFile {
-    pub fn start(opening: &Header, threads: usize) -> io::Result<GrowingFile> {
+    pub(crate) fn start(opening: &Header, threads: usize) -> io::Result<GrowingFile> {
         let line = serde_json::to_vec(opening)?;
         let opening = Some(padded(line.len() + SPARE_BYTES + threads * SPARE_BYTES_PER_THREAD, line));
         Ok(GrowingFile { out: stdout()?, opening, place: None, unwritten: Vec::new(), last_write: Instant::now() })
     }
 
     /// Call it steadily, with no lines if there are none.
-    pub fn add<'a>(&mut self, lines: impl IntoIterator<Item = UnitLine<'a>>) -> anyhow::Result<()> {
+    pub(crate) fn add<'a>(&mut self, lines: impl IntoIterator<Item = UnitLine<'a>>) -> anyhow::Result<()> {
         lines.into_iter().try_for_each(|line| write_line(&mut self.unwritten, &line))?;
         if self.unwritten.is_empty() || self.last_write.elapsed() < WRITE_INTERVAL {
             return Ok(());
@@ -43,11 +43,11 @@ impl GrowingFile {
     }
 
     /// Whether nothing is written yet, so that the file can still be printed in one go.
-    pub fn is_untouched(&self) -> bool {
+    pub(crate) fn is_untouched(&self) -> bool {
         self.opening.is_some()
     }
 
-    pub fn finish(mut self, header: &Header) -> anyhow::Result<()> {
+    pub(crate) fn finish(mut self, header: &Header) -> anyhow::Result<()> {
         let line = serde_json::to_vec(header)?;
         let finish = || {
             self.write_lines()?;

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-pub use growing::GrowingFile;
+pub(crate) use growing::GrowingFile;
 use nqueens_audit::{Header, Merge, Merged, Votes};
 use nqueens_coordinator::{StoreReader, files::Export};
 
@@ -15,7 +15,7 @@ use crate::exit::OrBadInput;
 use crate::{output, text};
 
 /// Opens a file, or standard input for `-`. It is read more than once, so a pipe is first copied to a temporary file.
-pub fn open(path: &Path) -> anyhow::Result<File> {
+pub(crate) fn open(path: &Path) -> anyhow::Result<File> {
     let spool = |source: &mut dyn io::Read| {
         let mut copy = tempfile::tempfile()?;
         io::copy(source, &mut copy).map(|_| copy)
@@ -33,7 +33,7 @@ pub fn open(path: &Path) -> anyhow::Result<File> {
 }
 
 /// Merges files and prints the warnings. `verb` says what for, in errors.
-pub fn merge(paths: &[PathBuf], verb: &str) -> anyhow::Result<Merged> {
+pub(crate) fn merge(paths: &[PathBuf], verb: &str) -> anyhow::Result<Merged> {
     let mut merge = Merge::default();
     for path in paths {
         let name = text::input_name(path);
@@ -45,7 +45,7 @@ pub fn merge(paths: &[PathBuf], verb: &str) -> anyhow::Result<Merged> {
     Ok(merged)
 }
 
-pub fn print(header: &Header, votes: &Votes) -> anyhow::Result<()> {
+pub(crate) fn print(header: &Header, votes: &Votes) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(64 * 1024, io::stdout().lock());
     nqueens_audit::write_line(&mut out, header)
         .and_then(|()| votes.lines().try_for_each(|line| nqueens_audit::write_line(&mut out, &line)))
@@ -54,7 +54,7 @@ pub fn print(header: &Header, votes: &Votes) -> anyhow::Result<()> {
 }
 
 /// Prints the audit file of a stored job.
-pub fn from_store(folder: &Path, id: &str) -> anyhow::Result<()> {
+pub(crate) fn from_store(folder: &Path, id: &str) -> anyhow::Result<()> {
     let mut export = Export::default();
     StoreReader::open(folder)?.export(id)?.try_for_each(|message| export.add(message?))?;
     let (header, votes) = export.finish()?;

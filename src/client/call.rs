@@ -26,16 +26,16 @@ const PAGE_SIZE: u32 = 1000;
 const WHAT_TO_CHECK: &str =
     "check that it is running, that this is its --listen port, and that the --tls- flags suit it";
 
-pub type Service = JobServiceClient<Connection>;
+pub(super) type Service = JobServiceClient<Connection>;
 
 /// One connection to a coordinator.
-pub struct Client {
+pub(crate) struct Client {
     pub remote: Remote,
     connection: Connection,
 }
 
 impl Client {
-    pub async fn connect(remote: &Remote) -> anyhow::Result<Client> {
+    pub(crate) async fn connect(remote: &Remote) -> anyhow::Result<Client> {
         let client = Client::connect_unchecked(remote).await?;
         client.check_version().await.map_err(|status| error(remote, &status))?;
         Ok(client)
@@ -54,21 +54,21 @@ impl Client {
         check_coordinator(version.as_deref()).map_err(Status::failed_precondition)
     }
 
-    pub fn job_service(&self) -> Service {
+    pub(crate) fn job_service(&self) -> Service {
         Service::new(self.connection.clone())
     }
 
-    pub fn trust_service(&self) -> TrustServiceClient<Connection> {
+    pub(crate) fn trust_service(&self) -> TrustServiceClient<Connection> {
         TrustServiceClient::new(self.connection.clone())
     }
 
     /// The reply to a call on one of the services.
-    pub async fn call<T>(&self, call: impl Future<Output = Result<Response<T>, Status>>) -> anyhow::Result<T> {
+    pub(crate) async fn call<T>(&self, call: impl Future<Output = Result<Response<T>, Status>>) -> anyhow::Result<T> {
         reply(call).await.map_err(|status| error(&self.remote, &status))
     }
 
     /// The whole id of the job that a user means by `given`.
-    pub async fn job_id(&self, given: &str) -> anyhow::Result<String> {
+    pub(crate) async fn job_id(&self, given: &str) -> anyhow::Result<String> {
         if !job_id::is_shortened(given) {
             // If it is no id at all, the coordinator says so.
             return Ok(job_id::in_lower_case(given));
@@ -79,7 +79,7 @@ impl Client {
     }
 
     /// Every job, oldest first.
-    pub async fn jobs(&self) -> anyhow::Result<Vec<Job>> {
+    pub(crate) async fn jobs(&self) -> anyhow::Result<Vec<Job>> {
         all_pages(async |page_token| {
             let request = ListJobsRequest { page_size: PAGE_SIZE, page_token };
             let page = self.call(self.job_service().list_jobs(request)).await?;
@@ -89,7 +89,7 @@ impl Client {
     }
 
     /// The job as an audit file, as of one moment.
-    pub async fn export(&self, id: String) -> anyhow::Result<(Header, Votes)> {
+    pub(crate) async fn export(&self, id: String) -> anyhow::Result<(Header, Votes)> {
         let mut messages = self.call(self.job_service().export_job(ExportJobRequest { id })).await?;
         let mut export = Export::default();
         while let Some(message) =
@@ -100,7 +100,7 @@ impl Client {
         export.finish()
     }
 
-    pub async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
+    pub(crate) async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
         all_pages(async |page_token| {
             let request = ListWorkersRequest { page_size: PAGE_SIZE, page_token };
             let page = self.call(self.job_service().list_workers(request)).await?;
@@ -110,7 +110,7 @@ impl Client {
     }
 }
 
-pub async fn connect(remote: &Remote) -> anyhow::Result<Connection> {
+pub(crate) async fn connect(remote: &Remote) -> anyhow::Result<Connection> {
     remote.connect().await.map_err(|error| anyhow!("{error}; {WHAT_TO_CHECK}"))
 }
 
@@ -128,7 +128,7 @@ async fn all_pages<T>(page: impl AsyncFn(String) -> anyhow::Result<(Vec<T>, Stri
 }
 
 /// Waits for a call's reply, though not for ever.
-pub async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
+pub(crate) async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
     within(CALL_TIMEOUT, call).await.map(Response::into_inner)
 }
 
@@ -139,7 +139,7 @@ async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, Statu
 }
 
 /// The error for a call that failed, with its exit status.
-pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
+pub(crate) fn error(remote: &Remote, status: &Status) -> anyhow::Error {
     let cause = nqueens_proto::describe(status);
     match status.code() {
         _ if status.source().is_some() => anyhow!("cannot reach the coordinator at {remote}: {cause}; {WHAT_TO_CHECK}"),

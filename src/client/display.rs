@@ -6,21 +6,21 @@ use nqueens_trust::Code;
 use crate::output;
 
 /// A value of one of the API's enums as a plain word: `JOB_STATE_RUNNING` is `running`.
-pub fn word(name: &str) -> String {
+pub(crate) fn word(name: &str) -> String {
     name.rsplit('_').next().unwrap_or(name).to_lowercase()
 }
 
-pub fn state(job: &Job) -> String {
+pub(crate) fn state(job: &Job) -> String {
     word(job.state().as_str_name())
 }
 
 /// Why a running job is not moving.
-pub fn waiting(job: &Job) -> Option<String> {
+pub(crate) fn waiting(job: &Job) -> Option<String> {
     (!job.waiting_for.is_empty()).then(|| format!("waiting for {}", job.waiting_for))
 }
 
 /// What goes beside the percentage.
-pub fn progress(job: &Job) -> String {
+pub(crate) fn progress(job: &Job) -> String {
     let units = format!("{}/{} units", job.units_done, job.units_total);
     match (job.state(), waiting(job)) {
         (_, Some(waiting)) => format!("{units}, {waiting}"),
@@ -34,17 +34,17 @@ pub fn progress(job: &Job) -> String {
 }
 
 /// Whether the notice is of a barred machine or an unsettled dispute, with which a count is no answer.
-pub fn is_doubt(notice: &Notice) -> bool {
+pub(crate) fn is_doubt(notice: &Notice) -> bool {
     [Code::BARRED_MACHINE, Code::DISPUTED].iter().any(|code| code.0 == notice.code)
 }
 
 /// Why the job's count must not be used, and what mends it.
-pub fn doubt(job: &Job) -> Option<String> {
+pub(crate) fn doubt(job: &Job) -> Option<String> {
     let doubts: Vec<_> = job.notices.iter().filter(|it| is_doubt(it)).map(|it| it.message.as_str()).collect();
     (!doubts.is_empty()).then(|| format!("job {}: {}", job.id, doubts.join("; ")))
 }
 
-pub fn check(check: Check) -> &'static str {
+pub(crate) fn check(check: Check) -> &'static str {
     match check {
         Check::MatchesOeis => "matches OEIS",
         Check::MatchesClaim => "matches the published claim",
@@ -54,7 +54,7 @@ pub fn check(check: Check) -> &'static str {
 }
 
 /// Prints the state in which a command has left a job.
-pub fn print_change(job: &Job, json: bool) -> anyhow::Result<()> {
+pub(crate) fn print_change(job: &Job, json: bool) -> anyhow::Result<()> {
     doubt(job).into_iter().for_each(output::warn);
     if json { output::json(job) } else { output::text(format_args!("job {} is {}", job.id, state(job))) }
 }

@@ -1,20 +1,20 @@
 //! What the client commands share: calls to the coordinator, and what they print.
 
 mod call;
-pub mod display;
-pub mod job_id;
+pub(crate) mod display;
+pub(crate) mod job_id;
 mod submit;
-pub mod watch;
+pub(crate) mod watch;
 
-pub use call::{Client, connect, error, reply};
+pub(crate) use call::{Client, connect, error, reply};
 use nqueens_proto::Remote;
-pub use submit::submit;
+pub(crate) use submit::submit;
 
 use crate::args::ConnectionArgs;
 
 /// The arguments of a command that acts on one job.
 #[derive(clap::Args)]
-pub struct JobArgs {
+pub(crate) struct JobArgs {
     /// The id that submit printed, or as much of its start as no other job has
     #[arg(value_name = "JOB")]
     pub id: String,
@@ -29,12 +29,12 @@ pub struct JobArgs {
 
 impl JobArgs {
     /// Connects, and runs `command` with the job's whole id.
-    pub fn run<T>(&self, command: impl AsyncFnOnce(&Client, String) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    pub(crate) fn run<T>(&self, command: impl AsyncFnOnce(&Client, String) -> anyhow::Result<T>) -> anyhow::Result<T> {
         block_on(self.call(&self.connection.remote()?, command))
     }
 
     /// As [`run`](Self::run), within a runtime.
-    pub async fn call<T>(
+    pub(crate) async fn call<T>(
         &self,
         remote: &Remote,
         command: impl AsyncFnOnce(&Client, String) -> anyhow::Result<T>,
@@ -46,7 +46,7 @@ impl JobArgs {
 
 /// The arguments of a command that discards a job's work, and so takes no guess at the job.
 #[derive(clap::Args)]
-pub struct DiscardArgs {
+pub(crate) struct DiscardArgs {
     #[command(flatten)]
     job: JobArgs,
 
@@ -56,7 +56,7 @@ pub struct DiscardArgs {
 }
 
 impl DiscardArgs {
-    pub fn job(self) -> anyhow::Result<JobArgs> {
+    pub(crate) fn job(self) -> anyhow::Result<JobArgs> {
         if !self.force {
             job_id::check_long_enough(&self.job.id)?;
         }
@@ -65,7 +65,7 @@ impl DiscardArgs {
 }
 
 /// Connects, and runs `command`.
-pub fn run<T>(
+pub(crate) fn run<T>(
     connection: &ConnectionArgs,
     command: impl AsyncFnOnce(&Client) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
@@ -74,7 +74,7 @@ pub fn run<T>(
 }
 
 /// Runs a future on this thread.
-pub fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+pub(crate) fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     crate::threads::check_room(0)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(future);

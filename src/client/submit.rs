@@ -12,7 +12,7 @@ use super::call::{Client, error, reply};
 const RETRIES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(2)];
 
 /// Starts a job. A request without an id gets a random one, so that however many copies arrive, there is one job.
-pub async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::Result<Job> {
+pub(crate) async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::Result<Job> {
     if request.request_id.is_empty() {
         request.request_id = format!("{:032x}", rand::random::<u128>());
     }

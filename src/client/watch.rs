@@ -15,7 +15,7 @@ use crate::progress::Progress;
 /// Runs `start`, shows the progress of the job that it gives, then prints its count, or the job itself as JSON.
 ///
 /// The timeout covers all of that.
-pub async fn start_and_print_result(
+pub(crate) async fn start_and_print_result(
     remote: &Remote,
     start: impl Future<Output = anyhow::Result<Job>>,
     timeout: Option<Duration>,
@@ -57,7 +57,7 @@ pub async fn start_and_print_result(
 }
 
 /// Shows the job's progress, and returns it as it ends.
-pub async fn until_ended(remote: &Remote, job: Job) -> anyhow::Result<Job> {
+pub(crate) async fn until_ended(remote: &Remote, job: Job) -> anyhow::Result<Job> {
     let mut watch = Watch { remote, job, progress: Progress::start(0.0), outage: None };
     watch.until_ended().await.map(|()| watch.job)
 }

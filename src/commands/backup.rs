@@ -17,7 +17,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The folder of the store to copy
     #[arg(long, env = "NQUEENS_STATE", value_name = "DIR", default_value = "nqueens-state")]
     state: PathBuf,
@@ -26,7 +26,7 @@ pub struct Args {
     to: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if args.to.as_os_str() != "-" {
         return Ok(StoreReader::backup(&args.state, &args.to)?);
     }

@@ -14,7 +14,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The machine, as `nqueens workers` shows it. A worker's name will do too
     machine: String,
 
@@ -30,7 +30,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(Args { machine, force, json, connection }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { machine, force, json, connection }: Args) -> anyhow::Result<()> {
     let request = BarMachineRequest { machine: machine.clone(), force };
     let effect =
         client::run(&connection, async |client| client.call(client.trust_service().bar_machine(request)).await)?;

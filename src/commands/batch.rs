@@ -28,7 +28,7 @@ enum Format {
 }
 
 #[derive(clap::Args)]
-pub struct BatchArgs {
+pub(super) struct BatchArgs {
     /// With --batch: files of one board or several [default: - for stdin]
     #[arg(value_name = "FILE", requires = "batch")]
     files: Vec<PathBuf>,
@@ -47,20 +47,20 @@ pub struct BatchArgs {
 }
 
 /// With `--batch`, the first operand of `count` is a file like the others, so N must give up its place.
-pub fn take_operands_as_files(command: clap::Command, words: &[impl AsRef<std::ffi::OsStr>]) -> clap::Command {
+pub(super) fn take_operands_as_files(command: clap::Command, words: &[impl AsRef<std::ffi::OsStr>]) -> clap::Command {
     let is_batch = command.get_name() == "count" && words.iter().any(|word| word.as_ref() == "--batch");
     if is_batch { command.mut_arg("n", |n| n.long("n").hide(true)) } else { command }
 }
 
 /// The `--timeout` of a single count.
 #[derive(Clone, Copy)]
-pub struct Deadline {
+pub(super) struct Deadline {
     started: Instant,
     timeout: Option<Duration>,
 }
 
 impl Deadline {
-    pub fn check(self) -> anyhow::Result<()> {
+    pub(super) fn check(self) -> anyhow::Result<()> {
         match self.timeout {
             Some(timeout) if self.started.elapsed() > timeout => Err(timed_out(timeout)),
             _ => Ok(()),
@@ -73,11 +73,17 @@ fn timed_out(timeout: Duration) -> anyhow::Error {
 }
 
 impl BatchArgs {
-    pub fn deadline(&self) -> Deadline {
+    pub(super) fn deadline(&self) -> Deadline {
         Deadline { started: Instant::now(), timeout: self.timeout }
     }
 
-    pub fn run(&self, board: &ProblemArgs, filter: &FilterArgs, solver: Solver, json: bool) -> anyhow::Result<()> {
+    pub(super) fn run(
+        &self,
+        board: &ProblemArgs,
+        filter: &FilterArgs,
+        solver: Solver,
+        json: bool,
+    ) -> anyhow::Result<()> {
         let (mut options, mut files) = (board.read_options(), &self.files[..]);
         // `count 8 --batch FILE` gives N to lists of squares.
         if let [first, rest @ ..] = files

@@ -24,7 +24,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Where to serve gRPC, to clients and workers
     #[arg(long, env = "NQUEENS_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
     listen: String,
@@ -90,7 +90,7 @@ pub struct Args {
     tls_client_ca: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config()?;
     crate::threads::check_room(nqueens_lib::default_threads().get())?;
     let runtime = tokio::runtime::Runtime::new()?;

@@ -31,7 +31,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")))]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -67,12 +67,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn saves_on_signal(&self) -> bool {
+    pub(crate) fn saves_on_signal(&self) -> bool {
         self.state.is_some() || self.shard.is_shard()
     }
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<()> {
+pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     let (engine, kernel, threads) = (args.engine.engine(), args.compute.kernel()?, args.compute.threads());
     let share = args.shard.share(args.problem.n)?;
     if args.batch.batch {

@@ -13,12 +13,12 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     job: DiscardArgs,
 }
 
-pub fn run(Args { job }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { job }: Args) -> anyhow::Result<()> {
     let args = job.job()?;
     let id = args.run(async |client, id| {
         client.call(client.job_service().delete_job(DeleteJobRequest { id: id.clone() })).await?;

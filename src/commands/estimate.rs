@@ -30,7 +30,7 @@ const FEWEST_CORE_HOURS: f64 = 0.01;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -91,7 +91,7 @@ struct Report {
     store_bytes: u64,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let problem = args.problem.filtered(&args.filter)?;
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();

@@ -19,7 +19,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The job's id, or its start. It may be left out for a store that holds one job
     #[arg(value_name = "JOB", required_unless_present = "state")]
     id: Option<String>,
@@ -36,7 +36,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     match &args.state {
         Some(folder) => audit::from_store(folder, &stored_job(folder, args.id)?),
         None => {

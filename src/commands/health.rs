@@ -19,7 +19,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Ask the coordinator's --probe-listen port at this address, and use no connection setting
     #[arg(long, value_name = "ADDR")]
     probe: Option<String>,
@@ -32,7 +32,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let remote = match &args.probe {
         Some(address) => Remote::new(address, None, None).or_bad_input()?,
         None => args.connection.remote()?,

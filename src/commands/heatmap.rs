@@ -34,7 +34,7 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("distinct", |distinct| distinct.hide(true)))]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -53,7 +53,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let problem = args.problem.filtered(&args.filter)?;
     let mut solver = args.compute.solver()?;
     let mut progress = Progress::start(0.0);

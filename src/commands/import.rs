@@ -20,7 +20,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     job: JobArgs,
 
@@ -28,7 +28,7 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     // All of the file is checked before any of it is sent.
     let Merged { header, votes, verdict, .. } = audit::merge(std::slice::from_ref(&args.file), "import")?;
     let Some(header) = header else { bail!("nothing was imported: {}", verdict.summary()) };

@@ -57,7 +57,7 @@ impl From<State> for JobState {
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// List only the jobs in this state. May repeat
     #[arg(long, value_name = "STATE", value_delimiter = ',', ignore_case = true)]
     only: Vec<State>,
@@ -74,7 +74,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut jobs = match &args.state {
         Some(folder) => from_store(folder)?,
         None => client::run(&args.connection, async |client| client.jobs().await)?,

@@ -19,7 +19,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The command whose page to print [default: the page that lists them all]
     command: Option<String>,
 
@@ -28,7 +28,7 @@ pub struct Args {
     dir: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let program = Command::command().disable_help_subcommand(true);
     if let Some(dir) = args.dir {
         return fs::create_dir_all(&dir)

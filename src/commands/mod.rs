@@ -50,7 +50,7 @@ Examples:
 /// Count the solutions of the n-queens problem, on one machine or on a cluster
 #[derive(clap::Parser)]
 #[command(name = "nqueens", version, after_help = EXAMPLES, max_term_width = 120)]
-pub enum Command {
+pub(crate) enum Command {
     /// Count solutions on this machine
     Count(count::Args),
     /// Estimate what a count will cost, by timing a sample of its units
@@ -109,7 +109,7 @@ pub enum Command {
 
 impl Command {
     /// Parses the command line and the environment, and exits if they are bad or ask for help.
-    pub fn from_command_line() -> Command {
+    pub(crate) fn from_command_line() -> Command {
         // An empty variable counts as unset: that is what `${NAME:-}` in a Compose file or a script means.
         let skip_empty_variable = |arg: Arg| match arg.get_env().and_then(std::env::var_os) {
             Some(value) if value.is_empty() => arg.env(None),
@@ -121,7 +121,7 @@ impl Command {
         Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 
-    pub fn run(self) -> anyhow::Result<()> {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
         match &self {
             Command::Coordinator(args) => logging::start(args.log.log_format, LevelFilter::INFO),
             Command::Worker(args) => logging::start(args.log.log_format, LevelFilter::INFO),

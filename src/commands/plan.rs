@@ -15,7 +15,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -33,7 +33,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let plan = args.engine.plan(&args.problem.filtered(&args.filter)?, args.plan.options())?;
     output::note(format_args!(
         "{}: {} of {}",

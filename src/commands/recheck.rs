@@ -17,7 +17,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The share of all the job's units that should end up confirmed
     #[arg(long, value_name = "P", default_value = "100", value_parser = values::percent)]
     #[arg(allow_negative_numbers = true)]
@@ -35,7 +35,7 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let remote = args.job.connection.remote()?;
     let recheck = args.job.call(&remote, async |client, id| {
         client.call(client.trust_service().recheck_job(RecheckJobRequest { id, percent: Some(args.percent) })).await

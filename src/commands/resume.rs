@@ -6,12 +6,12 @@ use crate::client::{JobArgs, display};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  nqueens resume \"$job\"")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     job: JobArgs,
 }
 
-pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { job: args }: Args) -> anyhow::Result<()> {
     let job =
         args.run(async |client, id| client.call(client.job_service().resume_job(ResumeJobRequest { id })).await)?;
     display::print_change(&job, args.json)

@@ -35,7 +35,7 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -90,7 +90,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let problem = args.problem.filtered(&args.filter)?;
     let blocked = problem.blocked();
     let format = if args.json { Format::Json } else { args.format };

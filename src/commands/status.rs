@@ -24,12 +24,12 @@ const MACHINE_COLUMNS: [(&str, Fit); 8] = [
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     job: JobArgs,
 }
 
-pub fn run(Args { job: args }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { job: args }: Args) -> anyhow::Result<()> {
     let job = args.run(async |client, id| client.call(client.job_service().get_job(GetJobRequest { id })).await)?;
     if args.json {
         return output::json(&job);

@@ -19,7 +19,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
 
@@ -68,7 +68,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let what = match args.shard.share(args.problem.n)? {
         Some(share) => share.request()?,
         None => {

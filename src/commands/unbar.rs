@@ -13,7 +13,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The machine, or the worker's name, that is barred
     machine: String,
 
@@ -25,7 +25,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(Args { machine, json, connection }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { machine, json, connection }: Args) -> anyhow::Result<()> {
     let request = UnbarMachineRequest { machine: machine.clone() };
     client::run(&connection, async |client| client.call(client.trust_service().unbar_machine(request)).await)?;
     if json {

@@ -16,7 +16,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Give up after this long. The job carries on
     #[arg(long, env = "NQUEENS_TIMEOUT", value_name = "DURATION", value_parser = values::duration)]
     timeout: Option<Duration>,
@@ -25,7 +25,7 @@ pub struct Args {
     job: JobArgs,
 }
 
-pub fn run(Args { timeout, job: args }: Args) -> anyhow::Result<()> {
+pub(super) fn run(Args { timeout, job: args }: Args) -> anyhow::Result<()> {
     let remote = args.connection.remote()?;
     let job =
         args.call(&remote, async |client, id| client.call(client.job_service().get_job(GetJobRequest { id })).await);

@@ -18,7 +18,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     compute: ComputeArgs,
 
@@ -50,7 +50,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut config = Config::new(args.connection.remote()?);
     config.threads = args.compute.threads();
     config.kernel = args.compute.kernel()?;

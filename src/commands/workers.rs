@@ -28,7 +28,7 @@ const COLUMNS: [(&str, Fit); 11] = [
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -37,7 +37,7 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let workers = client::run(&args.connection, async |client| client.workers().await)?;
     if args.json {
         return output::json(&serde_json::json!({ "workers": workers }));

@@ -13,7 +13,7 @@ use crate::progress::Progress;
 const BATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A plan, and the means to count it.
-pub struct Count<'a> {
+pub(crate) struct Count<'a> {
     pub plan: &'a Plan,
     /// It counts the units that it can.
     pub engine: Option<Engine>,
@@ -47,7 +47,7 @@ pub(super) trait Sink {
 
 impl Count<'_> {
     /// Counts the whole plan, and keeps only the sums.
-    pub fn sums(&self) -> anyhow::Result<Sums> {
+    pub(crate) fn sums(&self) -> anyhow::Result<Sums> {
         let (plan, mut adder) = (self.plan, Adder::new(self.plan));
         self.fill(&mut adder, 0..plan.units(), Amount { units: plan.units(), cost: plan.total_cost() as f64 })?;
         Ok(adder.sums)
@@ -89,7 +89,7 @@ pub(super) struct Adder<'a> {
 }
 
 impl Adder<'_> {
-    pub fn new(plan: &Plan) -> Adder<'_> {
+    pub(super) fn new(plan: &Plan) -> Adder<'_> {
         Adder { plan, sums: Sums::default(), done: Amount::default() }
     }
 }

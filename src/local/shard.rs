@@ -53,7 +53,7 @@ impl Sink for Shard<'_> {
 }
 
 /// Prints the file. After a signal or a failure that is the units that are done, so that a batch job's time is not lost.
-pub fn print(count: &Count, span: Span) -> anyhow::Result<()> {
+pub(crate) fn print(count: &Count, span: Span) -> anyhow::Result<()> {
     let Count { plan, kernel, machine, .. } = count;
     let interrupt = Interrupt::catch()?;
     let now = || Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());

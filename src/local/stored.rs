@@ -14,7 +14,7 @@ use crate::signals::Interrupt;
 use crate::{audit, exit, output};
 
 /// A store that was searched for a plan, and stays open to count it.
-pub struct Searched {
+pub(crate) struct Searched {
     store: LocalStore,
     /// The options to store the plan under.
     asked: PlanOptions,
@@ -24,7 +24,7 @@ pub struct Searched {
 ///
 /// The engine may change between runs, so it is no part of the stored options. If it cannot count the plan that they find,
 /// it has a job of its own, under the name of a method or a scheme.
-pub fn plan(
+pub(crate) fn plan(
     folder: &Path,
     problem: &Problem,
     engine: &EngineArgs,
@@ -56,7 +56,7 @@ pub fn plan(
 }
 
 /// Counts what is left of the whole plan. A plan from a file needs no search.
-pub fn finish(count: &Count, folder: &Path, searched: Option<Searched>) -> anyhow::Result<LocalJob> {
+pub(crate) fn finish(count: &Count, folder: &Path, searched: Option<Searched>) -> anyhow::Result<LocalJob> {
     let (store, asked) = searched.map(|Searched { store, asked }| (store, asked)).unzip();
     let mut options = LocalOptions::default();
     options.asked = asked;
@@ -64,7 +64,7 @@ pub fn finish(count: &Count, folder: &Path, searched: Option<Searched>) -> anyho
 }
 
 /// Counts what is left of a shard that has some units, and prints its audit file.
-pub fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<()> {
+pub(crate) fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::Result<()> {
     let mut options = LocalOptions::default();
     (options.unit_ranges, options.shard) = (vec![span.units()], span.shard);
     let job = run(count, || LocalStore::open(folder), options)?;

@@ -16,7 +16,7 @@ use crate::output;
 /// The most that a job may have.
 const MAX_RANGES: usize = 2048;
 
-pub fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> anyhow::Result<Comparison> {
+pub(crate) fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> anyhow::Result<Comparison> {
     let Source::Units { plan, claims, .. } = source else { bail!("only an audit file can be recounted on a cluster") };
     let mut ranges = BTreeMap::<Engine, Vec<UnitRange>>::new();
     for unit in units {

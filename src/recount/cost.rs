@@ -20,7 +20,7 @@ const EFFORT: Duration = Duration::from_millis(100);
 const BUDGET: Duration = Duration::from_millis(1500);
 const DEADLINE: Duration = Duration::from_secs(4);
 
-pub struct Cost {
+pub(crate) struct Cost {
     pub core_seconds: f64,
     /// How many threads it can keep busy.
     pub tasks: u64,
@@ -64,7 +64,7 @@ impl<'a> Load<'a> {
 }
 
 impl Cost {
-    pub fn estimate(source: &Source, pieces: &UnitSet, kernel: Kernel) -> anyhow::Result<Cost> {
+    pub(crate) fn estimate(source: &Source, pieces: &UnitSet, kernel: Kernel) -> anyhow::Result<Cost> {
         let most = if matches!(source, Source::Units { .. }) { MOST_UNITS_PRICED } else { MOST_PEER_PIECES_PRICED };
         let priced = nqueens_audit::sample(pieces, most, 0);
         let scale = pieces.len() as f64 / priced.len().max(1) as f64;
@@ -84,15 +84,15 @@ impl Cost {
         Ok(cost)
     }
 
-    pub fn wall_seconds(&self, threads: u64) -> f64 {
+    pub(crate) fn wall_seconds(&self, threads: u64) -> f64 {
         (self.core_seconds / threads as f64).max(self.longest_seconds)
     }
 
-    pub fn seconds(&self, task: &Task) -> f64 {
+    pub(crate) fn seconds(&self, task: &Task) -> f64 {
         task.cost() as f64 * self.seconds_per_cost.get(&task.engine()).unwrap_or(&0.0)
     }
 
-    pub fn engines(&self) -> impl Iterator<Item = Engine> {
+    pub(crate) fn engines(&self) -> impl Iterator<Item = Engine> {
         self.seconds_per_cost.keys().copied()
     }
 }

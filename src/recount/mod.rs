@@ -7,15 +7,15 @@ mod threads;
 
 use std::collections::BTreeMap;
 
-pub use cluster::on_cluster;
-pub use cost::Cost;
+pub(crate) use cluster::on_cluster;
+pub(crate) use cost::Cost;
 use nqueens_audit::Faults;
-pub use source::Source;
-pub use threads::on_threads;
+pub(crate) use source::Source;
+pub(crate) use threads::on_threads;
 
 /// How the recounts compare with the file.
 #[derive(Default)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// The pieces that each engine recounted.
     pub by_engine: BTreeMap<String, u64>,
     pub wrong: Faults,
@@ -24,7 +24,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn pieces(&self) -> u64 {
+    pub(crate) fn pieces(&self) -> u64 {
         self.by_engine.values().sum()
     }
 

@@ -10,7 +10,7 @@ use nqueens_solver::{Engine, Method, Plan, PlanOptions, Problem};
 use crate::args::check_engine;
 use crate::task::Task;
 
-pub enum Source {
+pub(crate) enum Source {
     /// Without an engine, each unit gets one that did not count it.
     Units {
         plan: Plan,
@@ -30,7 +30,7 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self {
             Source::Units { .. } => "unit",
             Source::Chunks { .. } => Peer::ColorSplit.noun(),
@@ -39,7 +39,7 @@ impl Source {
     }
 
     /// There is at least one, and their counts add up to the piece's.
-    pub fn tasks(&self, piece: u64) -> anyhow::Result<Vec<Task<'_>>> {
+    pub(crate) fn tasks(&self, piece: u64) -> anyhow::Result<Vec<Task<'_>>> {
         Ok(match self {
             Source::Units { plan, claims, engine } => {
                 let able = plan.engines(piece);
@@ -68,7 +68,7 @@ impl Source {
     }
 
     /// What is wrong with the file, if the piece is `recounted`.
-    pub fn fault(&self, piece: u64, recounted: u128, engine: &str) -> Option<String> {
+    pub(crate) fn fault(&self, piece: u64, recounted: u128, engine: &str) -> Option<String> {
         let (peer, claims) = match self {
             Source::Chunks { claims, .. } => (Peer::ColorSplit, claims),
             Source::RowSets { claims, .. } => (Peer::Pnqueens, claims),

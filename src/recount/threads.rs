@@ -36,7 +36,7 @@ struct Done {
     seconds_expected: f64,
 }
 
-pub fn on_threads(
+pub(crate) fn on_threads(
     source: &Source,
     pieces: &UnitSet,
     cost: &Cost,

@@ -11,13 +11,13 @@ const CHECKERBOARD: &str = include_str!("../fixtures/audit-1-checkerboard-distin
 const BOARD: &str = include_str!("../fixtures/audit-1-board.jsonl");
 
 /// The file after `change` to its lines. Line 0 is the header, and line 1 is unit 0.
-pub fn edit(file: &str, change: impl FnOnce(&mut Vec<Value>)) -> String {
+pub(crate) fn edit(file: &str, change: impl FnOnce(&mut Vec<Value>)) -> String {
     let mut lines = file.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     change(&mut lines);
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
-pub fn add(count: &mut Value, change: i64) {
+pub(crate) fn add(count: &mut Value, change: i64) {
     *count = json!(number(count).checked_add_signed(change).unwrap().to_string());
 }
 

@@ -6,28 +6,28 @@ use crate::audit::{add, edit};
 use crate::support::{Folder, number, run, run_with_input, start, utf16};
 
 /// A plan file in a folder of its own.
-pub struct Site {
+pub(crate) struct Site {
     pub folder: Folder,
     pub plan: String,
 }
 
 impl Site {
-    pub fn new(problem: &str) -> Site {
+    pub(crate) fn new(problem: &str) -> Site {
         let folder = Folder::new();
         Site { plan: folder.write("plan", run(&format!("plan {problem}")).ok()), folder }
     }
 
-    pub fn count(&self, shard: &str, flags: &str) -> String {
+    pub(crate) fn count(&self, shard: &str, flags: &str) -> String {
         run(&format!("count --plan {} --shard {shard} {flags}", self.plan)).ok() + "\n"
     }
 
     /// Saves the files under their names, and gives those as arguments.
-    pub fn save(&self, files: &[(&str, &str)]) -> String {
+    pub(crate) fn save(&self, files: &[(&str, &str)]) -> String {
         files.iter().map(|(name, content)| self.folder.write(name, content)).collect::<Vec<_>>().join(" ")
     }
 }
 
-pub fn header(file: &str) -> Value {
+pub(crate) fn header(file: &str) -> Value {
     serde_json::from_str(file.lines().next().unwrap()).unwrap()
 }
 

@@ -15,7 +15,7 @@ use nqueens_lib::text::excerpt;
 use super::Peer;
 use crate::lines::lines;
 
-pub struct Row {
+pub(super) struct Row {
     pub n: Option<u32>,
     /// A chunk, or a mask of rows.
     pub number: u64,
@@ -132,7 +132,7 @@ fn scan(
     Ok(())
 }
 
-pub fn rows(
+pub(super) fn rows(
     file: &mut (impl Read + Seek),
     peer: Peer,
     mut visit: impl FnMut(u64, Result<Row, String>),
@@ -144,7 +144,7 @@ pub fn rows(
 }
 
 /// Fails if there is none, because the file is then of some other kind.
-pub fn first_row(file: &mut (impl Read + Seek), peer: Peer) -> anyhow::Result<Row> {
+pub(super) fn first_row(file: &mut (impl Read + Seek), peer: Peer) -> anyhow::Result<Row> {
     let (mut first, mut first_fault) = (None, None);
     scan(file, peer, |_, row| {
         match row {

@@ -23,7 +23,7 @@ struct Posts {
 
 impl JobViews {
     /// Returns the view that this one replaces.
-    pub fn post(&self, view: Arc<JobView>) -> Option<Arc<JobView>> {
+    pub(crate) fn post(&self, view: Arc<JobView>) -> Option<Arc<JobView>> {
         let (id, number) = (view.record.id(), view.record.number);
         let mut posts = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(post) = posts.jobs.get(&number) {
@@ -34,20 +34,20 @@ impl JobViews {
         None
     }
 
-    pub fn remove(&self, id: JobId) {
+    pub(crate) fn remove(&self, id: JobId) {
         let mut posts = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(number) = posts.numbers.remove(&id) {
             posts.jobs.remove(&number);
         }
     }
 
-    pub fn watch(&self, id: JobId) -> Option<watch::Receiver<Arc<JobView>>> {
+    pub(crate) fn watch(&self, id: JobId) -> Option<watch::Receiver<Arc<JobView>>> {
         let posts = self.0.read().unwrap_or_else(PoisonError::into_inner);
         Some(posts.jobs.get(posts.numbers.get(&id)?)?.subscribe())
     }
 
     /// Up to `limit` jobs whose numbers follow `after`, each with its number.
-    pub fn list(&self, after: u64, limit: usize) -> Vec<(u64, Arc<JobView>)> {
+    pub(crate) fn list(&self, after: u64, limit: usize) -> Vec<(u64, Arc<JobView>)> {
         let posts = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let jobs = posts.jobs.range(after.saturating_add(1)..).take(limit);
         jobs.map(|(&number, post)| (number, post.borrow().clone())).collect()

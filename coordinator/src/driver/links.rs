@@ -20,7 +20,7 @@ pub(crate) struct Links(Mutex<HashMap<u64, Arc<Link>>>);
 
 impl Links {
     /// Closes the worker's last stream, which it has given up.
-    pub fn open(&self, worker: u64) -> Arc<Link> {
+    pub(crate) fn open(&self, worker: u64) -> Arc<Link> {
         let link = Arc::<Link>::default();
         if let Some(old) = self.lock().insert(worker, Arc::clone(&link)) {
             old.closed.cancel();
@@ -29,7 +29,7 @@ impl Links {
     }
 
     /// Calls `on_last` unless a newer stream has taken this one's place, and before one can.
-    pub fn remove(&self, worker: u64, link: &Arc<Link>, on_last: impl FnOnce()) {
+    pub(crate) fn remove(&self, worker: u64, link: &Arc<Link>, on_last: impl FnOnce()) {
         let mut links = self.lock();
         if links.get(&worker).is_some_and(|current| Arc::ptr_eq(current, link)) {
             links.remove(&worker);
@@ -37,12 +37,12 @@ impl Links {
         }
     }
 
-    pub fn nudge(&self, workers: impl IntoIterator<Item = u64>) {
+    pub(crate) fn nudge(&self, workers: impl IntoIterator<Item = u64>) {
         let links = self.lock();
         workers.into_iter().filter_map(|worker| links.get(&worker)).for_each(|link| link.nudge.notify_one());
     }
 
-    pub fn close(&self, workers: impl IntoIterator<Item = u64>) {
+    pub(crate) fn close(&self, workers: impl IntoIterator<Item = u64>) {
         let links = self.lock();
         workers.into_iter().filter_map(|worker| links.get(&worker)).for_each(|link| link.closed.cancel());
     }

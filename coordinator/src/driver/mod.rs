@@ -55,12 +55,12 @@ pub(crate) struct Restored {
 }
 
 impl Restored {
-    pub fn open(dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
+    pub(crate) fn open(dir: &Path, lease_timeout: Duration) -> Result<Self, StoreError> {
         Self::open_on(Disk::Local, dir, lease_timeout)
     }
 
     /// For a count on this machine, which leases nothing, and may be a batch job on a network file system.
-    pub fn open_for_count(dir: &Path) -> Result<Self, StoreError> {
+    pub(crate) fn open_for_count(dir: &Path) -> Result<Self, StoreError> {
         // Elsewhere, readers cannot get past an exclusive lock.
         Self::open_on(if cfg!(unix) { Disk::Shared } else { Disk::Local }, dir, Duration::MAX)
     }
@@ -75,7 +75,7 @@ impl Restored {
     }
 
     /// Makes the scheduler's changes durable, and returns its outbox.
-    pub fn commit(&mut self) -> Result<Outbox, StoreError> {
+    pub(crate) fn commit(&mut self) -> Result<Outbox, StoreError> {
         let mut outbox = self.scheduler.take_outbox();
         if let Some(damage) = outbox.damage.take() {
             return Err(self.store.damaged(damage));
@@ -100,7 +100,7 @@ pub(crate) struct Driver {
 
 impl Driver {
     /// The receiver tells how the thread ended. If the store fails it ends by itself.
-    pub fn start(
+    pub(crate) fn start(
         state: Restored,
         progress_interval: Duration,
     ) -> io::Result<(Self, oneshot::Receiver<Result<(), StoreError>>)> {
@@ -119,7 +119,7 @@ impl Driver {
     }
 
     /// Runs `call` on the scheduler, with the time. Returns once all that has happened so far is durable.
-    pub async fn call<T: Send + 'static>(
+    pub(crate) async fn call<T: Send + 'static>(
         &self,
         call: impl FnOnce(&mut Scheduler, Duration) -> T + Send + 'static,
     ) -> Result<T, Stopping> {
@@ -133,7 +133,7 @@ impl Driver {
     }
 
     /// Makes the call until it is ready. A caller that gives up does not leave it half done.
-    pub async fn poll<T: Send + 'static>(
+    pub(crate) async fn poll<T: Send + 'static>(
         &self,
         call: impl Fn(&mut Scheduler, Duration) -> Poll<T> + Clone + Send + 'static,
     ) -> Result<T, Stopping> {
@@ -150,14 +150,14 @@ impl Driver {
     }
 
     /// A call that nobody waits for. A stopped driver has no need of it.
-    pub fn tell(&self, event: impl FnOnce(&mut Scheduler, Duration) + Send + 'static) {
+    pub(crate) fn tell(&self, event: impl FnOnce(&mut Scheduler, Duration) + Send + 'static) {
         let _ = self.commands.send(Command::Call(Box::new(move |scheduler, now| {
             event(scheduler, now);
             Box::new(|| ())
         })));
     }
 
-    pub fn stop(&self) {
+    pub(crate) fn stop(&self) {
         let _ = self.commands.send(Command::Stop);
     }
 }

@@ -54,42 +54,42 @@ impl Account {
         }
     }
 
-    pub fn terms(&self) -> &Terms {
+    pub(crate) fn terms(&self) -> &Terms {
         &self.terms
     }
 
-    pub fn tally(&self) -> Tally {
+    pub(crate) fn tally(&self) -> Tally {
         self.tally
     }
 
-    pub fn has_overflowed(&self) -> bool {
+    pub(crate) fn has_overflowed(&self) -> bool {
         self.overflows > 0
     }
 
-    pub fn done(&self) -> &RoaringTreemap {
+    pub(crate) fn done(&self) -> &RoaringTreemap {
         &self.done
     }
 
-    pub fn is_done(&self, unit: u64) -> bool {
+    pub(crate) fn is_done(&self, unit: u64) -> bool {
         self.done.contains(unit)
     }
 
     /// How many units below this one are done.
-    pub fn done_below(&self, unit: u64) -> u64 {
+    pub(crate) fn done_below(&self, unit: u64) -> u64 {
         unit.checked_sub(1).map_or(0, |last| self.done.rank(last))
     }
 
-    pub fn disputes(&self) -> &BTreeMap<u64, Dispute> {
+    pub(crate) fn disputes(&self) -> &BTreeMap<u64, Dispute> {
         &self.disputes
     }
 
     /// The workers that have an unretracted vote.
-    pub fn workers(&self) -> impl Iterator<Item = WorkerKey> {
+    pub(crate) fn workers(&self) -> impl Iterator<Item = WorkerKey> {
         self.contributions.keys().copied()
     }
 
     /// Brings the numbers of units in `efforts` up to date.
-    pub fn credit(&self, efforts: &mut Efforts) {
+    pub(crate) fn credit(&self, efforts: &mut Efforts) {
         efforts.values_mut().for_each(|effort| (effort.units, effort.rechecks) = (0, 0));
         for (&worker, contribution) in &self.contributions {
             let effort = efforts.entry(worker).or_default();

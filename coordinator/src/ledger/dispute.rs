@@ -21,19 +21,19 @@ pub(crate) struct Dispute {
 }
 
 impl Dispute {
-    pub fn new(votes: Vec<Vote>, roster: &Roster) -> Self {
+    pub(crate) fn new(votes: Vec<Vote>, roster: &Roster) -> Self {
         Self { identities: votes.iter().map(|vote| roster.identity(vote.worker)).collect(), votes }
     }
 
-    pub fn votes(&self) -> &[Vote] {
+    pub(crate) fn votes(&self) -> &[Vote] {
         &self.votes
     }
 
-    pub fn workers(&self) -> impl Iterator<Item = WorkerKey> {
+    pub(crate) fn workers(&self) -> impl Iterator<Item = WorkerKey> {
         self.votes.iter().map(|vote| vote.worker)
     }
 
-    pub fn engines(&self) -> BTreeSet<Engine> {
+    pub(crate) fn engines(&self) -> BTreeSet<Engine> {
         self.votes.iter().filter_map(|vote| vote.engine).collect()
     }
 
@@ -46,7 +46,7 @@ impl Dispute {
     }
 
     /// More votes cannot tell a faulty machine from a faulty engine, nor which worker of one machine is at fault.
-    pub fn is_for_coordinator(&self) -> bool {
+    pub(crate) fn is_for_coordinator(&self) -> bool {
         let is_split = |(vote, identity): (Vote, Identity)| {
             self.sides().any(|(other, theirs)| other.subtotal != vote.subtotal && identity.may_share_machine(theirs))
         };

@@ -27,16 +27,16 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn new(archive: Arc<dyn Archive>) -> Self {
+    pub(super) fn new(archive: Arc<dyn Archive>) -> Self {
         Self { archive, uncommitted: BTreeMap::new(), last_read: None }
     }
 
-    pub fn append(&mut self, id: UnitId, entry: Entry) {
+    pub(super) fn append(&mut self, id: UnitId, entry: Entry) {
         self.uncommitted.entry((id.job, id.unit / BLOCK_UNITS)).or_default().push((id.unit, entry));
     }
 
     /// Oldest first.
-    pub fn entries(&mut self, id: UnitId) -> Result<Vec<Entry>, Unreadable> {
+    pub(super) fn entries(&mut self, id: UnitId) -> Result<Vec<Entry>, Unreadable> {
         let key = (id.job, id.unit / BLOCK_UNITS);
         let (_, committed) = match &mut self.last_read {
             Some(read) if read.0 == key => read,
@@ -52,7 +52,7 @@ impl Journal {
     /// Calls `visit` with the job's units that have entries, rising from `from`, and at most `most` of them.
     ///
     /// Returns the next such unit, if there is one.
-    pub fn scan(
+    pub(super) fn scan(
         &self,
         job: JobId,
         from: u64,
@@ -82,12 +82,12 @@ impl Journal {
         Ok(next)
     }
 
-    pub fn forget(&mut self, job: JobId) {
+    pub(super) fn forget(&mut self, job: JobId) {
         self.uncommitted.retain(|&(owner, _), _| owner != job);
     }
 
     /// They must be committed before the journal is used again.
-    pub fn take_changes(&mut self) -> impl Iterator<Item = Change> + use<> {
+    pub(super) fn take_changes(&mut self) -> impl Iterator<Item = Change> + use<> {
         self.last_read = None;
         mem::take(&mut self.uncommitted).into_iter().map(|((job, index), block)| Change::Entries(job, index, block))
     }

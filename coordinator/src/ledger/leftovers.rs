@@ -15,22 +15,22 @@ pub(super) struct Leftovers {
 }
 
 impl Leftovers {
-    pub fn new(records: Vec<DisputeRecord>, roster: &Roster) -> Self {
+    pub(super) fn new(records: Vec<DisputeRecord>, roster: &Roster) -> Self {
         let last_number = records.iter().map(|record| record.number).max().unwrap_or(0);
         let entry = |record: DisputeRecord| (record.id(), (record.clone(), Dispute::new(record.votes, roster)));
         Self { all: records.into_iter().map(entry).collect(), last_number, changes: Vec::new() }
     }
 
-    pub fn get(&self, id: UnitId) -> Option<&Dispute> {
+    pub(super) fn get(&self, id: UnitId) -> Option<&Dispute> {
         self.all.get(&id).map(|(_, dispute)| dispute)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
         self.all.iter().map(|(&id, (record, dispute))| (id, dispute, &record.plan))
     }
 
     /// Replaces any dispute over the same unit.
-    pub fn keep(&mut self, id: UnitId, plan: &PlanSpec, votes: Vec<Vote>, roster: &Roster) {
+    pub(super) fn keep(&mut self, id: UnitId, plan: &PlanSpec, votes: Vec<Vote>, roster: &Roster) {
         self.remove(id);
         self.last_number += 1;
         let dispute = Dispute::new(votes.clone(), roster);
@@ -40,20 +40,20 @@ impl Leftovers {
         self.all.insert(id, (record, dispute));
     }
 
-    pub fn remove(&mut self, id: UnitId) -> Option<DisputeRecord> {
+    pub(super) fn remove(&mut self, id: UnitId) -> Option<DisputeRecord> {
         let (record, _) = self.all.remove(&id)?;
         self.changes.push(Change::Settled(record.number));
         Some(record)
     }
 
-    pub fn remove_job(&mut self, job: JobId) {
+    pub(super) fn remove_job(&mut self, job: JobId) {
         for id in Vec::from_iter(self.all.keys().copied().filter(|id| id.job == job)) {
             self.remove(id);
         }
     }
 
     /// Takes these workers' votes out, which ends the disputes in which the rest agree.
-    pub fn retract(&mut self, workers: &BTreeSet<WorkerKey>, roster: &Roster) {
+    pub(super) fn retract(&mut self, workers: &BTreeSet<WorkerKey>, roster: &Roster) {
         let touched = self.iter().filter(|(_, dispute, _)| dispute.workers().any(|key| workers.contains(&key)));
         for id in Vec::from_iter(touched.map(|(id, ..)| id)) {
             let Some(DisputeRecord { plan, mut votes, .. }) = self.remove(id) else { continue };
@@ -64,7 +64,7 @@ impl Leftovers {
         }
     }
 
-    pub fn take_changes(&mut self) -> impl Iterator<Item = Change> {
+    pub(super) fn take_changes(&mut self) -> impl Iterator<Item = Change> {
         self.changes.drain(..)
     }
 }

@@ -33,17 +33,17 @@ struct Draw {
 }
 
 impl Lottery {
-    pub fn new(seed: u64) -> Self {
+    pub(super) fn new(seed: u64) -> Self {
         Self { rng: StdRng::seed_from_u64(seed), first_units: BTreeMap::new(), draws: BTreeMap::new() }
     }
 
-    pub fn forget(&mut self, job: JobId) {
+    pub(super) fn forget(&mut self, job: JobId) {
         self.first_units.remove(&job);
         self.draws.remove(&job);
     }
 
     /// Whether to recheck the open unit that `worker` has just counted.
-    pub fn draw(&mut self, job: JobId, account: &Account, worker: WorkerKey, roster: &Roster) -> bool {
+    pub(super) fn draw(&mut self, job: JobId, account: &Account, worker: WorkerKey, roster: &Roster) -> bool {
         let share = account.terms().share_of(account.terms().units);
         if share == 0 {
             return false;
@@ -64,7 +64,7 @@ impl Lottery {
     ///
     /// `is_raised` says that the share has grown. The finished units then get their part of it, and otherwise only
     /// what the open ones cannot make up for.
-    pub fn start_draw(&mut self, job: JobId, account: &Account, is_raised: bool, roster: &Roster) {
+    pub(super) fn start_draw(&mut self, job: JobId, account: &Account, is_raised: bool, roster: &Roster) {
         let (terms, undrawn) = (account.terms(), account.undrawn());
         let due = terms.share_of(terms.units).saturating_sub(undrawn);
         let due = if is_raised { due.max(terms.share_of(terms.units - undrawn)) } else { due };
@@ -82,12 +82,12 @@ impl Lottery {
         }
     }
 
-    pub fn is_drawing(&self, job: JobId) -> bool {
+    pub(super) fn is_drawing(&self, job: JobId) -> bool {
         self.draws.contains_key(&job)
     }
 
     /// The units that it chooses among the next `most`.
-    pub fn draw_on(
+    pub(super) fn draw_on(
         &mut self,
         job: JobId,
         terms: &Terms,

@@ -55,7 +55,7 @@ pub(crate) struct Effect {
 
 impl Effect {
     /// Whether it was a further vote that somebody had asked for.
-    pub fn is_recheck(&self, vote: Vote) -> bool {
+    pub(crate) fn is_recheck(&self, vote: Vote) -> bool {
         !matches!(self.kind, VoteKind::First | VoteKind::Repeat)
             && (self.needed != Need::Nothing || vote.worker == WorkerKey::COORDINATOR)
     }
@@ -90,7 +90,7 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// With no job open. `seed` must be secret from the workers.
-    pub fn new(roster: Roster, disputes: Vec<DisputeRecord>, archive: Arc<dyn Archive>, seed: u64) -> Self {
+    pub(crate) fn new(roster: Roster, disputes: Vec<DisputeRecord>, archive: Arc<dyn Archive>, seed: u64) -> Self {
         Self {
             leftovers: Leftovers::new(disputes, &roster),
             roster,
@@ -103,17 +103,17 @@ impl Ledger {
         }
     }
 
-    pub fn roster(&self) -> &Roster {
+    pub(crate) fn roster(&self) -> &Roster {
         &self.roster
     }
 
     /// The job must be open.
-    pub fn account(&self, job: JobId) -> &Account {
+    pub(crate) fn account(&self, job: JobId) -> &Account {
         &self.accounts[&job]
     }
 
     /// Gives a worker its key, unless it is barred.
-    pub fn admit(&mut self, worker: WorkerRecord) -> Result<WorkerKey, Bar> {
+    pub(crate) fn admit(&mut self, worker: WorkerRecord) -> Result<WorkerKey, Bar> {
         match self.roster.bar_on(worker.speaker()) {
             Some(bar) => Err(bar.clone()),
             None => Ok(self.roster.enrol(worker)),
@@ -121,26 +121,26 @@ impl Ledger {
     }
 
     /// Gives a worker its key, whatever the bars.
-    pub fn enrol(&mut self, worker: WorkerRecord) -> WorkerKey {
+    pub(crate) fn enrol(&mut self, worker: WorkerRecord) -> WorkerKey {
         self.roster.enrol(worker)
     }
 
     /// Gives the stored workers that named no machine the one that their names now show.
     ///
     /// Returns them. Their jobs must then be opened again or reviewed, as after a bar.
-    pub fn place(&mut self, directory: &Directory) -> BTreeSet<WorkerKey> {
+    pub(crate) fn place(&mut self, directory: &Directory) -> BTreeSet<WorkerKey> {
         let placed = self.roster.place(directory, &mut self.changes);
         self.readings.retain(|_, _| placed.is_empty());
         placed
     }
 
-    pub fn on_departure(&mut self, worker: WorkerKey) {
+    pub(crate) fn on_departure(&mut self, worker: WorkerKey) {
         self.roster.forget_unless_stored(worker);
         self.has_news = true;
     }
 
     /// Whether the disputes are worth another look.
-    pub fn take_news(&mut self) -> bool {
+    pub(crate) fn take_news(&mut self) -> bool {
         mem::take(&mut self.has_news)
     }
 
@@ -148,7 +148,7 @@ impl Ledger {
     ///
     /// Once that is all, the job has the account, and this returns what its finished units need. Until then, and after
     /// an error, the job is as it was. `is_raised` is for [`Lottery::start_draw`].
-    pub fn open(&mut self, job: &JobRecord, is_raised: bool, most: u64) -> Result<Option<Needs>, Unreadable> {
+    pub(crate) fn open(&mut self, job: &JobRecord, is_raised: bool, most: u64) -> Result<Option<Needs>, Unreadable> {
         let (id, terms) = (job.id(), Terms::of(job, &self.roster).without_barred());
         let Some(Reading { account, needs, .. }) = self.read(job, Purpose::Open, terms, most)? else { return Ok(None) };
         self.lottery.start_draw(id, &account, is_raised, &self.roster);
@@ -160,7 +160,7 @@ impl Ledger {
     }
 
     /// Reads up to `most` units of a closed job. Once that is all, returns what bars and late votes mean for it.
-    pub fn review(&mut self, job: &JobRecord, most: u64) -> Result<Option<Reading>, Unreadable> {
+    pub(crate) fn review(&mut self, job: &JobRecord, most: u64) -> Result<Option<Reading>, Unreadable> {
         self.read(job, Purpose::Review, Terms::of(job, &self.roster), most)
     }
 
@@ -187,12 +187,12 @@ impl Ledger {
     }
 
     /// Whether the draw that [`Self::open`] began has further to go.
-    pub fn is_drawing(&self, job: JobId) -> bool {
+    pub(crate) fn is_drawing(&self, job: JobId) -> bool {
         self.lottery.is_drawing(job)
     }
 
     /// Takes that draw up to `most` units further.
-    pub fn request_rechecks(&mut self, job: JobId, most: u64) -> Result<Vec<(u64, Effect)>, Unreadable> {
+    pub(crate) fn request_rechecks(&mut self, job: JobId, most: u64) -> Result<Vec<(u64, Effect)>, Unreadable> {
         let chosen = self.lottery.draw_on(job, self.accounts[&job].terms(), most, &self.journal, &self.roster)?;
         let request = |unit| {
             let id = UnitId { job, unit };
@@ -204,7 +204,7 @@ impl Ledger {
     }
 
     /// Closes a job. Its disputes stay.
-    pub fn close(&mut self, job: JobId) {
+    pub(crate) fn close(&mut self, job: JobId) {
         let Some(account) = self.accounts.remove(&job) else { return };
         self.lottery.forget(job);
         self.forget_readings(job);
@@ -223,14 +223,14 @@ impl Ledger {
         self.leftovers.retract(&self.roster.barred(), &self.roster);
     }
 
-    pub fn delete(&mut self, job: JobId) {
+    pub(crate) fn delete(&mut self, job: JobId) {
         self.journal.forget(job);
         self.forget_readings(job);
         self.changes.push(Change::Delete(job));
     }
 
     /// Enters a vote in an open job. Its worker must not be barred.
-    pub fn vote(&mut self, id: UnitId, vote: Vote) -> Result<Effect, Unreadable> {
+    pub(crate) fn vote(&mut self, id: UnitId, vote: Vote) -> Result<Effect, Unreadable> {
         let account = &self.accounts[&id.job];
         let is_open = !account.is_done(id.unit);
         let entries = if is_open { account.entries_of_open(id.unit) } else { self.journal.entries(id)? };
@@ -284,7 +284,7 @@ impl Ledger {
     }
 
     /// What a unit of an open job needs.
-    pub fn need(&mut self, id: UnitId) -> Result<Need, Unreadable> {
+    pub(crate) fn need(&mut self, id: UnitId) -> Result<Need, Unreadable> {
         let account = &self.accounts[&id.job];
         if !account.is_done(id.unit) {
             return Ok(Need::Count);
@@ -295,7 +295,7 @@ impl Ledger {
     /// Enters a vote that came after its job had closed, if it is news and differs from the one in the total.
     ///
     /// Returns that one. The job must then be reviewed.
-    pub fn vote_late(&mut self, job: &JobRecord, unit: u64, vote: Vote) -> Result<Option<Vote>, Unreadable> {
+    pub(crate) fn vote_late(&mut self, job: &JobRecord, unit: u64, vote: Vote) -> Result<Option<Vote>, Unreadable> {
         let (id, terms) = (UnitId { job: job.id(), unit }, Terms::of(job, &self.roster));
         let mut entries = self.journal.entries(id)?;
         let counted = Standing::of(&entries, &terms, &self.roster).counted;
@@ -313,7 +313,7 @@ impl Ledger {
     }
 
     /// Every open dispute with its plan, whatever has become of its job.
-    pub fn disputes(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
+    pub(crate) fn disputes(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
         let open = self.accounts.iter().flat_map(|(&job, account)| {
             let plan = &account.terms().plan.spec;
             account.disputes().iter().map(move |(&unit, dispute)| (UnitId { job, unit }, dispute, plan))
@@ -321,44 +321,44 @@ impl Ledger {
         self.leftovers.iter().chain(open)
     }
 
-    pub fn dispute(&self, id: UnitId) -> Option<&Dispute> {
+    pub(crate) fn dispute(&self, id: UnitId) -> Option<&Dispute> {
         self.leftovers.get(id).or_else(|| self.accounts.get(&id.job)?.disputes().get(&id.unit))
     }
 
     /// Whether settling the dispute may take back votes in this open job.
-    pub fn bears_on(&self, dispute: &Dispute, job: JobId) -> bool {
+    pub(crate) fn bears_on(&self, dispute: &Dispute, job: JobId) -> bool {
         let is_party =
             |worker| dispute.identities().iter().any(|party| party.may_share_machine(self.roster.identity(worker)));
         self.accounts[&job].workers().any(is_party)
     }
 
     /// Those of [`Self::disputes`] that no bar has overtaken. The others last only until their jobs are read again.
-    pub fn live_disputes(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
+    pub(crate) fn live_disputes(&self) -> impl Iterator<Item = (UnitId, &Dispute, &PlanSpec)> {
         self.disputes().filter(|(_, dispute, _)| dispute.workers().all(|key| self.roster.barred_as(key).is_none()))
     }
 
     /// A dispute that the workers' votes have settled, and the bars that follow.
-    pub fn settled_by_workers(&self) -> Option<(UnitId, Vec<Bar>)> {
+    pub(crate) fn settled_by_workers(&self) -> Option<(UnitId, Vec<Bar>)> {
         self.live_disputes().find_map(|(id, dispute, _)| Some((id, dispute.bars(dispute.majority()?, &self.roster))))
     }
 
     /// The bars that follow from the coordinator's own count.
-    pub fn bars_for(&self, dispute: &Dispute, truth: u128) -> Vec<Bar> {
+    pub(crate) fn bars_for(&self, dispute: &Dispute, truth: u128) -> Vec<Bar> {
         dispute.bars(truth, &self.roster)
     }
 
     /// The bar on the machine of a worker whose subtotal cannot be true.
-    pub fn bar_for(&self, worker: WorkerKey) -> Bar {
+    pub(crate) fn bar_for(&self, worker: WorkerKey) -> Bar {
         self.roster.bar_for(worker, false)
     }
 
-    pub fn bar_named(&mut self, machine: &str) -> Bar {
+    pub(crate) fn bar_named(&mut self, machine: &str) -> Bar {
         self.roster.bar_named(machine)
     }
 
     /// Returns the workers that it newly covers. Every open job that has their votes must then be opened again, and
     /// every closed one reviewed.
-    pub fn bar(&mut self, bar: Bar) -> BTreeSet<WorkerKey> {
+    pub(crate) fn bar(&mut self, bar: Bar) -> BTreeSet<WorkerKey> {
         let barred = self.roster.impose(bar, &mut self.changes);
         self.leftovers.retract(&barred, &self.roster);
         self.has_news = true;
@@ -366,17 +366,17 @@ impl Ledger {
     }
 
     /// Whether there was such a bar.
-    pub fn unbar(&mut self, label: &str, since_1970: Duration) -> bool {
+    pub(crate) fn unbar(&mut self, label: &str, since_1970: Duration) -> bool {
         self.roster.lift(label, since_1970, &mut self.changes)
     }
 
     /// Gives up a closed job's dispute that is nobody's fault.
-    pub fn dismiss(&mut self, id: UnitId) {
+    pub(crate) fn dismiss(&mut self, id: UnitId) {
         self.leftovers.remove(id);
     }
 
     /// They must be committed before the ledger is used again.
-    pub fn take_changes(&mut self) -> Vec<Change> {
+    pub(crate) fn take_changes(&mut self) -> Vec<Change> {
         let mut changes = mem::take(&mut self.changes);
         changes.extend(self.leftovers.take_changes().chain(self.journal.take_changes()));
         changes
@@ -384,7 +384,7 @@ impl Ledger {
 
     /// Asserts that an open job's account is what a scan gives, and returns the needs of its finished units.
     #[cfg(test)]
-    pub fn check_account(&self, job: JobId) -> BTreeMap<u64, Need> {
+    pub(crate) fn check_account(&self, job: JobId) -> BTreeMap<u64, Need> {
         let (account, mut needs) = (&self.accounts[&job], BTreeMap::new());
         let (terms, mut fresh) = (account.terms(), Account::new(account.terms().clone()));
         let scan = self.journal.scan(job, 0, u64::MAX, |unit, entries| {

@@ -32,20 +32,20 @@ pub(crate) struct Rechecks {
 }
 
 impl Rechecks {
-    pub fn len(&self) -> u64 {
+    pub(crate) fn len(&self) -> u64 {
         self.len
     }
 
-    pub fn by_kind(&self) -> &BTreeMap<Recheck, RoaringTreemap> {
+    pub(crate) fn by_kind(&self) -> &BTreeMap<Recheck, RoaringTreemap> {
         &self.by_kind
     }
 
-    pub fn insert(&mut self, unit: u64, kind: Recheck) {
+    pub(crate) fn insert(&mut self, unit: u64, kind: Recheck) {
         self.len += u64::from(self.by_kind.entry(kind).or_default().insert(unit));
     }
 
     /// Does nothing unless the need is for a recheck.
-    pub fn remove(&mut self, unit: u64, need: &Need) {
+    pub(crate) fn remove(&mut self, unit: u64, need: &Need) {
         if let Need::Recheck(kind) = need
             && let btree_map::Entry::Occupied(mut units) = self.by_kind.entry(*kind)
         {

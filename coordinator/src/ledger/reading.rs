@@ -105,7 +105,7 @@ impl Reading {
     }
 
     /// Gives a closed job the figures of its review.
-    pub fn apply(&self, job: &mut JobRecord, efforts: &mut Efforts) {
+    pub(crate) fn apply(&self, job: &mut JobRecord, efforts: &mut Efforts) {
         job.tally = self.account.tally();
         job.doubt = Doubt { disputed_units: self.account.disputes().len() as u64, ..self.doubt.clone() };
         self.account.credit(efforts);

@@ -50,7 +50,7 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
-    pub fn new(mut workers: Vec<WorkerRecord>, bars: Vec<Bar>) -> Self {
+    pub(crate) fn new(mut workers: Vec<WorkerRecord>, bars: Vec<Bar>) -> Self {
         let keys = workers.iter().map(|worker| worker.key).chain(bars.iter().map(|bar| bar.key));
         let mut roster = Self {
             last_key: keys.max().unwrap_or(WorkerKey::COORDINATOR),
@@ -65,33 +65,33 @@ impl Roster {
         roster
     }
 
-    pub fn worker(&self, key: WorkerKey) -> Option<&WorkerRecord> {
+    pub(crate) fn worker(&self, key: WorkerKey) -> Option<&WorkerRecord> {
         self.members.get(&key).map(|member| &member.record)
     }
 
-    pub fn speaker(&self, key: WorkerKey) -> Speaker<'_> {
+    pub(crate) fn speaker(&self, key: WorkerKey) -> Speaker<'_> {
         self.worker(key).map_or(COORDINATOR, WorkerRecord::speaker)
     }
 
-    pub fn name(&self, key: WorkerKey) -> &str {
+    pub(crate) fn name(&self, key: WorkerKey) -> &str {
         self.speaker(key).worker
     }
 
     /// To show.
-    pub fn machine(&self, key: WorkerKey) -> &str {
+    pub(crate) fn machine(&self, key: WorkerKey) -> &str {
         self.speaker(key).label()
     }
 
-    pub fn identity(&self, key: WorkerKey) -> Identity {
+    pub(crate) fn identity(&self, key: WorkerKey) -> Identity {
         self.members.get(&key).map_or_else(|| COORDINATOR.into(), |member| member.identity)
     }
 
-    pub fn voice(&self, vote: Vote) -> Voice {
+    pub(crate) fn voice(&self, vote: Vote) -> Voice {
         Voice { identity: self.identity(vote.worker), engine: vote.engine }
     }
 
     /// The label of the bar that took back what the worker said, even if that has been lifted.
-    pub fn barred_as(&self, key: WorkerKey) -> Option<&str> {
+    pub(crate) fn barred_as(&self, key: WorkerKey) -> Option<&str> {
         self.worker(key)?.barred_as.as_deref()
     }
 
@@ -99,26 +99,26 @@ impl Roster {
         Arc::clone(&self.barred)
     }
 
-    pub fn key_of_process(&self, id: u64) -> Option<WorkerKey> {
+    pub(crate) fn key_of_process(&self, id: u64) -> Option<WorkerKey> {
         self.by_id.get(&id).copied()
     }
 
     /// Those in force.
-    pub fn bars(&self) -> impl Iterator<Item = &Bar> {
+    pub(crate) fn bars(&self) -> impl Iterator<Item = &Bar> {
         self.bars.values().filter(|bar| bar.lifted_at.is_none())
     }
 
-    pub fn bar_on(&self, speaker: Speaker) -> Option<&Bar> {
+    pub(crate) fn bar_on(&self, speaker: Speaker) -> Option<&Bar> {
         self.bars().find(|bar| bar.covers(speaker) && !planted(Bug::BarCoversOneProcess))
     }
 
     /// Whether a bar takes back what the speaker said in a count that began then, though it may have been lifted.
-    pub fn has_taken_back(&self, speaker: Speaker, began: Option<Duration>) -> bool {
+    pub(crate) fn has_taken_back(&self, speaker: Speaker, began: Option<Duration>) -> bool {
         let holds = |bar: &Bar| bar.holds_against(began) && !planted(Bug::LiftedBarIsForgotten);
         self.bars.values().any(|bar| bar.covers(speaker) && holds(bar))
     }
 
-    pub fn has_seen(&self, machine: &str) -> bool {
+    pub(crate) fn has_seen(&self, machine: &str) -> bool {
         self.members.values().any(|member| member.record.speaker().answers_to(machine))
     }
 

@@ -24,7 +24,7 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
-    pub fn of(job: &JobRecord, roster: &Roster) -> Self {
+    pub(crate) fn of(job: &JobRecord, roster: &Roster) -> Self {
         Self {
             plan: job.plan.clone(),
             units: job.units_total,
@@ -95,7 +95,7 @@ pub(super) fn counted_vote(entries: &[Entry], retracted: &BTreeSet<WorkerKey>) -
 }
 
 impl Standing {
-    pub fn of(entries: &[Entry], terms: &Terms, roster: &Roster) -> Self {
+    pub(crate) fn of(entries: &[Entry], terms: &Terms, roster: &Roster) -> Self {
         let has_request = entries.contains(&Entry::Request);
         let is_drawn = has_request || terms.percent_drawn >= 100.0;
         let is_requested = has_request || (terms.rechecks_every_unit && !planted(Bug::RechecksAreDroppedInSilence));
@@ -116,7 +116,7 @@ impl Standing {
         Self { counted: Some(first), support, is_requested, is_drawn }
     }
 
-    pub fn need(&self, unit: u64, terms: &Terms) -> Need {
+    pub(crate) fn need(&self, unit: u64, terms: &Terms) -> Need {
         let Some(first) = self.counted else { return Need::Count };
         let has = match &self.support {
             Support::Disputed(dispute) if dispute.is_for_coordinator() => return Need::Nothing,
@@ -137,7 +137,7 @@ impl Standing {
     }
 
     /// The label of the bar on the worker that counted the unit, if no sound worker says the same.
-    pub fn doubt<'a>(&self, roster: &'a Roster) -> Option<&'a str> {
+    pub(crate) fn doubt<'a>(&self, roster: &'a Roster) -> Option<&'a str> {
         let counted = self.counted?;
         let label = roster.barred_as(counted.worker)?;
         let vouches = |vote: &Vote| vote.subtotal == counted.subtotal;

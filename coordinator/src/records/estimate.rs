@@ -26,7 +26,7 @@ pub(crate) struct Extrapolation {
 }
 
 impl Regression {
-    pub fn add(&mut self, cost: u64, subtotal: u128) {
+    pub(crate) fn add(&mut self, cost: u64, subtotal: u128) {
         let (cost, subtotal) = (cost as f64, subtotal as f64);
         self.units += 1.0;
         self.cost += cost;
@@ -37,7 +37,7 @@ impl Regression {
     }
 
     /// The solutions in the units that are not done.
-    pub fn extrapolate(&self, units_left: u64, cost_left: u128) -> Option<Extrapolation> {
+    pub(crate) fn extrapolate(&self, units_left: u64, cost_left: u128) -> Option<Extrapolation> {
         // A sample of nothing but zeros would claim an interval of no width.
         if self.units < FEWEST_UNITS || self.subtotal == 0.0 {
             return None;

@@ -31,7 +31,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    pub fn of(plan: &Plan) -> Self {
+    pub(crate) fn of(plan: &Plan) -> Self {
         let end_of = |parts: &[Part]| {
             let (mut low, mut high) = (0, plan.units());
             while low < high {
@@ -54,11 +54,11 @@ impl Outline {
         }
     }
 
-    pub fn units(&self) -> u64 {
+    pub(crate) fn units(&self) -> u64 {
         self.part_ends[2]
     }
 
-    pub fn part(&self, unit: u64) -> Part {
+    pub(crate) fn part(&self, unit: u64) -> Part {
         match self.part_ends {
             [total, ..] if unit < total => Part::Total,
             [_, half_turn, _] if unit < half_turn => Part::HalfTurn,
@@ -67,20 +67,20 @@ impl Outline {
     }
 
     /// The tuned engines that can count the unit.
-    pub fn engines(&self, unit: u64) -> &[Engine] {
+    pub(crate) fn engines(&self, unit: u64) -> &[Engine] {
         if self.part(unit) == Part::Total { &self.engines } else { &[Engine::Prefix] }
     }
 
-    pub fn can_count(&self, unit: u64, engine: Engine) -> bool {
+    pub(crate) fn can_count(&self, unit: u64, engine: Engine) -> bool {
         engine == Engine::Plain || self.engines(unit).contains(&engine)
     }
 
     /// As [`Plan::subtotal_limit`].
-    pub fn subtotal_limit(&self) -> u128 {
+    pub(crate) fn subtotal_limit(&self) -> u128 {
         (1..=u128::from(self.spec.problem().n())).product()
     }
 
-    pub fn json(&self) -> String {
+    pub(crate) fn json(&self) -> String {
         serde_json::to_string(&self.spec).expect("a plan's spec is plain data")
     }
 }
@@ -132,7 +132,7 @@ pub(crate) struct Doubt {
 
 impl Doubt {
     /// Whether the count may be given as an answer.
-    pub fn is_clear(&self) -> bool {
+    pub(crate) fn is_clear(&self) -> bool {
         self.machines.is_empty() && self.disputed_units == 0
     }
 }
@@ -159,16 +159,16 @@ pub(crate) enum State {
 
 impl State {
     /// Whether units may yet be counted.
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         matches!(self, Self::Running | Self::Paused | Self::Halted { .. })
     }
 
     /// Whether nothing more happens unless somebody asks for it.
-    pub fn has_ended(&self) -> bool {
+    pub(crate) fn has_ended(&self) -> bool {
         !matches!(self, Self::Running | Self::Paused)
     }
 
-    pub fn has_succeeded(&self) -> bool {
+    pub(crate) fn has_succeeded(&self) -> bool {
         matches!(self, Self::Succeeded { .. } | Self::ShardCounted)
     }
 }
@@ -194,7 +194,7 @@ pub(crate) struct Times {
 }
 
 impl Times {
-    pub fn core(&self) -> f64 {
+    pub(crate) fn core(&self) -> f64 {
         self.useful + self.duplicate + self.recheck
     }
 }
@@ -246,7 +246,7 @@ pub(crate) struct JobRecord {
 
 impl JobRecord {
     /// What this job has that a request for it did not ask for, in words. `None` for a true retry.
-    pub fn difference(&self, request: &Self) -> Option<&'static str> {
+    pub(crate) fn difference(&self, request: &Self) -> Option<&'static str> {
         // The same options may give another plan in another release.
         let is_same_plan = match (&self.asked, &request.asked) {
             (Some(first), Some(again)) => first == again,
@@ -269,7 +269,7 @@ impl JobRecord {
     }
 
     /// A running job with nothing done, no rechecks and no name.
-    pub fn new(id: JobId, plan: Outline) -> Self {
+    pub(crate) fn new(id: JobId, plan: Outline) -> Self {
         Self {
             id: id.0,
             number: 0,
@@ -303,7 +303,7 @@ impl JobRecord {
     }
 
     /// Restricts a new job to some units of its plan. An error is ready to show.
-    pub fn restrict(&mut self, ranges: &[Range<u64>], plan: &Plan) -> Result<(), String> {
+    pub(crate) fn restrict(&mut self, ranges: &[Range<u64>], plan: &Plan) -> Result<(), String> {
         let mut scope: Vec<Range<u64>> = Vec::new();
         for range @ &Range { start, end } in ranges {
             if start >= end || end > plan.units() || scope.last().is_some_and(|last| last.end > start) {
@@ -328,12 +328,12 @@ impl JobRecord {
     }
 
     /// The share of its units that is drawn for a recheck. Those are the ones that a second engine recounts.
-    pub fn percent_drawn(&self) -> f64 {
+    pub(crate) fn percent_drawn(&self) -> f64 {
         self.recheck_asked.map_or(self.recheck_percent, |asked| asked.percent_by_other_engine(self.recheck_percent))
     }
 
     /// Whether it has all of a total that differs from a published claim.
-    pub fn differs_from_claim(&self) -> bool {
+    pub(crate) fn differs_from_claim(&self) -> bool {
         let differs = |answer: Answer| matches!(answer.check, Check::DiffersFromClaim { .. });
         self.units_left() == 0
             && self.is_whole()
@@ -341,36 +341,36 @@ impl JobRecord {
     }
 
     /// Whether it cannot succeed with a recheck undone.
-    pub fn must_have_rechecks(&self) -> bool {
+    pub(crate) fn must_have_rechecks(&self) -> bool {
         self.requires_rechecks || self.differs_from_claim()
     }
 
-    pub fn id(&self) -> JobId {
+    pub(crate) fn id(&self) -> JobId {
         JobId(self.id)
     }
 
-    pub fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.units_total == self.plan.units()
     }
 
-    pub fn has_unit(&self, unit: u64) -> bool {
+    pub(crate) fn has_unit(&self, unit: u64) -> bool {
         self.scope.get(self.scope.partition_point(|range| range.end <= unit)).is_some_and(|range| range.start <= unit)
     }
 
-    pub fn units_left(&self) -> u64 {
+    pub(crate) fn units_left(&self) -> u64 {
         self.units_total.saturating_sub(self.tally.units)
     }
 
-    pub fn cost_left(&self) -> u128 {
+    pub(crate) fn cost_left(&self) -> u128 {
         self.cost_total.saturating_sub(self.cost_done)
     }
 
-    pub fn mean_unit_seconds(&self) -> Option<f64> {
+    pub(crate) fn mean_unit_seconds(&self) -> Option<f64> {
         (self.tally.units > 0).then(|| self.times.useful / self.tally.units as f64)
     }
 
     /// How long one more vote may take before the job does without it.
-    pub fn patience(&self) -> Duration {
+    pub(crate) fn patience(&self) -> Duration {
         // A broken worker may answer in no time at all, so the times reported are not enough to go by.
         let planned = SECONDS_PER_COST * self.cost_total as f64 / self.units_total as f64;
         let slowdown = if self.plan.engines.len() > 1 { SLOWEST_ENGINE } else { 1.0 };

@@ -25,7 +25,7 @@ pub(crate) struct WorkerKey(pub u32);
 
 impl WorkerKey {
     /// The coordinator, when it settles a dispute.
-    pub const COORDINATOR: Self = Self(0);
+    pub(crate) const COORDINATOR: Self = Self(0);
 }
 
 impl From<u32> for WorkerKey {
@@ -56,7 +56,7 @@ pub(crate) struct WorkerRecord {
 }
 
 impl WorkerRecord {
-    pub fn speaker(&self) -> Speaker<'_> {
+    pub(crate) fn speaker(&self) -> Speaker<'_> {
         Speaker { worker: &self.name, machine: &self.machine }
     }
 }
@@ -93,7 +93,7 @@ pub(crate) struct DisputeRecord {
 }
 
 impl DisputeRecord {
-    pub fn id(&self) -> UnitId {
+    pub(crate) fn id(&self) -> UnitId {
         UnitId { job: JobId(self.job), unit: self.unit }
     }
 }

@@ -56,59 +56,59 @@ pub(super) struct Books {
 }
 
 impl Books {
-    pub fn new(ledger: Ledger, slice_units: u64) -> Self {
+    pub(super) fn new(ledger: Ledger, slice_units: u64) -> Self {
         let (behind, reopening, unannounced) = Default::default();
         Self { ledger, slice_units, behind, reopening, unannounced, units_redone: 0, damage: None }
     }
 
-    pub fn ledger(&self) -> &Ledger {
+    pub(super) fn ledger(&self) -> &Ledger {
         &self.ledger
     }
 
     /// How many units bars have undone since the coordinator started.
-    pub fn units_redone(&self) -> u64 {
+    pub(super) fn units_redone(&self) -> u64 {
         self.units_redone
     }
 
-    pub fn is_behind(&self, id: JobId) -> bool {
+    pub(super) fn is_behind(&self, id: JobId) -> bool {
         self.behind.contains_key(&id)
     }
 
-    pub fn has_arrears(&self) -> bool {
+    pub(super) fn has_arrears(&self) -> bool {
         !self.behind.is_empty()
     }
 
     /// `None` if an open job's entries have proved unreadable, which ends the coordinator.
-    pub fn unless_damaged<T>(&mut self, outcome: Result<T, Unreadable>) -> Option<T> {
+    pub(super) fn unless_damaged<T>(&mut self, outcome: Result<T, Unreadable>) -> Option<T> {
         outcome.map_err(|damage| self.damage = Some(damage)).ok()
     }
 
-    pub fn take_changes(&mut self) -> (Vec<Change>, Option<Unreadable>) {
+    pub(super) fn take_changes(&mut self) -> (Vec<Change>, Option<Unreadable>) {
         (self.ledger.take_changes(), self.damage.take())
     }
 
     /// Whether the disputes are worth another look.
-    pub fn take_news(&mut self) -> bool {
+    pub(super) fn take_news(&mut self) -> bool {
         self.ledger.take_news()
     }
 
     /// Gives a worker its key, unless it is barred.
-    pub fn admit(&mut self, worker: WorkerRecord) -> Result<WorkerKey, Bar> {
+    pub(super) fn admit(&mut self, worker: WorkerRecord) -> Result<WorkerKey, Bar> {
         self.ledger.admit(worker)
     }
 
     /// Gives a worker its key, whatever the bars.
-    pub fn enrol(&mut self, worker: WorkerRecord) -> WorkerKey {
+    pub(super) fn enrol(&mut self, worker: WorkerRecord) -> WorkerKey {
         self.ledger.enrol(worker)
     }
 
-    pub fn dismiss(&mut self, dispatch: &mut Dispatch, key: WorkerKey, exit: Exit, now: Duration) {
+    pub(super) fn dismiss(&mut self, dispatch: &mut Dispatch, key: WorkerKey, exit: Exit, now: Duration) {
         dispatch.dismiss(key, exit, now);
         self.ledger.on_departure(key);
     }
 
     /// Gives up the workers whose time is over.
-    pub fn expire_workers(&mut self, dispatch: &mut Dispatch, now: Duration) {
+    pub(super) fn expire_workers(&mut self, dispatch: &mut Dispatch, now: Duration) {
         for key in dispatch.fleet.expired(now) {
             let halts = dispatch.give_up(key, self.ledger.roster(), now);
             self.ledger.on_departure(key);
@@ -117,14 +117,14 @@ impl Books {
     }
 
     /// What a unit needs, if its job is open and has it.
-    pub fn need(&mut self, dispatch: &Dispatch, id: UnitId) -> Option<Need> {
+    pub(super) fn need(&mut self, dispatch: &Dispatch, id: UnitId) -> Option<Need> {
         dispatch.jobs.get(id.job).filter(|job| job.record().has_unit(id.unit))?;
         let need = self.ledger.need(id);
         self.unless_damaged(need)
     }
 
     /// The job must have the unit, and the worker must not be barred. `None` if the vote is not kept.
-    pub fn vote(
+    pub(super) fn vote(
         &mut self,
         dispatch: &mut Dispatch,
         (id, mut vote): (UnitId, Vote),
@@ -170,12 +170,12 @@ impl Books {
         events.add(now, EventKind::Disagreement, (worker, machine), Some(id.job), detail);
     }
 
-    pub fn bar_named(&mut self, machine: &str) -> Bar {
+    pub(super) fn bar_named(&mut self, machine: &str) -> Bar {
         self.ledger.bar_named(machine)
     }
 
     /// Takes back all that the barred workers said. `over` is the unit that one of them got wrong.
-    pub fn impose(&mut self, dispatch: &mut Dispatch, bar: Bar, over: Option<UnitId>, now: Duration) {
+    pub(super) fn impose(&mut self, dispatch: &mut Dispatch, bar: Bar, over: Option<UnitId>, now: Duration) {
         let is_repeat = self.ledger.roster().bars().any(|standing| standing.key == bar.key);
         let barred = self.ledger.bar(bar.clone());
         if is_repeat && barred.is_empty() {
@@ -191,7 +191,7 @@ impl Books {
     }
 
     /// Whether there was such a bar.
-    pub fn lift(&mut self, events: &mut Events, machine: &str, now: Duration) -> bool {
+    pub(super) fn lift(&mut self, events: &mut Events, machine: &str, now: Duration) -> bool {
         let was_barred = self.ledger.unbar(machine, events.since_1970(now));
         if was_barred {
             info!(machine, "bar lifted");
@@ -201,7 +201,7 @@ impl Books {
     }
 
     /// Credits machines with the stored votes of their workers that named none.
-    pub fn place(&mut self, dispatch: &mut Dispatch, directory: &Directory, now: Duration) {
+    pub(super) fn place(&mut self, dispatch: &mut Dispatch, directory: &Directory, now: Duration) {
         let placed = if directory.is_empty() { BTreeSet::new() } else { self.ledger.place(directory) };
         if !placed.is_empty() {
             self.reread_jobs_of(dispatch, &placed, now);
@@ -224,13 +224,13 @@ impl Books {
     }
 
     /// Has an open job's account worked out again.
-    pub fn reread(&mut self, id: JobId, is_share_raised: bool) {
+    pub(super) fn reread(&mut self, id: JobId, is_share_raised: bool) {
         let was_raised = matches!(self.behind.get(&id), Some(Arrears::Account { is_share_raised: true }));
         self.behind.insert(id, Arrears::Account { is_share_raised: is_share_raised || was_raised });
     }
 
     /// Has a closed job's figures and doubts worked out again.
-    pub fn review(&mut self, id: JobId) {
+    pub(super) fn review(&mut self, id: JobId) {
         self.behind.insert(id, Arrears::Review);
     }
 
@@ -245,7 +245,7 @@ impl Books {
     }
 
     /// Reads about a slice of what is behind, the smallest jobs first.
-    pub fn catch_up(&mut self, dispatch: &mut Dispatch, now: Duration) {
+    pub(super) fn catch_up(&mut self, dispatch: &mut Dispatch, now: Duration) {
         let size = |id| dispatch.jobs.record(id).map_or(0, |record| record.tally.units);
         let mut left = self.slice_units;
         for (units, id) in BTreeSet::from_iter(self.behind.keys().map(|&id| (size(id), id))) {
@@ -260,13 +260,13 @@ impl Books {
     }
 
     /// Reads the whole of an open job that the ledger does not have yet.
-    pub fn open(&mut self, dispatch: &mut Dispatch, id: JobId, now: Duration) -> Result<(), Unreadable> {
+    pub(super) fn open(&mut self, dispatch: &mut Dispatch, id: JobId, now: Duration) -> Result<(), Unreadable> {
         self.reread(id, false);
         self.read_on(dispatch, id, u64::MAX, now)
     }
 
     /// Reads a slice of a closed job. After the last, the job runs again, without the votes of workers barred since.
-    pub fn reopen(
+    pub(super) fn reopen(
         &mut self,
         dispatch: &mut Dispatch,
         record: JobRecord,
@@ -349,7 +349,7 @@ impl Books {
     }
 
     /// Takes a job to any state but running, if it is open.
-    pub fn stop(&mut self, dispatch: &mut Dispatch, id: JobId, state: State, now: Duration) {
+    pub(super) fn stop(&mut self, dispatch: &mut Dispatch, id: JobId, state: State, now: Duration) {
         if dispatch.jobs.get(id).is_none() {
             return;
         }
@@ -363,11 +363,11 @@ impl Books {
     }
 
     /// Gives up a closed job's dispute that is nobody's fault.
-    pub fn drop_dispute(&mut self, id: UnitId) {
+    pub(super) fn drop_dispute(&mut self, id: UnitId) {
         self.ledger.dismiss(id);
     }
 
-    pub fn delete(&mut self, dispatch: &mut Dispatch, id: JobId, now: Duration) {
+    pub(super) fn delete(&mut self, dispatch: &mut Dispatch, id: JobId, now: Duration) {
         self.stop(dispatch, id, State::Cancelled, now);
         dispatch.jobs.delete(id);
         self.ledger.delete(id);

@@ -30,12 +30,12 @@ pub(super) struct Dispatch {
 }
 
 impl Dispatch {
-    pub fn new(jobs: Jobs, fleet: Fleet, events: Events) -> Self {
+    pub(super) fn new(jobs: Jobs, fleet: Fleet, events: Events) -> Self {
         Self { jobs, fleet, leases: Leases::default(), events, clock: Duration::ZERO }
     }
 
     /// Accounts for the time up to `now`. Call it before the running jobs or the threads change.
-    pub fn advance(&mut self, now: Duration) {
+    pub(super) fn advance(&mut self, now: Duration) {
         let seconds = (now - mem::replace(&mut self.clock, now)).as_secs_f64();
         let leased = |job: &Job| self.leases.queue(job.id()).leased() as f64;
         let (jobs, all_leased) = (self.jobs.running().count() as f64, self.jobs.running().map(leased).sum::<f64>());
@@ -47,7 +47,7 @@ impl Dispatch {
     }
 
     /// Takes a vote that the ledger has entered, and ends any lease that it answers.
-    pub fn note_vote(&mut self, id: UnitId, vote: Vote, effect: &Effect, timing: Timing, now: Duration) {
+    pub(super) fn note_vote(&mut self, id: UnitId, vote: Vote, effect: &Effect, timing: Timing, now: Duration) {
         let Some(job) = self.jobs.get_mut(id.job) else { return };
         job.note_vote(id.unit, vote, effect, timing, now);
         job.charge(timing.seconds - self.leases.end(id, vote.worker).map_or(0.0, |lease| lease.charged));
@@ -58,7 +58,7 @@ impl Dispatch {
     }
 
     /// Brings a job and its leases in line with what the ledger has done to a unit.
-    pub fn follow(&mut self, id: UnitId, effect: Effect, ledger: &Ledger, now: Duration) {
+    pub(super) fn follow(&mut self, id: UnitId, effect: Effect, ledger: &Ledger, now: Duration) {
         let Some(job) = self.jobs.get_mut(id.job) else { return };
         job.follow(ledger.account(id.job));
         self.leases.set_need(id, &effect.needed, effect.needs);
@@ -66,7 +66,7 @@ impl Dispatch {
     }
 
     /// Whether the worker has a lease on a unit that it says it holds.
-    pub fn renew(&mut self, key: WorkerKey, held: &HeldUnit, now: Duration) -> bool {
+    pub(super) fn renew(&mut self, key: WorkerKey, held: &HeldUnit, now: Duration) -> bool {
         let (Some(unpaid), Some(job)) = (self.leases.renew(key, held, now), self.jobs.get_mut(held.id.job)) else {
             return false;
         };
@@ -76,7 +76,14 @@ impl Dispatch {
     }
 
     /// Makes anew a lease that expired or died with a coordinator. Whether the unit is still wanted from this worker.
-    pub fn remake(&mut self, key: WorkerKey, held: &HeldUnit, need: Need, roster: &Roster, now: Duration) -> bool {
+    pub(super) fn remake(
+        &mut self,
+        key: WorkerKey,
+        held: &HeldUnit,
+        need: Need,
+        roster: &Roster,
+        now: Duration,
+    ) -> bool {
         let (Some(job), Some(worker)) = (self.jobs.get(held.id.job), self.fleet.get(key)) else { return false };
         let fitness = Fitness::new(job, &self.fleet, roster, now);
         // Which engine the worker was asked for is forgotten, so a unit that calls for one starts again.
@@ -122,7 +129,7 @@ impl Dispatch {
     }
 
     /// Ends the leases on a unit that do not serve what it now needs.
-    pub fn revoke_useless(&mut self, id: UnitId, roster: &Roster, now: Duration) {
+    pub(super) fn revoke_useless(&mut self, id: UnitId, roster: &Roster, now: Duration) {
         let (Some(claim), Some(job)) = (self.leases.claim(id), self.jobs.get(id.job)) else { return };
         let fitness = Fitness::new(job, &self.fleet, roster, now);
         let useless = claim.leases.iter().filter(|lease| {
@@ -136,7 +143,7 @@ impl Dispatch {
     }
 
     /// Ends the worker's leases on all units but those `kept`.
-    pub fn requeue(&mut self, key: WorkerKey, kept: &BTreeSet<UnitId>, reason: &'static str, now: Duration) {
+    pub(super) fn requeue(&mut self, key: WorkerKey, kept: &BTreeSet<UnitId>, reason: &'static str, now: Duration) {
         let dropped: Vec<UnitId> = self.leases.held(key).difference(kept).copied().collect();
         for units in dropped.chunk_by(|a, b| a.job == b.job) {
             units.iter().for_each(|&id| self.abandon(key, id, now));
@@ -150,14 +157,14 @@ impl Dispatch {
     }
 
     /// Ends a worker's leases, and its place in the fleet.
-    pub fn dismiss(&mut self, key: WorkerKey, exit: Exit, now: Duration) {
+    pub(super) fn dismiss(&mut self, key: WorkerKey, exit: Exit, now: Duration) {
         self.advance(now);
         self.requeue(key, &BTreeSet::new(), exit.reason(), now);
         self.fleet.remove(key, exit, now);
     }
 
     /// Dismisses a worker whose time is over. Returns the jobs that cannot go on for it, each with its new state.
-    pub fn give_up(&mut self, key: WorkerKey, roster: &Roster, now: Duration) -> Vec<(JobId, State)> {
+    pub(super) fn give_up(&mut self, key: WorkerKey, roster: &Roster, now: Duration) -> Vec<(JobId, State)> {
         let Some(lost) = self.fleet.get(key) else { return Vec::new() };
         let exit = if lost.disconnected.is_some() { Exit::ConnectionClosed } else { Exit::FellSilent };
         let (who @ (worker, machine), held) = (lost.who(), self.leases.held(key).clone());
@@ -199,14 +206,14 @@ impl Dispatch {
     }
 
     /// Nudges about as many idle workers as the job has new units for.
-    pub fn rouse_idle_workers(&mut self, id: JobId) {
+    pub(super) fn rouse_idle_workers(&mut self, id: JobId) {
         if let Some(job) = self.jobs.get(id).filter(|job| job.is_running()) {
             self.fleet.nudge_hungry(job.record(), self.leases.take_offer(id));
         }
     }
 
     /// Sets a paused or halted job running, with nothing held against its units or its workers.
-    pub fn resume(&mut self, id: JobId, now: Duration) {
+    pub(super) fn resume(&mut self, id: JobId, now: Duration) {
         self.advance(now);
         self.jobs.resume(id, now);
         self.leases.forget_losses(id);
@@ -214,7 +221,7 @@ impl Dispatch {
     }
 
     /// Takes an open job to any state but running, and frees its workers.
-    pub fn stop(&mut self, id: JobId, state: State, account: &Account, now: Duration) {
+    pub(super) fn stop(&mut self, id: JobId, state: State, account: &Account, now: Duration) {
         self.advance(now);
         self.leases.claimed(id).into_iter().for_each(|unit| self.revoke_all(unit, now));
         if !state.is_open() {

@@ -25,24 +25,24 @@ pub(super) struct Disputes {
 }
 
 impl Disputes {
-    pub fn take_arbitrations(&mut self) -> Vec<Arbitration> {
+    pub(super) fn take_arbitrations(&mut self) -> Vec<Arbitration> {
         mem::take(&mut self.arbitrations)
     }
 
     /// Whether one of the job's workers may be about to be barred, over this job or another.
-    pub fn hold_up(&self, job: JobId, ledger: &Ledger) -> bool {
+    pub(super) fn hold_up(&self, job: JobId, ledger: &Ledger) -> bool {
         ledger
             .disputes()
             .any(|(id, dispute, _)| id.job == job || (!self.hearings.has_given_up(id) && ledger.bears_on(dispute, job)))
     }
 
     /// Forgets the coordinator's failures to count the job's units.
-    pub fn try_afresh(&mut self, job: JobId) {
+    pub(super) fn try_afresh(&mut self, job: JobId) {
         self.hearings.try_afresh(job);
     }
 
     /// Bars those whom other workers have outvoted, and has the coordinator count what no worker will settle.
-    pub fn settle(&mut self, books: &mut Books, dispatch: &mut Dispatch, now: Duration) {
+    pub(super) fn settle(&mut self, books: &mut Books, dispatch: &mut Dispatch, now: Duration) {
         while let Some((id, bars)) = books.ledger().settled_by_workers() {
             impose_all(books, dispatch, bars, id, now);
         }
@@ -56,7 +56,7 @@ impl Disputes {
         }
     }
 
-    pub fn take_recount(
+    pub(super) fn take_recount(
         &mut self,
         books: &mut Books,
         dispatch: &mut Dispatch,

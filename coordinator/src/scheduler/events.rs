@@ -58,15 +58,15 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub fn new(epoch: Duration) -> Self {
+    pub(super) fn new(epoch: Duration) -> Self {
         Self { counters: Counters::default(), epoch, latest: VecDeque::new() }
     }
 
-    pub fn since_1970(&self, now: Duration) -> Duration {
+    pub(super) fn since_1970(&self, now: Duration) -> Duration {
         self.epoch + now
     }
 
-    pub fn add(
+    pub(super) fn add(
         &mut self,
         now: Duration,
         kind: EventKind,
@@ -79,7 +79,7 @@ impl Events {
         self.latest.push_front(Event { at: self.since_1970(now), kind, worker, machine, job, detail });
     }
 
-    pub fn latest(&self) -> Vec<Event> {
+    pub(super) fn latest(&self) -> Vec<Event> {
         self.latest.iter().cloned().collect()
     }
 }

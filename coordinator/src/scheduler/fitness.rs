@@ -26,12 +26,12 @@ pub(super) struct Fitness<'a> {
 }
 
 impl<'a> Fitness<'a> {
-    pub fn new(job: &'a Job, fleet: &'a Fleet, roster: &'a Roster, now: Duration) -> Self {
+    pub(super) fn new(job: &'a Job, fleet: &'a Fleet, roster: &'a Roster, now: Duration) -> Self {
         Self { job: job.record(), prefers_other_machines: job.prefers_other_machines(), fleet, roster, now }
     }
 
     /// The engine to ask the worker for.
-    pub fn engine(&self, worker: &Worker, need: &Need) -> Option<Engine> {
+    pub(super) fn engine(&self, worker: &Worker, need: &Need) -> Option<Engine> {
         let wanted = match need {
             Need::Nothing | Need::Count => self.job.engine,
             Need::Recheck(recheck) => recheck.engine,
@@ -41,7 +41,7 @@ impl<'a> Fitness<'a> {
     }
 
     /// Whether the worker's vote would tell anything new.
-    pub fn helps(&self, worker: &Worker, need: &Need) -> bool {
+    pub(super) fn helps(&self, worker: &Worker, need: &Need) -> bool {
         match need {
             Need::Nothing => false,
             Need::Count => true,
@@ -59,14 +59,14 @@ impl<'a> Fitness<'a> {
     }
 
     /// Whether it helps, and no worker that is here would be a better choice.
-    pub fn suits(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
+    pub(super) fn suits(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
         self.helps(worker, need)
             && (losses.selects() || !self.is_for_another_machine(worker, need))
             && self.is_fair_trial(worker, need, losses)
     }
 
     /// Whether no worker that is here is less likely to be the cause of the unit's losses.
-    pub fn is_fair_trial(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
+    pub(super) fn is_fair_trial(&self, worker: &Worker, need: &Need, losses: &Losses) -> bool {
         let credentials = |worker: &Worker| losses.credentials(worker.identity, worker.joined);
         let own = credentials(worker);
         let is_better = |other: &Worker| credentials(other) > own && self.helps(other, need);

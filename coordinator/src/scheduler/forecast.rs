@@ -48,7 +48,7 @@ pub(super) struct Outlook {
 }
 
 impl Outlook {
-    pub fn eta_seconds(&self, job: &JobRecord) -> Option<f64> {
+    pub(super) fn eta_seconds(&self, job: &JobRecord) -> Option<f64> {
         let (on_average, if_chosen) = self.recheck_load;
         let owed = job.tally.unconfirmed as f64 * job.cost_total as f64 / job.units_total as f64;
         let cost = job.cost_left() as f64 * (1.0 + on_average) + owed * if_chosen;
@@ -64,12 +64,12 @@ pub(super) struct Forecasts {
 }
 
 impl Forecasts {
-    pub fn outlook(&self, job: JobId) -> Outlook {
+    pub(super) fn outlook(&self, job: JobId) -> Outlook {
         self.all.get(&job).map(|forecast| forecast.outlook).unwrap_or_default()
     }
 
     /// `is_held_up` says whether a job waits for a dispute to be settled.
-    pub fn update(&mut self, dispatch: &Dispatch, is_held_up: impl Fn(JobId) -> bool, now: Duration) {
+    pub(super) fn update(&mut self, dispatch: &Dispatch, is_held_up: impl Fn(JobId) -> bool, now: Duration) {
         let Dispatch { jobs, fleet, leases, .. } = dispatch;
         let wants_workers = |job: &&JobRecord| {
             leases.queue(job.id()).leased() > 0 || (job.units_left() > 0 && fleet.responsive(job, now).next().is_some())
@@ -88,7 +88,7 @@ impl Forecasts {
     }
 
     /// The jobs whose outlook is new since the last call.
-    pub fn take_refreshed(&mut self) -> impl Iterator<Item = JobId> {
+    pub(super) fn take_refreshed(&mut self) -> impl Iterator<Item = JobId> {
         mem::take(&mut self.are_new).then(|| self.all.keys().copied()).into_iter().flatten()
     }
 }

@@ -35,7 +35,7 @@ pub(crate) type Recount = (Vec<(Engine, u128)>, Duration);
 impl Arbitration {
     /// The engines to count with, of those that can count the unit. They are those in dispute, so that a faulty engine
     /// is not taken for a faulty machine.
-    pub fn engines(&self, available: &[Engine]) -> Vec<Engine> {
+    pub(crate) fn engines(&self, available: &[Engine]) -> Vec<Engine> {
         let tuned: Vec<Engine> = available.iter().copied().filter(|&engine| engine != Engine::Plain).collect();
         let mut disputed = Vec::from_iter(self.dispute.engines());
         disputed.retain(|engine| available.contains(engine));
@@ -65,41 +65,41 @@ pub(super) struct Hearings {
 
 impl Hearings {
     /// Forgets the disputes that are over, and stops counting their units.
-    pub fn retain(&mut self, is_open: impl Fn(UnitId) -> bool) {
+    pub(super) fn retain(&mut self, is_open: impl Fn(UnitId) -> bool) {
         self.all.retain(|&id, _| is_open(id));
         self.under_way.retain(|&job, &mut (unit, _)| is_open(UnitId { job, unit }));
     }
 
     /// How long the dispute has been known, if the coordinator could start on it now.
-    pub fn ready(&mut self, id: UnitId, now: Duration) -> Option<Duration> {
+    pub(super) fn ready(&mut self, id: UnitId, now: Duration) -> Option<Duration> {
         let hearing = self.all.entry(id).or_insert(Hearing { since: now, failures: 0, retry_at: now });
         let has_room = self.under_way.len() < MOST_AT_A_TIME && !self.under_way.contains_key(&id.job);
         (has_room && now >= hearing.retry_at).then(|| now - hearing.since)
     }
 
-    pub fn start(&mut self, id: UnitId, plan: &PlanSpec, dispute: &Dispute) -> Arbitration {
+    pub(super) fn start(&mut self, id: UnitId, plan: &PlanSpec, dispute: &Dispute) -> Arbitration {
         let stop = Arc::<AtomicBool>::default();
         self.under_way.insert(id.job, (id.unit, StopOnDrop(Arc::clone(&stop))));
         Arbitration { id, plan: plan.clone(), dispute: dispute.clone(), stop }
     }
 
     /// Whether the result is still wanted.
-    pub fn end(&mut self, arbitration: &Arbitration) -> bool {
+    pub(super) fn end(&mut self, arbitration: &Arbitration) -> bool {
         !arbitration.stop.load(Ordering::Relaxed) && self.under_way.remove(&arbitration.id.job).is_some()
     }
 
-    pub fn fail(&mut self, id: UnitId, now: Duration) {
+    pub(super) fn fail(&mut self, id: UnitId, now: Duration) {
         if let Some(hearing) = self.all.get_mut(&id) {
             hearing.retry_at = now + Duration::from_secs(4u64.saturating_pow(hearing.failures)).min(LONGEST_PAUSE);
             hearing.failures += 1;
         }
     }
 
-    pub fn has_given_up(&self, id: UnitId) -> bool {
+    pub(super) fn has_given_up(&self, id: UnitId) -> bool {
         self.all.get(&id).is_some_and(|hearing| hearing.failures >= FAILURES_TO_GIVE_UP)
     }
 
-    pub fn try_afresh(&mut self, job: JobId) {
+    pub(super) fn try_afresh(&mut self, job: JobId) {
         self.all.retain(|id, _| id.job != job);
     }
 }

@@ -116,7 +116,7 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     /// Carries on from what was stored, and checks the subtotals of every open job. `now` starts at zero.
-    pub fn new(settings: Settings, contents: Contents, archive: Arc<dyn Archive>) -> Result<Self, Unreadable> {
+    pub(crate) fn new(settings: Settings, contents: Contents, archive: Arc<dyn Archive>) -> Result<Self, Unreadable> {
         let (Settings { lease_timeout, epoch, seed, slice_units }, now) = (settings, Duration::ZERO);
         let Contents { workers, bars, disputes, jobs } = contents;
         let mut books = Books::new(Ledger::new(Roster::new(workers, bars), disputes, archive, seed), slice_units);
@@ -142,11 +142,11 @@ impl Scheduler {
         })
     }
 
-    pub fn view(&self) -> View<'_> {
+    pub(crate) fn view(&self) -> View<'_> {
         View::new(&self.dispatch, &self.books, &self.forecasts)
     }
 
-    pub fn take_outbox(&mut self) -> Outbox {
+    pub(crate) fn take_outbox(&mut self) -> Outbox {
         let (mut changes, damage) = self.books.take_changes();
         let mut refreshed = self.dispatch.jobs.take_changes(&mut changes);
         refreshed.extend(self.forecasts.take_refreshed());
@@ -156,7 +156,7 @@ impl Scheduler {
     }
 
     /// Expires leases, and does whatever else depends on time alone.
-    pub fn tick(&mut self, now: Duration) {
+    pub(crate) fn tick(&mut self, now: Duration) {
         let Self { dispatch, books, disputes, .. } = self;
         // If the coordinator itself stood still, the silence is not the workers' fault.
         let stall = (now - mem::replace(&mut self.last_tick, now)).saturating_sub(8 * TICK);
@@ -179,7 +179,7 @@ impl Scheduler {
     }
 
     /// Reads a slice of the jobs that are behind. Whether the caller should soon call it again.
-    pub fn catch_up(&mut self, now: Duration) -> bool {
+    pub(crate) fn catch_up(&mut self, now: Duration) -> bool {
         if self.books.has_arrears() {
             self.books.catch_up(&mut self.dispatch, now);
             self.follow_up(now);
@@ -188,7 +188,7 @@ impl Scheduler {
     }
 
     /// Has the running jobs' times and efforts stored.
-    pub fn checkpoint(&mut self, now: Duration) {
+    pub(crate) fn checkpoint(&mut self, now: Duration) {
         self.last_checkpoint = now;
         self.dispatch.advance(now);
         for job in self.dispatch.jobs.running_mut() {
@@ -196,18 +196,23 @@ impl Scheduler {
         }
     }
 
-    pub fn on_hello(&mut self, hello: Hello, now: Duration) -> Result<(), Refusal> {
+    pub(crate) fn on_hello(&mut self, hello: Hello, now: Duration) -> Result<(), Refusal> {
         reports::greet(&mut self.books, &mut self.dispatch, hello, now)
     }
 
-    pub fn on_disconnected(&mut self, process: u64, now: Duration) {
+    pub(crate) fn on_disconnected(&mut self, process: u64, now: Duration) {
         if let Some(key) = self.books.ledger().roster().key_of_process(process) {
             self.dispatch.fleet.disconnect(key, now);
         }
     }
 
     /// A report that a later one has overtaken gets no answer.
-    pub fn on_report(&mut self, process: u64, report: &Report, now: Duration) -> Result<Option<Orders>, Refusal> {
+    pub(crate) fn on_report(
+        &mut self,
+        process: u64,
+        report: &Report,
+        now: Duration,
+    ) -> Result<Option<Orders>, Refusal> {
         let Self { dispatch, books, disputes, .. } = self;
         let Some(key) = reports::hear(dispatch, books.ledger().roster(), (process, report), now)? else {
             return Ok(None);
@@ -230,21 +235,21 @@ impl Scheduler {
         Ok(Some(orders))
     }
 
-    pub fn on_arbitrated(&mut self, arbitration: &Arbitration, outcome: Result<Recount, String>, now: Duration) {
+    pub(crate) fn on_arbitrated(&mut self, arbitration: &Arbitration, outcome: Result<Recount, String>, now: Duration) {
         self.disputes.take_recount(&mut self.books, &mut self.dispatch, (arbitration, outcome), now);
         self.disputes.settle(&mut self.books, &mut self.dispatch, now);
         self.follow_up(now);
     }
 
     /// Gives a job its plan, or says that it cannot be built.
-    pub fn on_plan_built(&mut self, id: JobId, plan: Option<Plan>) {
+    pub(crate) fn on_plan_built(&mut self, id: JobId, plan: Option<Plan>) {
         if let Some(job) = self.dispatch.jobs.get_mut(id) {
             job.take_plan(plan);
         }
     }
 
     /// Starts a job, whose id should be random. Returns its id, which is an earlier job's if the request is a retry.
-    pub fn submit(&mut self, record: JobRecord, plan: Plan, now: Duration) -> Result<JobId, JobError> {
+    pub(crate) fn submit(&mut self, record: JobRecord, plan: Plan, now: Duration) -> Result<JobId, JobError> {
         if let Some(first) = self.dispatch.jobs.retried(&record)? {
             return Ok(first);
         }
@@ -256,13 +261,13 @@ impl Scheduler {
         Ok(id)
     }
 
-    pub fn pause(&mut self, id: JobId, now: Duration) -> Outcome {
+    pub(crate) fn pause(&mut self, id: JobId, now: Duration) -> Outcome {
         self.dispatch.jobs.allow(id, Command::Pause)?;
         self.books.stop(&mut self.dispatch, id, State::Paused, now);
         Poll::Ready(Ok(()))
     }
 
-    pub fn resume(&mut self, id: JobId, now: Duration) -> Outcome {
+    pub(crate) fn resume(&mut self, id: JobId, now: Duration) -> Outcome {
         if self.dispatch.jobs.allow(id, Command::Resume)?.state != State::Running {
             self.dispatch.resume(id, now);
             self.disputes.try_afresh(id);
@@ -271,7 +276,7 @@ impl Scheduler {
         Poll::Ready(Ok(()))
     }
 
-    pub fn cancel(&mut self, id: JobId, now: Duration) -> Outcome {
+    pub(crate) fn cancel(&mut self, id: JobId, now: Duration) -> Outcome {
         self.dispatch.jobs.allow(id, Command::Cancel)?;
         if self.books.is_behind(id) {
             return Poll::Pending;
@@ -281,7 +286,7 @@ impl Scheduler {
     }
 
     /// Raises a job's share of rechecks. A closed job opens again.
-    pub fn recheck(&mut self, id: JobId, percent: f64, now: Duration) -> Outcome {
+    pub(crate) fn recheck(&mut self, id: JobId, percent: f64, now: Duration) -> Outcome {
         let record = self.dispatch.jobs.allow(id, Command::Recheck)?.clone();
         if record.state.is_open() {
             self.books.reread(id, true);
@@ -296,14 +301,14 @@ impl Scheduler {
         Poll::Ready(Ok(()))
     }
 
-    pub fn delete(&mut self, id: JobId, now: Duration) -> Result<(), JobError> {
+    pub(crate) fn delete(&mut self, id: JobId, now: Duration) -> Result<(), JobError> {
         self.dispatch.jobs.allow(id, Command::Delete)?;
         self.books.delete(&mut self.dispatch, id, now);
         Ok(())
     }
 
     /// Returns what became of each unit. After an error, none is entered.
-    pub fn import(&mut self, id: JobId, import: Import, now: Duration) -> Result<Vec<Imported>, JobError> {
+    pub(crate) fn import(&mut self, id: JobId, import: Import, now: Duration) -> Result<Vec<Imported>, JobError> {
         import.check(self.dispatch.jobs.allow(id, Command::Import)?)?;
         let outcomes = import.enter(&mut self.books, &mut self.dispatch, id, now);
         self.follow_up(now);
@@ -311,28 +316,28 @@ impl Scheduler {
     }
 
     /// The operator's bar. What it cost is known once no job is behind.
-    pub fn bar(&mut self, machine: &str, now: Duration) {
+    pub(crate) fn bar(&mut self, machine: &str, now: Duration) {
         let bar = self.books.bar_named(machine);
         self.books.impose(&mut self.dispatch, bar, None, now);
     }
 
     /// Whether there was such a bar.
-    pub fn unbar(&mut self, machine: &str, now: Duration) -> bool {
+    pub(crate) fn unbar(&mut self, machine: &str, now: Duration) -> bool {
         self.books.lift(&mut self.dispatch.events, machine, now)
     }
 
     /// Enrols the process of a local count, which votes without leases and is never kept out.
-    pub fn enrol_local(&mut self, worker: WorkerRecord) -> WorkerKey {
+    pub(crate) fn enrol_local(&mut self, worker: WorkerRecord) -> WorkerKey {
         self.books.enrol(worker)
     }
 
     /// A local count's vote. The job must have the unit.
-    pub fn enter_vote(&mut self, id: UnitId, vote: Vote, timing: Timing, now: Duration) {
+    pub(crate) fn enter_vote(&mut self, id: UnitId, vote: Vote, timing: Timing, now: Duration) {
         self.books.vote(&mut self.dispatch, (id, vote), timing, now);
     }
 
     /// Closes a local count's job, whose units are all done.
-    pub fn finish(&mut self, id: JobId, now: Duration) {
+    pub(crate) fn finish(&mut self, id: JobId, now: Duration) {
         ending::finish(&mut self.books, &mut self.dispatch, id, now);
     }
 
@@ -360,7 +365,7 @@ impl Scheduler {
 
     /// Asserts what must hold between any two events, by working every index out again from the entries.
     #[cfg(test)]
-    pub fn check_invariants(&self) {
+    pub(crate) fn check_invariants(&self) {
         let (Dispatch { jobs, fleet, leases, .. }, ledger) = (&self.dispatch, self.books.ledger());
         assert_eq!(fleet.threads(), fleet.workers().map(|worker| worker.hello.threads).sum::<usize>());
         assert!(fleet.workers().all(|it| ledger.roster().barred_as(it.key).is_none()), "a barred worker is here");

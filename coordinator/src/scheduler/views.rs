@@ -56,7 +56,7 @@ pub(crate) struct MachineWork {
 
 impl JobView {
     /// All that can be told of a job from what is stored.
-    pub fn at_rest(record: JobRecord, efforts: &Efforts, roster: &Roster) -> Self {
+    pub(crate) fn at_rest(record: JobRecord, efforts: &Efforts, roster: &Roster) -> Self {
         let mut by_machine: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for (&key, effort) in efforts {
             by_machine.entry(roster.machine(key)).or_default().push((roster.worker(key), effort));
@@ -150,36 +150,36 @@ impl<'a> View<'a> {
         Self { dispatch, books, forecasts }
     }
 
-    pub fn ledger(self) -> &'a Ledger {
+    pub(crate) fn ledger(self) -> &'a Ledger {
         self.books.ledger()
     }
 
-    pub fn record(self, id: JobId) -> Option<&'a JobRecord> {
+    pub(crate) fn record(self, id: JobId) -> Option<&'a JobRecord> {
         self.dispatch.jobs.record(id)
     }
 
-    pub fn records(self) -> impl Iterator<Item = &'a JobRecord> {
+    pub(crate) fn records(self) -> impl Iterator<Item = &'a JobRecord> {
         self.dispatch.jobs.records()
     }
 
     /// Whether any worker of that machine or name has been seen.
-    pub fn has_met(self, machine: &str) -> bool {
+    pub(crate) fn has_met(self, machine: &str) -> bool {
         self.ledger().roster().has_seen(machine)
             || self.dispatch.fleet.departures().any(|gone| gone.worker.hello.machine == machine)
     }
 
     #[cfg(test)]
-    pub fn is_behind(self, id: JobId) -> bool {
+    pub(crate) fn is_behind(self, id: JobId) -> bool {
         self.books.is_behind(id)
     }
 
     /// How many units bars have undone since the coordinator started.
-    pub fn units_redone(self) -> u64 {
+    pub(crate) fn units_redone(self) -> u64 {
         self.books.units_redone()
     }
 
     /// The closed jobs that rest on a barred machine. `None` while some job is behind.
-    pub fn jobs_in_doubt(self, machine: &str) -> Option<Vec<JobId>> {
+    pub(crate) fn jobs_in_doubt(self, machine: &str) -> Option<Vec<JobId>> {
         let roster = self.ledger().roster();
         let rests_on_it = |(record, efforts): &&(JobRecord, Efforts)| {
             let is_its = |&key: &WorkerKey| roster.speaker(key).answers_to(machine);
@@ -190,7 +190,7 @@ impl<'a> View<'a> {
         (!self.books.has_arrears()).then(|| jobs.collect())
     }
 
-    pub fn job(self, id: JobId) -> Option<JobView> {
+    pub(crate) fn job(self, id: JobId) -> Option<JobView> {
         let (record, efforts) = self.dispatch.jobs.stored(id)?;
         if record.state != State::Running {
             return Some(JobView::at_rest(record.clone(), efforts, self.ledger().roster()));
@@ -210,7 +210,7 @@ impl<'a> View<'a> {
     }
 
     /// Up to `limit` connected workers and bars whose keys follow `after`, each with its key.
-    pub fn workers(self, after: u64, limit: usize, now: Duration) -> Vec<(u64, WorkerView)> {
+    pub(crate) fn workers(self, after: u64, limit: usize, now: Duration) -> Vec<(u64, WorkerView)> {
         let (roster, follows) = (self.ledger().roster(), |key: WorkerKey| u64::from(key.0) > after);
         let all_units = self.dispatch.fleet.workers().map(|worker| worker.units_done).sum::<u64>().max(1);
         let connected = self.dispatch.fleet.workers().filter(|worker| follows(worker.key)).map(|worker| {
@@ -233,7 +233,7 @@ impl<'a> View<'a> {
     }
 
     /// Latest first.
-    pub fn departures(self, now: Duration) -> Vec<DepartureView> {
+    pub(crate) fn departures(self, now: Duration) -> Vec<DepartureView> {
         let view = |gone: &Departure| DepartureView {
             worker: worker_view(&gone.worker, 0, now),
             at: self.dispatch.events.since_1970(gone.at),
@@ -243,16 +243,16 @@ impl<'a> View<'a> {
     }
 
     /// Latest first.
-    pub fn events(self) -> Vec<Event> {
+    pub(crate) fn events(self) -> Vec<Event> {
         self.dispatch.events.latest()
     }
 
-    pub fn counters(self) -> Counters {
+    pub(crate) fn counters(self) -> Counters {
         self.dispatch.events.counters
     }
 
     /// The job's units in equal runs. Empty once it has closed.
-    pub fn unit_map(self, id: JobId) -> Vec<MapCell> {
+    pub(crate) fn unit_map(self, id: JobId) -> Vec<MapCell> {
         let Some(job) = self.dispatch.jobs.get(id).map(|job| job.record()) else { return Vec::new() };
         let (account, scope, total) = (self.ledger().account(id), &job.scope, job.units_total);
         let width = total.div_ceil(MAP_CELLS);

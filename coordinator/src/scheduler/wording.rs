@@ -14,7 +14,7 @@ pub(crate) struct Estimate {
 
 impl JobView {
     /// Such as `N=12, distinct`.
-    pub fn problem(&self) -> String {
+    pub(crate) fn problem(&self) -> String {
         let (record, problem) = (&self.record, self.record.plan.spec.problem());
         let (queens, blocked) = (problem.queens().len(), problem.blocked().len());
         let part = || match record.shard.as_str() {
@@ -33,7 +33,7 @@ impl JobView {
     }
 
     /// What a running job waits for, to follow those words.
-    pub fn waiting_for(&self) -> Option<String> {
+    pub(crate) fn waiting_for(&self) -> Option<String> {
         let words = match self.activity?.waiting? {
             Waiting::NoneKnowsJob => {
                 let engine = self.record.engine.map(|engine| format!(" and the {engine} engine")).unwrap_or_default();
@@ -52,12 +52,12 @@ impl JobView {
         Some(words.to_owned())
     }
 
-    pub fn percent(&self) -> f64 {
+    pub(crate) fn percent(&self) -> f64 {
         100.0 * (self.record.cost_done as f64 / self.record.cost_total.max(1) as f64)
     }
 
     /// What anyone who uses the count should know. They follow from the figures, so they cannot go stale.
-    pub fn notices(&self) -> Vec<Notice> {
+    pub(crate) fn notices(&self) -> Vec<Notice> {
         let (record, tally, doubt) = (&self.record, self.record.tally, &self.record.doubt);
         let (mut notices, mend) = (Vec::new(), format!("`nqueens recheck {} --wait`", record.id()));
         let mut add = |code, message: String| notices.push(Notice::new(code, message));
@@ -139,7 +139,7 @@ impl JobView {
     }
 
     /// Absent until enough units are done, and once the job has ended.
-    pub fn estimate(&self) -> Option<Estimate> {
+    pub(crate) fn estimate(&self) -> Option<Estimate> {
         let (record, tally) = (&self.record, self.record.tally);
         if record.state.has_ended() || !record.is_whole() {
             return None;

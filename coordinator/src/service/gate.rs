@@ -20,7 +20,7 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// `authorization` is that header's value: the token, with or without `Bearer` before it.
-    pub fn admit(&self, role: Role, authorization: Option<&[u8]>) -> Result<(), Status> {
+    pub(crate) fn admit(&self, role: Role, authorization: Option<&[u8]>) -> Result<(), Status> {
         let offered = authorization.map(|header| match header.split_at_checked("bearer ".len()) {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"bearer ") => token.trim_ascii(),
             _ => header,
@@ -43,7 +43,7 @@ impl Gate {
         }
     }
 
-    pub fn interceptor(self: &Arc<Self>, role: Role) -> impl Interceptor + Clone + use<> {
+    pub(crate) fn interceptor(self: &Arc<Self>, role: Role) -> impl Interceptor + Clone + use<> {
         let gate = Arc::clone(self);
         move |request: Request<()>| {
             let header = request.metadata().get("authorization").map(|value| value.as_bytes());

@@ -66,7 +66,7 @@ fn store_failure(error: StoreError) -> Status {
 }
 
 impl Jobs {
-    pub fn new(config: &Config, driver: Driver, stopping: CancellationToken) -> Self {
+    pub(super) fn new(config: &Config, driver: Driver, stopping: CancellationToken) -> Self {
         Self {
             driver,
             stopping,

@@ -27,14 +27,14 @@ pub(crate) struct Seats {
 }
 
 impl Seats {
-    pub fn new(limit: usize, what: &str) -> Self {
+    pub(crate) fn new(limit: usize, what: &str) -> Self {
         Self {
             free: Arc::new(Semaphore::new(limit)),
             refusal: format!("there are already {limit} {what}, which is the limit"),
         }
     }
 
-    pub fn take(&self) -> Result<OwnedSemaphorePermit, Status> {
+    pub(crate) fn take(&self) -> Result<OwnedSemaphorePermit, Status> {
         Arc::clone(&self.free).try_acquire_owned().map_err(|_| Status::resource_exhausted(&self.refusal))
     }
 }
@@ -48,7 +48,7 @@ pub(super) struct ConnectionLimit {
 
 impl ConnectionLimit {
     /// Raises the soft limit as far as the hard one allows.
-    pub fn raise() -> Self {
+    pub(super) fn raise() -> Self {
         let wanted = MAX_CONNECTIONS as u64 + RESERVED_FILES;
         let files = rlimit::increase_nofile_limit(wanted).unwrap_or(wanted).min(wanted);
         let limit = Self { files, connections: files.saturating_sub(RESERVED_FILES).max(files / 2) as usize };
@@ -58,12 +58,12 @@ impl ConnectionLimit {
         limit
     }
 
-    pub fn connections(self) -> Seats {
+    pub(super) fn connections(self) -> Seats {
         self.seats(self.connections, "connections")
     }
 
     /// Workers get four fifths, so that clients can always get in.
-    pub fn workers(self) -> Seats {
+    pub(super) fn workers(self) -> Seats {
         self.seats(MAX_WORKERS.min(self.connections * 4 / 5), "workers")
     }
 

@@ -38,7 +38,7 @@ pub(crate) struct Port {
 
 impl Port {
     /// `protocol` is what the port speaks, by its name in ALPN.
-    pub fn connections(
+    pub(crate) fn connections(
         self,
         protocol: &'static str,
         seats: Seats,

@@ -25,7 +25,7 @@ const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 pub(crate) struct Tls(watch::Sender<ServerConfig>);
 
 impl Tls {
-    pub fn new(settings: &ServerTls) -> Result<Self, String> {
+    pub(crate) fn new(settings: &ServerTls) -> Result<Self, String> {
         server_config(settings).map(watch::Sender::new).map(Self)
     }
 
@@ -37,7 +37,7 @@ impl Tls {
     }
 
     /// Takes up each change from the `first` settings that is usable.
-    pub async fn follow(&self, first: &ServerTls, reload: &Reload<ServerTls>) -> Infallible {
+    pub(crate) async fn follow(&self, first: &ServerTls, reload: &Reload<ServerTls>) -> Infallible {
         let mut last = Ok(first.clone());
         loop {
             sleep(RELOAD_INTERVAL).await;

@@ -23,7 +23,7 @@ pub(super) struct Trust {
 }
 
 impl Trust {
-    pub fn new(driver: Driver) -> Self {
+    pub(super) fn new(driver: Driver) -> Self {
         Self { driver }
     }
 }

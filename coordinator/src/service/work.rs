@@ -25,7 +25,7 @@ pub(super) struct Work {
 }
 
 impl Work {
-    pub fn new(driver: Driver, stopping: CancellationToken, seats: Seats) -> Self {
+    pub(super) fn new(driver: Driver, stopping: CancellationToken, seats: Seats) -> Self {
         Self { driver, stopping, seats }
     }
 }

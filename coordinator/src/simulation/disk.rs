@@ -23,7 +23,7 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    pub fn commit(&mut self, changes: &[Change]) {
+    pub(crate) fn commit(&mut self, changes: &[Change]) {
         for change in changes {
             match change {
                 Change::Job(job) => drop(self.jobs.insert(job.id(), (**job).clone())),
@@ -41,7 +41,7 @@ impl Tables {
         }
     }
 
-    pub fn contents(&self) -> Contents {
+    pub(crate) fn contents(&self) -> Contents {
         let with_efforts = |job: &JobRecord| (job.clone(), self.efforts.get(&job.id()).cloned().unwrap_or_default());
         Contents {
             workers: self.workers.values().cloned().collect(),
@@ -51,7 +51,7 @@ impl Tables {
         }
     }
 
-    pub fn blocks_from(&self, job: JobId, from: u64) -> impl Iterator<Item = (u64, Block)> {
+    pub(crate) fn blocks_from(&self, job: JobId, from: u64) -> impl Iterator<Item = (u64, Block)> {
         self.blocks.range((job, from)..=(job, u64::MAX)).map(|(&(_, index), block)| (index, block.clone()))
     }
 }
@@ -60,7 +60,7 @@ impl Tables {
 pub(crate) struct Disk(Arc<Mutex<Tables>>);
 
 impl Disk {
-    pub fn lock(&self) -> MutexGuard<'_, Tables> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Tables> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

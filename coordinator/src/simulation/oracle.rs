@@ -37,7 +37,7 @@ pub(super) struct Statement {
 }
 
 impl Statement {
-    pub fn new(process: usize, spec: &Spec, subtotal: &Subtotal, is_late: bool) -> Self {
+    pub(super) fn new(process: usize, spec: &Spec, subtotal: &Subtotal, is_late: bool) -> Self {
         let (name, machine) = (spec.name.clone(), spec.machine.clone());
         Self {
             process,
@@ -79,20 +79,20 @@ pub(super) struct Oracle {
 }
 
 impl Oracle {
-    pub fn on_export(&mut self, job: JobId) -> FileId {
+    pub(super) fn on_export(&mut self, job: JobId) -> FileId {
         let said = self.said.iter().filter(|(id, _)| id.job == job);
         self.filed.push(said.map(|(id, said)| (id.unit, said.clone())).collect());
         self.filed.len() - 1
     }
 
-    pub fn expect_import(&mut self, job: JobId, files: &[FileId], is_late: bool) {
+    pub(super) fn expect_import(&mut self, job: JobId, files: &[FileId], is_late: bool) {
         for (&unit, said) in files.iter().flat_map(|&file| &self.filed[file]) {
             self.arriving.extend(said.iter().map(|it| (UnitId { job, unit }, Statement { is_late, ..it.clone() })));
         }
     }
 
     /// Checks a merge's total and its claims of checking. Whether every subtotal is one that somebody gave.
-    pub fn check_merge(&self, files: &[FileId], header: &Header, votes: &Votes, workload: &Workload) -> bool {
+    pub(super) fn check_merge(&self, files: &[FileId], header: &Header, votes: &Votes, workload: &Workload) -> bool {
         let (mut total, mut most, mut is_true) = (0, [0; 3], true);
         for line in votes.lines() {
             total += if workload.plan.part(line.unit) == Part::Total { line.solutions } else { 0 };
@@ -112,7 +112,7 @@ impl Oracle {
         is_true
     }
 
-    pub fn on_commit(
+    pub(super) fn on_commit(
         &mut self,
         acknowledged: impl Iterator<Item = (UnitId, Statement)>,
         changes: &[Change],
@@ -162,7 +162,7 @@ impl Oracle {
     }
 
     /// Checks the jobs that have succeeded or may be touched by a bar. One that `is_behind` need only hold its count back.
-    pub fn check_successes(
+    pub(super) fn check_successes(
         &mut self,
         disk: &Tables,
         workloads: &BTreeMap<JobId, Arc<Workload>>,
@@ -279,14 +279,14 @@ impl Oracle {
     }
 
     /// Whether two machines that nobody has barred still differ on a unit.
-    pub fn has_open_disagreement(&self) -> bool {
+    pub(super) fn has_open_disagreement(&self) -> bool {
         self.said
             .values()
             .any(|said| BTreeSet::from_iter(said.iter().filter(|it| !it.is_barred).map(|it| it.subtotal)).len() > 1)
     }
 
     /// Whether three machines have told the same lie, which is enough to outvote a sound one.
-    pub fn has_seen_collusion(&self, workloads: &BTreeMap<JobId, Arc<Workload>>) -> bool {
+    pub(super) fn has_seen_collusion(&self, workloads: &BTreeMap<JobId, Arc<Workload>>) -> bool {
         self.said.iter().any(|(id, said)| {
             let mut lies = said.iter().filter(|it| it.subtotal != (workloads[&id.job].subtotal)(id.unit));
             lies.any(|lie| {

@@ -60,14 +60,14 @@ pub(super) struct Spec {
 
 impl Spec {
     /// On a machine of its own.
-    pub fn honest(name: impl ToString, threads: usize) -> Self {
+    pub(super) fn honest(name: impl ToString, threads: usize) -> Self {
         let name = name.to_string();
         let machine = format!("host-{name}");
         let (inflates_times, crashes) = (false, false);
         Self { name, machine, threads, speed: 1.0, fault: Fault::None, inflates_times, lifespan: u64::MAX, crashes }
     }
 
-    pub fn on(self, machine: &str) -> Self {
+    pub(super) fn on(self, machine: &str) -> Self {
         Self { machine: machine.to_owned(), ..self }
     }
 }
@@ -126,7 +126,7 @@ pub(super) fn worker_id(index: usize) -> u64 {
 }
 
 impl Process {
-    pub fn new(index: usize, spec: Spec, now: Duration) -> Self {
+    pub(super) fn new(index: usize, spec: Spec, now: Duration) -> Self {
         Self {
             session: Session::new(spec.threads, now),
             spec,
@@ -143,7 +143,7 @@ impl Process {
         }
     }
 
-    pub fn die(&mut self, scene: &mut Scene) {
+    pub(super) fn die(&mut self, scene: &mut Scene) {
         self.hang_up(scene);
         self.is_alive = false;
     }
@@ -158,7 +158,7 @@ impl Process {
         scene.steps.push(Step::After(ms(scene.rng.random_range(25..2000)), Happening::Connect));
     }
 
-    pub fn take(&mut self, happening: Happening, scene: &mut Scene) {
+    pub(super) fn take(&mut self, happening: Happening, scene: &mut Scene) {
         if !self.is_alive {
             return;
         }

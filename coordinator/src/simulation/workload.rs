@@ -19,7 +19,7 @@ pub(crate) struct Workload {
 
 impl Workload {
     /// Real subtotals. Units take 0.2 to 1.8 times `mean`.
-    pub fn counted(problem: &Problem, units: u64, mean: Duration) -> Arc<Self> {
+    pub(crate) fn counted(problem: &Problem, units: u64, mean: Duration) -> Arc<Self> {
         let plan = plan_of(problem, units);
         let mut counter = Counter::new(Kernel::Portable).unwrap();
         let count = |unit| counter.count(&plan, unit, &false.into()).unwrap();
@@ -33,16 +33,16 @@ impl Workload {
     }
 
     /// A board that OEIS does not know, so that nothing but the protocol stands between a fault and the answer.
-    pub fn unpublished(units: u64, mean: Duration) -> Arc<Self> {
+    pub(crate) fn unpublished(units: u64, mean: Duration) -> Arc<Self> {
         Self::counted(&Problem::new(10).unwrap().with_blocked(Square { row: 1, column: 2 }).unwrap(), units, mean)
     }
 
-    pub fn with_two_engines(self: Arc<Self>) -> Arc<Self> {
+    pub(crate) fn with_two_engines(self: Arc<Self>) -> Arc<Self> {
         Arc::new(Self { has_two_engines: true, ..Arc::into_inner(self).unwrap() })
     }
 
     /// The fastest first.
-    pub fn engines(&self, unit: u64) -> Vec<Engine> {
+    pub(crate) fn engines(&self, unit: u64) -> Vec<Engine> {
         if self.has_two_engines && self.plan.part(unit) == Part::Total {
             vec![Engine::Cores, Engine::Join]
         } else {
@@ -50,11 +50,11 @@ impl Workload {
         }
     }
 
-    pub fn job(&self, id: JobId) -> JobRecord {
+    pub(crate) fn job(&self, id: JobId) -> JobRecord {
         JobRecord::new(id, Outline { engines: self.engines(0), ..Outline::of(&self.plan) })
     }
 
-    pub fn total(&self) -> u128 {
+    pub(crate) fn total(&self) -> u128 {
         (0..self.plan.units()).map(&self.subtotal).sum()
     }
 }

@@ -91,7 +91,7 @@ pub(super) fn assert_exact(job: &JobRecord, workload: &Workload) {
 
 impl World {
     /// With a coordinator and a sound network.
-    pub fn new(seed: u64, lease_timeout: Duration) -> Self {
+    pub(super) fn new(seed: u64, lease_timeout: Duration) -> Self {
         let mut world = Self {
             now: Duration::ZERO,
             rng: SmallRng::seed_from_u64(seed),
@@ -117,7 +117,7 @@ impl World {
     }
 
     /// With honest workers, each on a machine of its own.
-    pub fn cluster(workers: usize, threads: usize) -> Self {
+    pub(super) fn cluster(workers: usize, threads: usize) -> Self {
         let mut world = Self::new(0, ms(30_000));
         for index in 0..workers {
             world.start_worker(Spec::honest(index, threads));
@@ -126,14 +126,14 @@ impl World {
         world
     }
 
-    pub fn start_workers(&mut self, specs: impl IntoIterator<Item = Spec>) {
+    pub(super) fn start_workers(&mut self, specs: impl IntoIterator<Item = Spec>) {
         for spec in specs {
             self.start_worker(spec);
         }
     }
 
     /// Returns the process's index.
-    pub fn start_worker(&mut self, spec: Spec) -> usize {
+    pub(super) fn start_worker(&mut self, spec: Spec) -> usize {
         let index = self.processes.len();
         self.processes.push(Process::new(index, spec, self.now));
         self.schedule(Duration::ZERO, Event::Process(index, Happening::Connect));
@@ -141,12 +141,12 @@ impl World {
     }
 
     /// As `kill -9` does. To lose the whole machine, cut it off first.
-    pub fn kill_worker(&mut self, index: usize) {
+    pub(super) fn kill_worker(&mut self, index: usize) {
         self.at_process(index, Process::die);
     }
 
     /// As SIGTERM does.
-    pub fn stop_worker(&mut self, index: usize) {
+    pub(super) fn stop_worker(&mut self, index: usize) {
         self.processes[index].session.leave();
         self.schedule(Duration::ZERO, Event::Process(index, Happening::Wake));
     }
@@ -168,12 +168,12 @@ impl World {
         self.events.insert((self.now + delay, self.events_scheduled), event);
     }
 
-    pub fn run_for(&mut self, duration: Duration) {
+    pub(super) fn run_for(&mut self, duration: Duration) {
         self.run_until(duration, |_| false);
     }
 
     /// Whether `is_done` came true within `limit`.
-    pub fn run_until(&mut self, limit: Duration, is_done: impl Fn(&Self) -> bool) -> bool {
+    pub(super) fn run_until(&mut self, limit: Duration, is_done: impl Fn(&Self) -> bool) -> bool {
         let end = self.now + limit;
         while !is_done(self) {
             let Some(next) = self.events.first_entry().filter(|next| next.key().0 <= end) else {
@@ -213,35 +213,39 @@ impl World {
     }
 
     /// As it is on disk.
-    pub fn job(&self, id: JobId) -> JobRecord {
+    pub(super) fn job(&self, id: JobId) -> JobRecord {
         self.disk.lock().jobs[&id].clone()
     }
 
-    pub fn is_open(&self, id: JobId) -> bool {
+    pub(super) fn is_open(&self, id: JobId) -> bool {
         self.disk.lock().jobs.get(&id).is_some_and(|job| job.state.is_open())
     }
 
-    pub fn view(&self, id: JobId) -> JobView {
+    pub(super) fn view(&self, id: JobId) -> JobView {
         self.coordinator.as_ref().and_then(|coordinator| coordinator.scheduler.view().job(id)).unwrap()
     }
 
     /// The labels of the bars on disk.
-    pub fn barred(&self) -> Vec<String> {
+    pub(super) fn barred(&self) -> Vec<String> {
         self.disk.lock().bars.values().filter(|bar| bar.lifted_at.is_none()).map(|bar| bar.label().to_owned()).collect()
     }
 
     /// Runs until the job is closed on disk, and returns it.
-    pub fn finish(&mut self, id: JobId, limit: Duration) -> JobRecord {
+    pub(super) fn finish(&mut self, id: JobId, limit: Duration) -> JobRecord {
         assert!(self.run_until(limit, |world| !world.is_open(id)), "the job is stuck: {:?}", self.view(id));
         self.job(id)
     }
 
-    pub fn submit(&mut self, workload: &Arc<Workload>, priority: i32, recheck_percent: f64) -> JobId {
+    pub(super) fn submit(&mut self, workload: &Arc<Workload>, priority: i32, recheck_percent: f64) -> JobId {
         self.submit_with(workload, |job| JobRecord { priority, recheck_percent, ..job })
     }
 
     /// The job is on disk when this returns.
-    pub fn submit_with(&mut self, workload: &Arc<Workload>, adjust: impl FnOnce(JobRecord) -> JobRecord) -> JobId {
+    pub(super) fn submit_with(
+        &mut self,
+        workload: &Arc<Workload>,
+        adjust: impl FnOnce(JobRecord) -> JobRecord,
+    ) -> JobId {
         let id = JobId(self.rng.random());
         self.workloads.insert(id, Arc::clone(workload));
         let record = adjust(workload.job(id));
@@ -250,7 +254,7 @@ impl World {
     }
 
     /// A user's call, which is on disk when it returns.
-    pub fn command<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
+    pub(super) fn command<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
         self.commit();
         let value = self.call(call);
         self.commit();
@@ -258,7 +262,7 @@ impl World {
     }
 
     /// A call that is made until it is ready, while the world goes on.
-    pub fn order(&mut self, call: impl Fn(&mut Scheduler, Duration) -> Outcome) -> Result<(), JobError> {
+    pub(super) fn order(&mut self, call: impl Fn(&mut Scheduler, Duration) -> Outcome) -> Result<(), JobError> {
         loop {
             match self.command(&call).expect("there is a coordinator") {
                 Poll::Ready(outcome) => return outcome,
@@ -268,12 +272,12 @@ impl World {
     }
 
     /// Until no job is behind.
-    pub fn catch_up(&mut self) {
+    pub(super) fn catch_up(&mut self) {
         while self.command(Scheduler::catch_up) == Some(true) {}
     }
 
     /// Of a merge of these files.
-    pub fn import(&mut self, job: JobId, import: Import, files: &[FileId]) -> Vec<Imported> {
+    pub(super) fn import(&mut self, job: JobId, import: Import, files: &[FileId]) -> Vec<Imported> {
         self.commit();
         let is_late = !self.is_open(job);
         let outcomes = self.call(|scheduler, now| scheduler.import(job, import, now));
@@ -282,7 +286,7 @@ impl World {
         outcomes.and_then(Result::ok).unwrap_or_default()
     }
 
-    pub fn start_coordinator(&mut self) {
+    pub(super) fn start_coordinator(&mut self) {
         if self.coordinator.is_none() {
             let Self { lease_timeout, slice_units, now: epoch, .. } = *self;
             let settings = Settings { lease_timeout, epoch, seed: self.rng.random(), slice_units };
@@ -300,14 +304,14 @@ impl World {
     }
 
     /// What was not committed is lost.
-    pub fn kill_coordinator(&mut self) {
+    pub(super) fn kill_coordinator(&mut self) {
         for (index, link) in self.coordinator.take().into_iter().flat_map(|coordinator| coordinator.links) {
             self.send_down(index, link, Downstream::Closed);
         }
     }
 
     /// `None` while there is no coordinator.
-    pub fn call<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
+    pub(super) fn call<T>(&mut self, call: impl FnOnce(&mut Scheduler, Duration) -> T) -> Option<T> {
         let coordinator = self.coordinator.as_mut()?;
         let value = call(&mut coordinator.scheduler, self.now - coordinator.started);
         if self.checks_invariants {

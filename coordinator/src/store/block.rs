@@ -58,13 +58,13 @@ fn put_varint(bytes: &mut Vec<u8>, value: u128) {
 pub(super) struct Numbers<'a>(&'a [u8]);
 
 impl Numbers<'_> {
-    pub fn next(&mut self) -> Option<u128> {
+    pub(super) fn next(&mut self) -> Option<u128> {
         let (value, rest) = unsigned_varint::decode::u128(self.0).ok()?;
         self.0 = rest;
         Some(value)
     }
 
-    pub fn worker(&mut self) -> Option<WorkerKey> {
+    pub(super) fn worker(&mut self) -> Option<WorkerKey> {
         u32::try_from(self.next()?).ok().map(WorkerKey)
     }
 }

@@ -44,7 +44,7 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
-    pub fn at(self, dir: &Path) -> StoreError {
+    pub(crate) fn at(self, dir: &Path) -> StoreError {
         StoreError { dir: dir.to_owned(), fault: self }
     }
 }

@@ -23,38 +23,38 @@ pub(super) struct Folder {
 
 impl Folder {
     /// Makes the folder if there is none.
-    pub fn lock(dir: &Path) -> Result<Self, Fault> {
+    pub(super) fn lock(dir: &Path) -> Result<Self, Fault> {
         if dir.exists() && !dir.is_dir() {
             return Err(Fault::Unusable("that is a file, and a store is a folder".to_owned()));
         }
         Ok(Self { lock: lock(dir)?, path: path::absolute(dir)?, own: [None; FILES.len()] })
     }
 
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn commits_seen(&self) -> io::Result<u64> {
+    pub(super) fn commits_seen(&self) -> io::Result<u64> {
         files::commits_seen(&self.lock)
     }
 
     /// Not synced: a count that lags behind the database only notices less.
-    pub fn note_commits(&mut self, commits: u64) -> io::Result<()> {
+    pub(super) fn note_commits(&mut self, commits: u64) -> io::Result<()> {
         self.lock.rewind()?;
         self.lock.write_all(format!("{commits:020}\n").as_bytes())
     }
 
     /// Takes the files that are there now as the store's own.
-    pub fn adopt_files(&mut self) {
+    pub(super) fn adopt_files(&mut self) {
         self.own = self.inodes();
     }
 
-    pub fn is_intact(&self) -> bool {
+    pub(super) fn is_intact(&self) -> bool {
         self.inodes() == self.own
     }
 
     /// Makes and locks the folder again, unless another store has moved in.
-    pub fn reclaim(&mut self) -> Result<(), Fault> {
+    pub(super) fn reclaim(&mut self) -> Result<(), Fault> {
         let found = self.inodes();
         if found.iter().zip(self.own).any(|(&found, own)| found.is_some() && found != own) {
             return Err(Fault::Unusable("other files have taken its place".to_owned()));
@@ -67,7 +67,7 @@ impl Folder {
     }
 
     /// Removes one of [`FILES`], if it is there.
-    pub fn remove(&self, name: &str) -> io::Result<()> {
+    pub(super) fn remove(&self, name: &str) -> io::Result<()> {
         let path = self.path.join(name);
         if path.exists() { fs::remove_file(path) } else { Ok(()) }
     }

@@ -75,7 +75,7 @@ impl Store {
     /// Makes the folder and the store if there are none, migrates an old one, and checks what is there.
     ///
     /// `restore` takes the contents, and checks the subtotals that it reads. What it returns must be dropped first.
-    pub fn open<T>(
+    pub(crate) fn open<T>(
         dir: &Path,
         disk: Disk,
         restore: impl FnOnce(Contents, Arc<dyn Archive>) -> Result<T, Unreadable>,
@@ -136,7 +136,7 @@ impl Store {
     }
 
     /// When this returns, the changes survive a power cut. After an error, the store must not be used again.
-    pub fn commit(&mut self, changes: &[Change]) -> Result<(), StoreError> {
+    pub(crate) fn commit(&mut self, changes: &[Change]) -> Result<(), StoreError> {
         self.try_commit(changes).map_err(|fault| fault.at(&self.dir))
     }
 
@@ -160,7 +160,7 @@ impl Store {
 
     /// Stores everything again if any of the files has been removed, as by a purge of scratch space. They are still open,
     /// so nothing is lost yet.
-    pub fn keep_in_place(&mut self) -> Result<(), StoreError> {
+    pub(crate) fn keep_in_place(&mut self) -> Result<(), StoreError> {
         const ATTEMPTS: usize = 3;
         if self.folder.is_intact() {
             return Ok(());
@@ -192,7 +192,7 @@ impl Store {
         Ok(())
     }
 
-    pub fn damaged(&self, damage: Unreadable) -> StoreError {
+    pub(crate) fn damaged(&self, damage: Unreadable) -> StoreError {
         Fault::from(damage).at(&self.dir)
     }
 }

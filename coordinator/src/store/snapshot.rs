@@ -40,7 +40,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// Never makes a store where there is none.
-    pub fn open(dir: &Path) -> Result<Self, StoreError> {
+    pub(crate) fn open(dir: &Path) -> Result<Self, StoreError> {
         Self::of_file(dir, DATABASE_FILE).map_err(|fault| fault.at(dir))
     }
 
@@ -68,7 +68,7 @@ impl Snapshot {
         })
     }
 
-    pub fn dir(&self) -> &Path {
+    pub(crate) fn dir(&self) -> &Path {
         &self.dir
     }
 
@@ -78,7 +78,11 @@ impl Snapshot {
 
     /// What `describe` makes of a job's finished units, in batches, rising. The end is reached only if they add up to
     /// what the job states.
-    pub fn units<T, F>(&self, job: &JobRecord, describe: F) -> impl Iterator<Item = Result<Vec<T>, Fault>> + use<T, F>
+    pub(crate) fn units<T, F>(
+        &self,
+        job: &JobRecord,
+        describe: F,
+    ) -> impl Iterator<Item = Result<Vec<T>, Fault>> + use<T, F>
     where
         F: Fn(u64, Vote, Support, &Roster) -> T,
     {

@@ -40,12 +40,12 @@ pub(crate) struct Monitor {
 
 impl Monitor {
     /// Whether the sender of this header may look. With no client token set, anybody may.
-    pub fn accepts(&self, authorization: Option<&[u8]>) -> bool {
+    pub(crate) fn accepts(&self, authorization: Option<&[u8]>) -> bool {
         self.gate.admit(Role::Client, authorization).is_ok()
     }
 
     /// `None` while the coordinator is stopping.
-    pub async fn snapshot(&self) -> Option<Snapshot> {
+    pub(crate) async fn snapshot(&self) -> Option<Snapshot> {
         let mut jobs: Vec<Arc<JobView>> =
             self.driver.jobs.list(0, usize::MAX).into_iter().map(|(_, job)| job).collect();
         let states = [JobState::Running, JobState::Paused, JobState::Succeeded, JobState::Failed, JobState::Cancelled];

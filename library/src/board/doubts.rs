@@ -14,7 +14,7 @@ use super::{Board, BoardError};
 const MAX_STEPS: u32 = 100_000;
 
 /// `rows` are a square, with the top row first.
-pub fn board(rows: &[Vec<Cell>], symbols: &Symbols) -> Result<Board, BoardError> {
+pub(super) fn board(rows: &[Vec<Cell>], symbols: &Symbols) -> Result<Board, BoardError> {
     let mut problem = Problem::new(rows.len() as u32)?;
     let mut by_character: BTreeMap<String, Vec<Square>> = BTreeMap::new();
     for (row, cells) in (0..).zip(rows) {

@@ -5,7 +5,7 @@ use nqueens_solver::MAX_N;
 use super::symbols::{Cell, Symbols};
 use super::{Board, BoardError, doubts};
 
-pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
+pub(super) fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
     let is_gap = |character: char| character.is_whitespace() || "[]\",;".contains(character);
     let is_label = |word: &&str| word.trim_end_matches(':').eq_ignore_ascii_case("fen");
     let mut fields = text.split(is_gap).filter(|field| !field.is_empty()).skip_while(is_label);

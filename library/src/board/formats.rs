@@ -5,7 +5,7 @@
 
 use super::{Board, BoardError, ReadOptions, fen, grid, json, lists, pairs, param};
 
-pub fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
+pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
     let board = read_text(text, options);
     grid::doubt_spaces(text, options, &board).map_or(board, Err)
 }
@@ -78,12 +78,12 @@ fn read_list_or_fen(text: &str, options: &ReadOptions) -> Option<Result<Board, B
 }
 
 /// Whether this line is meant as a board by itself, though it may have a mistake.
-pub fn is_whole_board(line: &str, options: &ReadOptions) -> bool {
+pub(super) fn is_whole_board(line: &str, options: &ReadOptions) -> bool {
     read_list_or_fen(line, options).is_some() || json::is_whole_board(line)
 }
 
 /// A comment, Markdown's fence, a blank line, or a spreadsheet's empty row.
-pub fn is_filler(line: &str) -> bool {
+pub(super) fn is_filler(line: &str) -> bool {
     let line = line.trim_start();
     ["#", "%", "$", "//", "```"].iter().any(|mark| line.starts_with(mark))
         || line.chars().all(|character| character.is_whitespace() || matches!(character, ',' | ';'))

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::symbols::Symbols;
 use super::{Board, BoardError, grid, lists};
 
-pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
+pub(super) fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
     text.trim_start().starts_with(['[', '{']).then(|| match parse(text) {
         Ok(value) => board(&value, symbols),
         Err(error) if text.lines().count() > 1 && text.lines().all(is_whole_board) => {
@@ -20,7 +20,7 @@ pub fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> 
 }
 
 /// Whether the line is a value of its own, and not one row of cells.
-pub fn is_whole_board(line: &str) -> bool {
+pub(super) fn is_whole_board(line: &str) -> bool {
     match parse(line) {
         Ok(Value::Array(items)) if items.len() > 1 => {
             items.iter().any(|item| item.is_array() || item.as_str().is_some_and(|row| row.chars().count() > 1))

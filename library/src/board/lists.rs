@@ -5,18 +5,18 @@ use nqueens_solver::{Problem, Square};
 use super::{Board, BoardError};
 
 /// The items of a list, however it is separated, bracketed or quoted.
-pub fn items(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {
     let is_gap = |character: char| character.is_whitespace() || ",;[]()\"'".contains(character);
     text.split(is_gap).filter(|item| !item.is_empty())
 }
 
 /// The items, if they are all whole numbers.
-pub fn numbers(text: &str) -> Option<Vec<i64>> {
+pub(super) fn numbers(text: &str) -> Option<Vec<i64>> {
     items(text).map(|item| item.parse().ok()).collect()
 }
 
 /// The number on a line that has nothing else, or only `N=` before it.
-pub fn size(line: &str) -> Option<i64> {
+pub(super) fn size(line: &str) -> Option<i64> {
     let line = line.trim_start();
     let named = line.strip_prefix(['n', 'N']).and_then(|rest| rest.trim_start().strip_prefix('='));
     match numbers(named.unwrap_or(line))?[..] {
@@ -27,7 +27,7 @@ pub fn size(line: &str) -> Option<i64> {
 }
 
 /// Reads one line of numbers.
-pub fn columns(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
+pub(super) fn columns(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
     let text = text.trim();
     let brackets = text.matches(['[', '(']).count();
     let columns = numbers(text).filter(|_| brackets == 1 || (brackets == 0 && !text.contains('\n')))?;
@@ -90,7 +90,7 @@ fn malformed_columns(reason: String) -> BoardError {
 }
 
 /// The board with a queen in each of these columns. Only one of 0 and N can be among them, which tells the first.
-pub fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
+pub(super) fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
     let mut problem = Problem::new(columns.len() as u32)?;
     let n = columns.len() as i64;
     let first = i64::from(columns.contains(&n) && !columns.contains(&0));
@@ -110,7 +110,7 @@ pub fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
 }
 
 /// Reads the squares of queens, on one line or on several, perhaps after `N=8`.
-pub fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
+pub(super) fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
     let mut words = items(text).flat_map(|item| item.split(['=', ':'])).filter(|word| !word.is_empty()).peekable();
     words.next_if(|word| word.eq_ignore_ascii_case("n"));
     let stated = words.next_if(|word| word.parse::<u32>().is_ok()).and_then(|word| word.parse().ok());
@@ -123,7 +123,7 @@ pub fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> 
     (!names.is_empty()).then(place)
 }
 
-pub fn is_one_square(line: &str) -> bool {
+pub(super) fn is_one_square(line: &str) -> bool {
     matches!(items(line).collect::<Vec<_>>()[..], [only] if square_name(only).is_some())
 }
 

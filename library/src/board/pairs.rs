@@ -3,7 +3,7 @@
 use super::{BoardError, lists};
 
 /// A number, and then that many squares of a chessboard, as contests pose the problem.
-pub fn cases(text: &str) -> Option<BoardError> {
+pub(super) fn cases(text: &str) -> Option<BoardError> {
     let lines: Vec<Vec<i64>> = text.lines().map(lists::numbers).collect::<Option<_>>()?;
     let (count, pairs) = lines.split_first()?;
     let name = |pair: &Vec<i64>| match pair[..] {
@@ -21,7 +21,7 @@ pub fn cases(text: &str) -> Option<BoardError> {
 }
 
 /// Pairs of numbers, in brackets or one a line, perhaps under a heading or a count.
-pub fn are_coordinates(text: &str) -> bool {
+pub(super) fn are_coordinates(text: &str) -> bool {
     let pieces = text.split(['\n', ']', ')']).filter(|piece| lists::items(piece).next().is_some());
     let mut pieces = pieces.map(lists::numbers).peekable();
     pieces.next_if(|first| first.as_ref().is_none_or(|numbers| numbers.len() != 2));

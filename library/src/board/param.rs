@@ -20,7 +20,7 @@ const LISTS: [(&str, &[&str]); 3] =
     [("init", &["given_queens", "numqueens"]), ("diags", &["numdiags"]), ("blocks", &["blocked_squares", "numblocks"])];
 
 /// Whether the line gives one of the lists.
-pub fn is_data(line: &str) -> bool {
+pub(super) fn is_data(line: &str) -> bool {
     let mut words = words(line).peekable();
     while let Some(word) = words.next() {
         if LISTS.iter().any(|list| word.eq_ignore_ascii_case(list.0)) && words.peek().is_some_and(|next| gives(next)) {
@@ -31,7 +31,7 @@ pub fn is_data(line: &str) -> bool {
 }
 
 /// The name that the line starts by giving a value to, or `language`.
-pub fn first_name(line: &str) -> Option<String> {
+pub(super) fn first_name(line: &str) -> Option<String> {
     let mut words = words(line).peekable();
     let has_letting = words.next_if(|word| word.eq_ignore_ascii_case("letting")).is_some();
     let name = words.next()?.to_lowercase();
@@ -39,11 +39,11 @@ pub fn first_name(line: &str) -> Option<String> {
 }
 
 /// Whether the line ends just before a value.
-pub fn awaits_value(line: &str) -> bool {
+pub(super) fn awaits_value(line: &str) -> bool {
     words(line).last().is_some_and(gives)
 }
 
-pub fn uncommented(line: &str) -> &str {
+pub(super) fn uncommented(line: &str) -> &str {
     line.split(['$', '%', '#']).next().unwrap_or(line)
 }
 
@@ -114,7 +114,7 @@ fn statements(text: &str) -> Result<BTreeMap<String, Statement>, BoardError> {
     Ok(statements)
 }
 
-pub fn read(text: &str) -> Result<Board, BoardError> {
+pub(super) fn read(text: &str) -> Result<Board, BoardError> {
     let statements = statements(text)?;
     let (_, n) =
         value(&statements, "n", "a whole number")?.ok_or_else(|| malformed("it does not give n".to_owned()))?;

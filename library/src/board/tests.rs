@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use super::{Board, BoardError, Boards, ReadOptions, Symbols, draw};
 
 /// The board in the clean spelling, with `/` between rows.
-pub fn spell(board: &Board) -> String {
+pub(super) fn spell(board: &Board) -> String {
     let problem = board.problem();
     let drawn = draw(problem.n(), problem.queens(), &problem.blocked());
     drawn.replace([' ', 'N', '=', '0'], "").trim_end().replace('\n', "/")

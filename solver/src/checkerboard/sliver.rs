@@ -15,7 +15,7 @@ use crate::{
     simd::{Backend, dispatch, dispatch_words},
 };
 
-pub struct Sliver {
+pub(crate) struct Sliver {
     tiles: Tiles,
     n: u32,
     odd_queens: u32,
@@ -23,7 +23,7 @@ pub struct Sliver {
     pub subtotal: u128,
 }
 
-pub const SLIVERS: [Sliver; 2] = [
+pub(crate) const SLIVERS: [Sliver; 2] = [
     Sliver { tiles: Tiles::Second, n: 29, odd_queens: 7, subtotal: 2_133_544 },
     Sliver { tiles: Tiles::Third, n: 30, odd_queens: 8, subtotal: 38_458_072 },
 ];
@@ -33,7 +33,7 @@ const SETS: usize = 4;
 
 impl Sliver {
     /// Its subtotal by each engine. The `plain` backend goes with the plain engine.
-    pub fn count(&self, backend: Backend, engines: &[Engine]) -> Vec<(Engine, u128)> {
+    pub(crate) fn count(&self, backend: Backend, engines: &[Engine]) -> Vec<(Engine, u128)> {
         let layout = self.tiles.layout(&Problem::new(self.n).expect("the board is valid").position());
         let class =
             layout.classes.iter().find(|class| class.odd_queens == self.odd_queens).expect("there is such a class");

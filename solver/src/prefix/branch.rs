@@ -3,7 +3,7 @@
 use crate::{Square, position::Position, symmetry::Symmetry};
 
 /// The position with one more queen and its images under `turn`, unless they attack each other.
-pub fn place(position: &Position, square: Square, turn: Option<Symmetry>) -> Option<Position> {
+pub(super) fn place(position: &Position, square: Square, turn: Option<Symmetry>) -> Option<Position> {
     let Some(turn) = turn else {
         return Some(position.with_queen(square));
     };
@@ -12,7 +12,7 @@ pub fn place(position: &Position, square: Square, turn: Option<Symmetry>) -> Opt
 }
 
 /// Every way to fill the tightest row, or `None` on a full board.
-pub fn children(position: &Position, turn: Option<Symmetry>) -> Option<Vec<Position>> {
+pub(super) fn children(position: &Position, turn: Option<Symmetry>) -> Option<Vec<Position>> {
     let row = position.tightest_row()?;
     Some(position.squares_in(row).filter_map(|square| place(position, square, turn)).collect())
 }

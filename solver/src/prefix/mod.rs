@@ -12,9 +12,9 @@ mod tree;
 
 use std::{sync::atomic::AtomicBool, time::Duration};
 
-pub use search::Levels;
-pub use size::seconds;
-pub use tree::Tree;
+pub(crate) use search::Levels;
+pub(crate) use size::seconds;
+pub(crate) use tree::Tree;
 
 use crate::{
     position::Position,
@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// The subtotal of the tree's unit at `index`.
-pub fn count(
+pub(crate) fn count(
     backend: Backend,
     levels: &mut Levels,
     tree: &Tree,
@@ -35,7 +35,7 @@ pub fn count(
 }
 
 /// The solutions of a whole board, with no use of its symmetry.
-pub fn count_board(
+pub(crate) fn count_board(
     backend: Backend,
     levels: &mut Levels,
     board: &Position,
@@ -45,7 +45,7 @@ pub fn count_board(
 }
 
 /// Estimates the time for that unit from one part in `one_in` of it.
-pub fn time(
+pub(crate) fn time(
     backend: Backend,
     levels: &mut Levels,
     tree: &Tree,

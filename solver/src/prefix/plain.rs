@@ -41,7 +41,7 @@ impl Lines {
 }
 
 /// The ways to complete `position`; with a `turn`, only those that it leaves unchanged.
-pub fn completions(position: &Position, turn: Option<Symmetry>, stop: &AtomicBool) -> Result<u128, Stopped> {
+pub(super) fn completions(position: &Position, turn: Option<Symmetry>, stop: &AtomicBool) -> Result<u128, Stopped> {
     let n = position.n;
     let Some(turn) = turn else {
         return search(position, Lines::default(), &|square| Lines::of(square, n), stop);

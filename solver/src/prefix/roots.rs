@@ -13,32 +13,32 @@ use crate::{MAX_N, Square, bits::off_centre, position::Position, symmetry::Symme
 
 /// A prefix, and how many prefixes it stands for.
 #[derive(Clone, Copy)]
-pub struct Root {
+pub(super) struct Root {
     columns: [u8; MAX_N as usize],
     rows: u32,
     pub weight: u8,
 }
 
 impl Root {
-    pub const EMPTY: Self = Self { columns: [0; MAX_N as usize], rows: 0, weight: 1 };
+    pub(super) const EMPTY: Self = Self { columns: [0; MAX_N as usize], rows: 0, weight: 1 };
 
-    pub fn with_queen(mut self, square: Square) -> Self {
+    pub(super) fn with_queen(mut self, square: Square) -> Self {
         self.columns[square.row as usize] = square.column as u8;
         self.rows |= 1 << square.row;
         self
     }
 
-    pub fn depth(&self) -> u32 {
+    pub(super) fn depth(&self) -> u32 {
         self.rows.count_ones()
     }
 
-    pub fn queens(&self) -> impl Iterator<Item = Square> {
+    pub(super) fn queens(&self) -> impl Iterator<Item = Square> {
         crate::bits::ones(self.rows).map(|row| Square { row, column: self.columns[row as usize].into() })
     }
 }
 
 /// One root for each orbit of placements on the central lines; the empty root if the board has no symmetry.
-pub fn of_board(board: &Position) -> Vec<Root> {
+pub(super) fn of_board(board: &Position) -> Vec<Root> {
     let symmetries = Symmetry::of(board);
     if symmetries.len() == 1 || board.n < 2 {
         return vec![Root::EMPTY];

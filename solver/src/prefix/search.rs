@@ -40,10 +40,10 @@ struct Level {
 
 /// Scratch memory: a level for each number of open rows.
 #[derive(Default)]
-pub struct Levels(Vec<Level>);
+pub(crate) struct Levels(Vec<Level>);
 
 /// The ways to complete `position`.
-pub fn completions<S: Simd>(
+pub(super) fn completions<S: Simd>(
     simd: S,
     levels: &mut Levels,
     position: &Position,

@@ -4,7 +4,7 @@ use super::branch::children;
 use crate::{MAX_N, position::Position, shuffle::mix, symmetry::Symmetry};
 
 /// The estimated number of prefixes with each number of queens, below `roots` starting points.
-pub fn prefixes_by_depth(
+pub(super) fn prefixes_by_depth(
     roots: usize,
     root: impl Fn(usize) -> Position,
     turn: Option<Symmetry>,
@@ -25,7 +25,7 @@ pub fn prefixes_by_depth(
 }
 
 /// Roughly how long the fastest kernel searches the whole board, on one core.
-pub fn seconds(board: &Position, turn: Option<Symmetry>) -> f64 {
+pub(crate) fn seconds(board: &Position, turn: Option<Symmetry>) -> f64 {
     let prefixes: f64 = prefixes_by_depth(1, |_| *board, turn).iter().sum();
     match turn {
         Some(_) => prefixes * 15e-9,

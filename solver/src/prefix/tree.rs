@@ -26,7 +26,7 @@ use crate::{PlanError, Square, position::Position, stop::Stopped, symmetry::Symm
 /// Up to this many prefixes of the wanted depth are listed as roots, and so can be exactly one unit each.
 const MAX_LISTED: usize = 1 << 17;
 
-pub struct Tree {
+pub(crate) struct Tree {
     board: Position,
     /// Only solutions that this turn leaves unchanged count, so each queen brings its images.
     turn: Option<Symmetry>,
@@ -39,7 +39,7 @@ pub struct Tree {
 
 impl Tree {
     /// The tree of all solutions.
-    pub fn new(board: &Position, depth: Option<u32>) -> Result<Self, PlanError> {
+    pub(crate) fn new(board: &Position, depth: Option<u32>) -> Result<Self, PlanError> {
         let mut tree = Self::with_roots(board, None, roots::of_board(board));
         let Some(depth) = depth else {
             return Ok(tree);
@@ -58,7 +58,7 @@ impl Tree {
     }
 
     /// The tree of the empty board's solutions that `turn` leaves unchanged.
-    pub fn of_turn(board: &Position, turn: Symmetry) -> Self {
+    pub(crate) fn of_turn(board: &Position, turn: Symmetry) -> Self {
         // Their mirror images have the same symmetry, so the left half of the top row stands for the right.
         let left_half = (0..board.n.div_ceil(2)).map(|column| Square { row: 0, column });
         let roots = left_half.filter(|&square| place(board, square, Some(turn)).is_some()).map(|square| {
@@ -95,7 +95,7 @@ impl Tree {
     }
 
     /// How many prefixes have the wanted depth: exact if they are listed, estimated otherwise.
-    pub fn prefixes(&self, limit: u64) -> Result<u64, PlanError> {
+    pub(crate) fn prefixes(&self, limit: u64) -> Result<u64, PlanError> {
         let depth = self.depth.unwrap_or(0);
         if self.roots.iter().all(|root| root.depth() >= depth) {
             return Ok(self.roots.len().max(1) as u64);
@@ -107,30 +107,30 @@ impl Tree {
         }
     }
 
-    pub fn divide(&mut self, units: u64) {
+    pub(crate) fn divide(&mut self, units: u64) {
         self.units = units;
         self.unit_cost = (size::seconds(&self.board, self.turn) * 1e6 / units.max(1) as f64).clamp(1.0, 1e18) as u64;
     }
 
-    pub fn units(&self) -> u64 {
+    pub(crate) fn units(&self) -> u64 {
         self.units
     }
 
     /// In microseconds.
-    pub fn unit_cost(&self) -> u64 {
+    pub(crate) fn unit_cost(&self) -> u64 {
         self.unit_cost
     }
 
-    pub fn depth(&self) -> Option<u32> {
+    pub(crate) fn depth(&self) -> Option<u32> {
         self.depth
     }
 
-    pub fn turn(&self) -> Option<Symmetry> {
+    pub(crate) fn turn(&self) -> Option<Symmetry> {
         self.turn
     }
 
     /// The weighted sum of `completions` over the prefixes of one unit, if the tree has `units`.
-    pub fn sum_unit(
+    pub(crate) fn sum_unit(
         &self,
         unit: u64,
         units: u64,

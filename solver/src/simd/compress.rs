@@ -19,4 +19,4 @@ macro_rules! compress_table {
 pub(super) use compress_table;
 
 /// For each selection of eight lanes, the bytes of the selected ones.
-pub static COMPRESS_LANES: [[u8; 16]; 256] = compress_table!(u8, 8);
+pub(super) static COMPRESS_LANES: [[u8; 16]; 256] = compress_table!(u8, 8);

@@ -20,24 +20,24 @@ mod compress;
     allow(unsafe_code)
 )]
 mod portable;
-pub mod wordwise;
+pub(crate) mod wordwise;
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
-pub use bytewise::ByBytes;
-pub use portable::Portable;
+pub(crate) use bytewise::ByBytes;
+pub(crate) use portable::Portable;
 #[cfg(target_arch = "x86_64")]
-pub use {
+pub(crate) use {
     avx2::Avx2,
     avx512::{Avx512, Wide},
 };
 
-pub use self::wordwise::Wordwise;
+pub(crate) use self::wordwise::Wordwise;
 
-pub const MAX_LANES: usize = 32;
+pub(crate) const MAX_LANES: usize = 32;
 
 /// An instruction set that this CPU has.
-pub trait Simd: Copy {
+pub(crate) trait Simd: Copy {
     const LANES: usize;
     type Vector: Vector;
     /// Sixteen values, one for each bit of a lane.
@@ -66,7 +66,7 @@ pub trait Simd: Copy {
 }
 
 /// Every operation works lane by lane.
-pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
+pub(crate) trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> {
     type Selection: Selection<Self>;
 
     fn store(self, to: &mut [u16]);
@@ -106,7 +106,7 @@ pub trait Vector: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<O
 }
 
 /// Some of a vector's lanes.
-pub trait Selection<V>: Copy {
+pub(crate) trait Selection<V>: Copy {
     fn count(self) -> usize;
     /// Stores the selected lanes side by side. It may overwrite as much of `to` as a whole vector would.
     fn compress(self, vector: V, to: &mut [u16]);
@@ -114,7 +114,7 @@ pub trait Selection<V>: Copy {
 
 /// A kernel that this CPU can run.
 #[derive(Clone, Copy)]
-pub enum Backend {
+pub(crate) enum Backend {
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512<true>),
     /// The same kernel, on a CPU without VBMI2.
@@ -145,7 +145,7 @@ pub(crate) use dispatch;
 
 /// The instructions that shared cores run on.
 #[derive(Clone, Copy)]
-pub enum WordBackend {
+pub(crate) enum WordBackend {
     #[cfg(target_arch = "x86_64")]
     Wide(Wide),
     #[cfg(target_arch = "x86_64")]
@@ -154,7 +154,7 @@ pub enum WordBackend {
 }
 
 impl Backend {
-    pub fn wordwise(self) -> WordBackend {
+    pub(crate) fn wordwise(self) -> WordBackend {
         // With only the AVX-512 of Skylake, shared cores are no faster than with AVX2.
         #[cfg(target_arch = "x86_64")]
         let widest = |avx2| Wide::detect().map_or(WordBackend::Avx2(ByBytes(avx2)), WordBackend::Wide);
@@ -170,7 +170,7 @@ impl Backend {
 
 impl WordBackend {
     /// Whether its vectors have 512 bits.
-    pub fn is_wide(self) -> bool {
+    pub(crate) fn is_wide(self) -> bool {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Wide(_) => true,

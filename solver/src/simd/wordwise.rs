@@ -5,20 +5,20 @@
 use std::ops::{BitAnd, Deref, DerefMut};
 
 /// Any `u16` can index a list, so that picking from it needs no bounds checks. Most of this is never touched.
-pub const LIST_ROOM: usize = (1 << 16) + 1024;
+pub(crate) const LIST_ROOM: usize = (1 << 16) + 1024;
 /// Words are copied and picked so many at a time, to spare the branch predictor. The excess is overwritten.
-pub const COPIED: usize = 32;
-pub const PICKED: usize = 16;
+pub(crate) const COPIED: usize = 32;
+pub(crate) const PICKED: usize = 16;
 /// No back end marks more words at a time.
-pub const MOST_MARKED: usize = 64;
-pub const MOST_LANES: usize = 16;
+pub(crate) const MOST_MARKED: usize = 64;
+pub(crate) const MOST_LANES: usize = 16;
 /// From one lane's words to the next's. The excess spreads them over the cache's sets.
-pub const LANE_STRIDE: usize = LIST_ROOM + 40;
+pub(crate) const LANE_STRIDE: usize = LIST_ROOM + 40;
 /// The 16-bit counters of four members, in their widest layout.
-pub const MOST_COUNTERS: usize = 4 * MOST_LANES;
+pub(crate) const MOST_COUNTERS: usize = 4 * MOST_LANES;
 
 /// An instruction set that this CPU has.
-pub trait Wordwise: Copy {
+pub(crate) trait Wordwise: Copy {
     type Vector: Copy + BitAnd<Output = Self::Vector>;
     /// The size of a vector.
     const WORDS: usize;
@@ -73,11 +73,17 @@ pub trait Wordwise: Copy {
 }
 
 /// Two bytes for each word of a list, in an order that only the back end knows.
-pub type Marks = [u64; LIST_ROOM / 4];
+pub(crate) type Marks = [u64; LIST_ROOM / 4];
 
 /// Copies the words at the first `len` places, and some garbage after them. `before` sees where each run will go.
 #[inline(always)]
-pub fn pick(list: &[u64; LIST_ROOM], places: &[u16], len: usize, to: &mut [u64], before: impl Fn(&[u64; PICKED])) {
+pub(crate) fn pick(
+    list: &[u64; LIST_ROOM],
+    places: &[u16],
+    len: usize,
+    to: &mut [u64],
+    before: impl Fn(&[u64; PICKED]),
+) {
     let places = &places.as_chunks::<PICKED>().0[..len.div_ceil(PICKED)];
     for (picked, places) in to.as_chunks_mut::<PICKED>().0[..places.len()].iter_mut().zip(places) {
         before(picked);
@@ -89,7 +95,7 @@ pub fn pick(list: &[u64; LIST_ROOM], places: &[u16], len: usize, to: &mut [u64],
 
 /// A list, and its words by lane.
 #[derive(Default)]
-pub struct Lanes {
+pub(crate) struct Lanes {
     /// With one lane, it is sliced from here.
     pub list: Aligned<u64, LIST_ROOM>,
     /// A back end that does not keep the lengths keeps this zero, but for the words that are still to be sliced.
@@ -106,20 +112,20 @@ const fn low_lane_bits(lanes: usize) -> u32 {
 
 /// The word that has only its lane.
 #[inline(always)]
-pub const fn lane_tag(lane: usize, lanes: usize) -> u64 {
+pub(crate) const fn lane_tag(lane: usize, lanes: usize) -> u64 {
     let low = low_lane_bits(lanes);
     ((lane >> low) as u64).rotate_right(lanes.ilog2() - low) | (lane as u64 % (1 << low)) << (32 - low)
 }
 
 /// There are at least two lanes. The product moves the low half's bits up beside the high half's.
 #[inline(always)]
-pub fn lane_of(word: u64, lanes: usize) -> usize {
+pub(crate) fn lane_of(word: u64, lanes: usize) -> usize {
     let (bits, tag) = (lanes.ilog2(), word & lane_tag(lanes - 1, lanes));
     (tag.wrapping_mul(1 + (1 << (32 - bits + low_lane_bits(lanes)))) >> (64 - bits)) as usize
 }
 
 /// Zeros that start on a cache line, and take no memory until they are touched.
-pub struct Aligned<T, const LEN: usize> {
+pub(crate) struct Aligned<T, const LEN: usize> {
     items: Vec<T>,
     start: usize,
 }

@@ -12,7 +12,7 @@ use crate::args::check_engine;
 use crate::recount::Source;
 use crate::{audit, output};
 
-pub fn verify(args: &Args) -> anyhow::Result<Report> {
+pub(super) fn verify(args: &Args) -> anyhow::Result<Report> {
     let read = || {
         let mut file = AuditFile::open(audit::open(&args.file)?)?;
         let plan = file.plan()?;

@@ -39,7 +39,7 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The file, or - for stdin
     file: PathBuf,
 
@@ -74,7 +74,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let report = match args.format {
         Format::Audit => audit::verify(&args)?,
         _ if args.recount.is_on_cluster() => {

@@ -14,7 +14,7 @@ use crate::exit::bad_input;
 use crate::recount::Source;
 use crate::{audit, output};
 
-pub fn verify(args: &Args, peer: Peer) -> anyhow::Result<Report> {
+pub(super) fn verify(args: &Args, peer: Peer) -> anyhow::Result<Report> {
     let read = || {
         let mut file = PieceFile::open(audit::open(&args.file)?, peer, args.n)?;
         let checked = file.check(args.extent())?;

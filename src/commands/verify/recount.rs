@@ -16,7 +16,7 @@ use crate::{output, text};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recount")]
-pub struct RecountArgs {
+pub(super) struct RecountArgs {
     /// Also recount K random units, or all
     #[arg(long, value_name = "K|all", value_parser = amount, allow_negative_numbers = true)]
     recount: Option<u64>,
@@ -78,13 +78,13 @@ impl clap::Args for ClusterArgs {
     }
 }
 
-pub struct Selection {
+pub(super) struct Selection {
     pub pieces: UnitSet,
     seed: Option<u64>,
 }
 
 #[derive(Default)]
-pub struct Recounted {
+pub(super) struct Recounted {
     pub by_engine: std::collections::BTreeMap<String, u64>,
     pub matched: u64,
     pub seed: Option<u64>,
@@ -93,16 +93,16 @@ pub struct Recounted {
 }
 
 impl RecountArgs {
-    pub fn engine(&self) -> Option<Engine> {
+    pub(super) fn engine(&self) -> Option<Engine> {
         self.engine.0
     }
 
-    pub fn is_on_cluster(&self) -> bool {
+    pub(super) fn is_on_cluster(&self) -> bool {
         self.cluster.0.is_some()
     }
 
     /// Picks among the pieces `found`, and samples only those below `first_void`. `piece` reads a `--unit`.
-    pub fn select(
+    pub(super) fn select(
         &self,
         found: &UnitSet,
         first_void: u64,
@@ -133,7 +133,12 @@ impl RecountArgs {
     }
 
     /// Says what the recount costs, and does it. A wrong sum does not stop it, since it can tell the piece at fault.
-    pub fn run(&self, source: &Source, selection: Selection, verdict: &mut Verdict) -> anyhow::Result<Recounted> {
+    pub(super) fn run(
+        &self,
+        source: &Source,
+        selection: Selection,
+        verdict: &mut Verdict,
+    ) -> anyhow::Result<Recounted> {
         let Selection { pieces, seed } = selection;
         let (kernel, threads) = (self.compute.kernel()?, self.compute.threads());
         let remote = self.cluster.0.as_ref().map(ConnectionArgs::remote).transpose()?;
@@ -186,6 +191,6 @@ impl RecountArgs {
 }
 
 /// Clusters are hired by the core-hour, not by the day.
-pub fn core_time(seconds: f64) -> String {
+pub(super) fn core_time(seconds: f64) -> String {
     if seconds < 36_000.0 { output::seconds(seconds) } else { format!("{:.0} hours", seconds / 3600.0) }
 }

@@ -13,12 +13,12 @@ use super::recount::{Recounted, core_time};
 use crate::client::display;
 use crate::{local, output};
 
-pub enum Subject {
+pub(super) enum Subject {
     Audit { header: Box<Header>, rechecks: Rechecks },
     Pieces { peer: Peer, n: u32 },
 }
 
-pub struct Report {
+pub(super) struct Report {
     pub subject: Subject,
     /// How many make a total.
     pub pieces: u64,
@@ -63,7 +63,7 @@ struct Json<'a> {
 
 impl Report {
     /// A file that fails gets no count.
-    pub fn print(&self, json: bool) -> anyhow::Result<()> {
+    pub(super) fn print(&self, json: bool) -> anyhow::Result<()> {
         match json {
             true => output::json(&self.json()),
             false if self.verdict.is_ok() => output::table(

@@ -12,7 +12,7 @@ use tonic::{Status, Streaming};
 
 use super::PATIENCE;
 
-pub fn hello(name: &str) -> Hello {
+pub(crate) fn hello(name: &str) -> Hello {
     Hello {
         id: rand::random_range(1..u64::MAX),
         name: name.to_owned(),
@@ -25,7 +25,7 @@ pub fn hello(name: &str) -> Hello {
     }
 }
 
-pub struct FakeWorker {
+pub(crate) struct FakeWorker {
     pub hello: Hello,
     requests: mpsc::UnboundedSender<WorkRequest>,
     responses: Streaming<WorkResponse>,
@@ -34,7 +34,7 @@ pub struct FakeWorker {
 
 impl FakeWorker {
     /// Says hello and reports once.
-    pub async fn join(address: &str, token: Option<&str>, hello: Hello) -> Result<(FakeWorker, Orders), Status> {
+    pub(crate) async fn join(address: &str, token: Option<&str>, hello: Hello) -> Result<(FakeWorker, Orders), Status> {
         let remote = Remote::new(address, token.map(|token| Token::new(token).unwrap()), None).unwrap();
         let (requests, stream) = mpsc::unbounded_channel();
         requests.send(WorkRequest { message: Some(work_request::Message::Hello(hello.clone())) }).unwrap();
@@ -46,11 +46,11 @@ impl FakeWorker {
     }
 
     /// Returns subtotals, and gives up every other lease.
-    pub async fn report(&mut self, subtotals: Vec<Subtotal>) -> Result<Orders, Status> {
+    pub(crate) async fn report(&mut self, subtotals: Vec<Subtotal>) -> Result<Orders, Status> {
         self.send(Report { subtotals, ..Report::default() }).await
     }
 
-    pub async fn leave(&mut self) {
+    pub(crate) async fn leave(&mut self) {
         self.send(Report { leaving: true, ..Report::default() }).await.unwrap();
     }
 
@@ -68,12 +68,12 @@ impl FakeWorker {
     }
 
     /// Counts the leased units of one job, and adds `error` to each subtotal.
-    pub fn count(orders: &Orders, error: u128) -> Vec<Subtotal> {
+    pub(crate) fn count(orders: &Orders, error: u128) -> Vec<Subtotal> {
         FakeWorker::count_with(orders, |_| error)
     }
 
     /// Counts the leased units of one job, and adds to each subtotal the `error` for its unit.
-    pub fn count_with(orders: &Orders, error: impl Fn(u64) -> u128) -> Vec<Subtotal> {
+    pub(crate) fn count_with(orders: &Orders, error: impl Fn(u64) -> u128) -> Vec<Subtotal> {
         let Some(plan) = orders.plans.first() else { return Vec::new() };
         let plan = Plan::from_spec(&serde_json::from_str(&plan.plan).unwrap()).unwrap();
         let mut counter = Counter::new(Kernel::best()).unwrap();
@@ -86,7 +86,12 @@ impl FakeWorker {
     }
 
     /// Joins, and counts until it has returned `most` subtotals or gets no more units. Returns how many it returned.
-    pub async fn work(address: &str, hello: Hello, most: usize, error: impl Fn(u64) -> u128) -> (FakeWorker, usize) {
+    pub(crate) async fn work(
+        address: &str,
+        hello: Hello,
+        most: usize,
+        error: impl Fn(u64) -> u128,
+    ) -> (FakeWorker, usize) {
         let (mut worker, mut orders) = FakeWorker::join(address, None, hello).await.unwrap();
         let mut returned = 0;
         while returned < most && !orders.leases.is_empty() {

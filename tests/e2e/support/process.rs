@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Folder, dead_address, eventually};
 
 /// `nqueens` with arguments split at spaces, except within single quotes, and none of the developer's settings.
-pub fn command(arguments: &str) -> Command {
+pub(crate) fn command(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_nqueens"));
     for (index, part) in arguments.split('\'').enumerate() {
         if index % 2 == 1 {
@@ -23,17 +23,17 @@ pub fn command(arguments: &str) -> Command {
     command
 }
 
-pub fn start(arguments: &str) -> Process {
+pub(crate) fn start(arguments: &str) -> Process {
     Process::spawn(&mut command(arguments))
 }
 
 #[track_caller]
-pub fn run(arguments: &str) -> Outcome {
+pub(crate) fn run(arguments: &str) -> Outcome {
     start(arguments).finish()
 }
 
 #[track_caller]
-pub fn run_with_input(arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
+pub(crate) fn run_with_input(arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input.as_ref()).unwrap();
     file.rewind().unwrap();
@@ -41,14 +41,14 @@ pub fn run_with_input(arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
 }
 
 /// A child whose output goes to files. It is killed when dropped.
-pub struct Process {
+pub(crate) struct Process {
     child: Child,
     label: String,
     output: Folder,
 }
 
 impl Process {
-    pub fn spawn(command: &mut Command) -> Process {
+    pub(crate) fn spawn(command: &mut Command) -> Process {
         let output = Folder::new();
         let file = |name| File::create(output.path().join(name)).unwrap();
         let child = command.stdout(file("stdout")).stderr(file("stderr")).spawn().unwrap();
@@ -60,17 +60,17 @@ impl Process {
     }
 
     /// What it has printed so far.
-    pub fn printed(&self) -> String {
+    pub(crate) fn printed(&self) -> String {
         self.read("stdout")
     }
 
-    pub fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         self.read("stderr")
     }
 
     /// Waits for a whole line of stderr that has `text`.
     #[track_caller]
-    pub fn logged(&self, text: &str) -> String {
+    pub(crate) fn logged(&self, text: &str) -> String {
         eventually(&format!("{text:?} in the log of {}", self.label), || {
             let log = self.log();
             log.split_inclusive('\n').find(|line| line.contains(text) && line.ends_with('\n')).map(str::to_owned)
@@ -78,30 +78,30 @@ impl Process {
     }
 
     /// Sends a signal, such as `TERM`.
-    pub fn signal(&self, name: &str) {
+    pub(crate) fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     /// `kill -9`.
-    pub fn kill(&mut self) {
+    pub(crate) fn kill(&mut self) {
         self.child.kill().unwrap();
         self.child.wait().unwrap();
     }
 
-    pub fn is_running(&mut self) -> bool {
+    pub(crate) fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }
 
     /// Whether any of its threads is on a CPU or waiting for one.
     #[cfg(target_os = "linux")]
-    pub fn is_computing(&self) -> bool {
+    pub(crate) fn is_computing(&self) -> bool {
         let threads = std::fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().flatten();
         threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("stat"))).any(|stat| stat.contains(") R "))
     }
 
     #[track_caller]
-    pub fn finish(&mut self) -> Outcome {
+    pub(crate) fn finish(&mut self) -> Outcome {
         let status = eventually(&format!("the end of {}", self.label), || self.child.try_wait().unwrap());
         Outcome { label: self.label.clone(), status: status.code(), stdout: self.read("stdout"), stderr: self.log() }
     }
@@ -118,7 +118,7 @@ impl Drop for Process {
 }
 
 #[derive(Debug)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     #[expect(dead_code, reason = "it is for the messages of failed assertions")]
     label: String,
     pub status: Option<i32>,
@@ -129,19 +129,19 @@ pub struct Outcome {
 impl Outcome {
     /// Asserts success, and returns stdout without its last newline.
     #[track_caller]
-    pub fn ok(&self) -> String {
+    pub(crate) fn ok(&self) -> String {
         assert_eq!(self.status, Some(0), "{self:#?}");
         self.stdout.strip_suffix('\n').unwrap_or(&self.stdout).to_owned()
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.ok()).unwrap()
     }
 
     /// Asserts the exit status, an empty stdout, and a message with every one of `words`.
     #[track_caller]
-    pub fn fails(&self, status: i32, words: &[&str]) {
+    pub(crate) fn fails(&self, status: i32, words: &[&str]) {
         assert_eq!((self.status, self.stdout.as_str()), (Some(status), ""), "{self:#?}");
         for word in words {
             assert!(self.stderr.contains(word), "no {word:?} in {self:#?}");

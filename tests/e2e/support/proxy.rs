@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fault {
+pub(crate) enum Fault {
     /// Bytes vanish both ways, and nothing is closed.
     Silence,
     /// Requests arrive, and the connection breaks in place of the first reply that has this text.
     LostReply(&'static str),
 }
 
-pub struct Proxy {
+pub(crate) struct Proxy {
     pub address: String,
     shared: Arc<Mutex<Shared>>,
 }
@@ -33,12 +33,12 @@ struct Link {
 }
 
 impl Proxy {
-    pub fn to(target: &str) -> Proxy {
+    pub(crate) fn to(target: &str) -> Proxy {
         Proxy::with_first_fault(target, None)
     }
 
     /// A proxy whose first connection has a fault from the start.
-    pub fn with_first_fault(target: &str, mut fault: Option<Fault>) -> Proxy {
+    pub(crate) fn with_first_fault(target: &str, mut fault: Option<Fault>) -> Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let shared = Arc::new(Mutex::new(Shared { target: target.to_owned(), ..Shared::default() }));
         let proxy = Proxy { address: listener.local_addr().unwrap().to_string(), shared: Arc::clone(&shared) };
@@ -64,27 +64,27 @@ impl Proxy {
     }
 
     /// Strikes the connections that are open. New ones work.
-    pub fn strike(&self, fault: Fault) {
+    pub(crate) fn strike(&self, fault: Fault) {
         self.shared.lock().unwrap().links.iter_mut().for_each(|link| link.fault = Some(fault));
     }
 
     /// Breaks every connection, and refuses new ones until [`connect_to`](Self::connect_to).
-    pub fn partition(&self) {
+    pub(crate) fn partition(&self) {
         let mut state = self.shared.lock().unwrap();
         state.partitioned = true;
         state.links.iter().for_each(Link::close);
     }
 
-    pub fn connect_to(&self, target: &str) {
+    pub(crate) fn connect_to(&self, target: &str) {
         let mut state = self.shared.lock().unwrap();
         (state.target, state.partitioned) = (target.to_owned(), false);
     }
 
-    pub fn connections(&self) -> usize {
+    pub(crate) fn connections(&self) -> usize {
         self.shared.lock().unwrap().links.len()
     }
 
-    pub fn replies_lost(&self) -> usize {
+    pub(crate) fn replies_lost(&self) -> usize {
         self.shared.lock().unwrap().replies_lost
     }
 }

@@ -41,7 +41,7 @@ pub(super) enum Exit {
 
 impl Exit {
     /// Why its units go back in the queue.
-    pub fn reason(self) -> &'static str {
+    pub(super) fn reason(self) -> &'static str {
         match self {
             Self::Left => "handed back",
             Self::ConnectionClosed => "connection closed",
@@ -74,7 +74,7 @@ pub(super) struct Fleet {
 }
 
 impl Fleet {
-    pub fn new(lease_timeout: Duration) -> Self {
+    pub(super) fn new(lease_timeout: Duration) -> Self {
         Self {
             lease_timeout,
             connected: BTreeMap::new(),
@@ -88,20 +88,20 @@ impl Fleet {
         }
     }
 
-    pub fn heartbeat(&self) -> Duration {
+    pub(super) fn heartbeat(&self) -> Duration {
         (self.lease_timeout / 4).min(LONGEST_HEARTBEAT)
     }
 
-    pub fn get(&self, key: WorkerKey) -> Option<&Worker> {
+    pub(super) fn get(&self, key: WorkerKey) -> Option<&Worker> {
         self.connected.get(&key)
     }
 
-    pub fn workers(&self) -> impl Iterator<Item = &Worker> {
+    pub(super) fn workers(&self) -> impl Iterator<Item = &Worker> {
         self.connected.values()
     }
 
     /// The workers that can count the job and have not missed their heartbeats.
-    pub fn responsive<'a>(&'a self, job: &'a JobRecord, now: Duration) -> impl Iterator<Item = &'a Worker> {
+    pub(super) fn responsive<'a>(&'a self, job: &'a JobRecord, now: Duration) -> impl Iterator<Item = &'a Worker> {
         let longest_silence = 2 * self.heartbeat() + Duration::from_secs(1);
         let is_heard =
             move |worker: &&Worker| worker.disconnected.is_none() && now - worker.last_contact <= longest_silence;
@@ -109,7 +109,7 @@ impl Fleet {
     }
 
     /// The workers that can count the job and went so lately that they may be restarting.
-    pub fn returning<'a>(&'a self, job: &'a JobRecord, now: Duration) -> impl Iterator<Item = &'a Worker> {
+    pub(super) fn returning<'a>(&'a self, job: &'a JobRecord, now: Duration) -> impl Iterator<Item = &'a Worker> {
         let recent = self.departures.iter().take_while(move |gone| now - gone.at < RETURN_GRACE);
         let recent = recent.filter(|gone| gone.exit != Exit::Barred && !planted(Bug::NoTimeToReturn));
         let dropped = self.workers().filter(|worker| worker.disconnected.is_some());
@@ -117,29 +117,29 @@ impl Fleet {
     }
 
     /// Whether workers have failed at the job, and none is left that could count it.
-    pub fn have_all_failed(&self, job: &JobRecord, now: Duration) -> bool {
+    pub(super) fn have_all_failed(&self, job: &JobRecord, now: Duration) -> bool {
         self.workers().any(|worker| worker.failed_jobs.contains(&job.id()))
             && !self.workers().chain(self.returning(job, now)).any(|worker| worker.can_count(job))
     }
 
-    pub fn expired(&self, now: Duration) -> Vec<WorkerKey> {
+    pub(super) fn expired(&self, now: Duration) -> Vec<WorkerKey> {
         self.workers().filter(|worker| worker.expires <= now).map(|worker| worker.key).collect()
     }
 
-    pub fn departures(&self) -> impl Iterator<Item = &Departure> {
+    pub(super) fn departures(&self) -> impl Iterator<Item = &Departure> {
         self.departures.iter()
     }
 
-    pub fn threads(&self) -> usize {
+    pub(super) fn threads(&self) -> usize {
         self.threads
     }
 
     /// The threads of all the workers on this one's machine.
-    pub fn threads_beside(&self, key: WorkerKey) -> usize {
+    pub(super) fn threads_beside(&self, key: WorkerKey) -> usize {
         self.get(key).map_or(0, |worker| self.threads_by_machine[&worker.hello.machine])
     }
 
-    pub fn join(&mut self, key: WorkerKey, identity: Identity, hello: Hello, now: Duration) {
+    pub(super) fn join(&mut self, key: WorkerKey, identity: Identity, hello: Hello, now: Duration) {
         self.threads += hello.threads;
         *self.threads_by_machine.entry(hello.machine.clone()).or_default() += hello.threads;
         self.departures.retain(|gone| gone.worker.hello.id != hello.id);
@@ -147,18 +147,18 @@ impl Fleet {
         self.connected.insert(key, Worker::new(key, identity, hello, now, now + self.lease_timeout));
     }
 
-    pub fn take_newcomers(&mut self) -> Directory {
+    pub(super) fn take_newcomers(&mut self) -> Directory {
         mem::take(&mut self.newcomers)
     }
 
     /// Whether the worker had kept its place.
-    pub fn reconnect(&mut self, key: WorkerKey, now: Duration) -> bool {
+    pub(super) fn reconnect(&mut self, key: WorkerKey, now: Duration) -> bool {
         let Some(worker) = self.connected.get_mut(&key) else { return false };
         (worker.expires, worker.disconnected) = (now + self.lease_timeout, None);
         true
     }
 
-    pub fn disconnect(&mut self, key: WorkerKey, now: Duration) {
+    pub(super) fn disconnect(&mut self, key: WorkerKey, now: Duration) {
         if let Some(worker) = self.connected.get_mut(&key) {
             worker.expires = worker.expires.min(now + RECONNECT_GRACE);
             worker.disconnected.get_or_insert(now);
@@ -166,11 +166,11 @@ impl Fleet {
     }
 
     /// So much of the workers' silence was not their doing.
-    pub fn excuse(&mut self, silence: Duration) {
+    pub(super) fn excuse(&mut self, silence: Duration) {
         self.connected.values_mut().for_each(|worker| worker.expires += silence);
     }
 
-    pub fn hear(&mut self, key: WorkerKey, report: &Report, now: Duration) {
+    pub(super) fn hear(&mut self, key: WorkerKey, report: &Report, now: Duration) {
         let Some(worker) = self.connected.get_mut(&key) else { return };
         (worker.last_sequence, worker.last_contact, worker.expires) = (report.sequence, now, now + self.lease_timeout);
         worker.cpu_percent = report.cpu_percent.or(worker.cpu_percent);
@@ -189,14 +189,14 @@ impl Fleet {
     }
 
     /// Call it before the worker's leases change, with how many it has. Idle time earns nothing.
-    pub fn accrue(&mut self, key: WorkerKey, held: usize, now: Duration) {
+    pub(super) fn accrue(&mut self, key: WorkerKey, held: usize, now: Duration) {
         self.connected.entry(key).and_modify(|worker| worker.accrue(held, now));
     }
 
     /// Credits a worker with a unit, and returns as much of its `seconds` as is believed.
     ///
     /// `typical` is the unit's job and cost, if its time shows the worker's pace.
-    pub fn note_unit(&mut self, key: WorkerKey, seconds: f64, typical: Option<(JobId, u64)>) -> f64 {
+    pub(super) fn note_unit(&mut self, key: WorkerKey, seconds: f64, typical: Option<(JobId, u64)>) -> f64 {
         let Some(worker) = self.connected.get_mut(&key) else { return 0.0 };
         let seconds = worker.believe(seconds);
         worker.units_done += 1;
@@ -207,7 +207,7 @@ impl Fleet {
     }
 
     /// What a worker is believed to have spent on a unit that it gives up.
-    pub fn cpu_seconds_since(&mut self, key: WorkerKey, started: Duration) -> f64 {
+    pub(super) fn cpu_seconds_since(&mut self, key: WorkerKey, started: Duration) -> f64 {
         let Some(worker) = self.connected.get_mut(&key) else { return 0.0 };
         // Since it was last heard from, it may have been suspended.
         let seconds = worker.believe(worker.last_contact.saturating_sub(started).as_secs_f64());
@@ -215,18 +215,18 @@ impl Fleet {
     }
 
     /// The worker gets no more of the job. Returns it if that is news.
-    pub fn note_failure(&mut self, key: WorkerKey, job: JobId) -> Option<&Worker> {
+    pub(super) fn note_failure(&mut self, key: WorkerKey, job: JobId) -> Option<&Worker> {
         let worker = self.connected.get_mut(&key).filter(|worker| !worker.failed_jobs.contains(&job))?;
         worker.failed_jobs.push(job);
         Some(worker)
     }
 
-    pub fn drop_engine(&mut self, key: WorkerKey, engine: Engine) {
+    pub(super) fn drop_engine(&mut self, key: WorkerKey, engine: Engine) {
         self.connected.entry(key).and_modify(|worker| worker.hello.engines.retain(|&other| other != engine));
     }
 
     /// Its leases must have been ended.
-    pub fn remove(&mut self, key: WorkerKey, exit: Exit, now: Duration) {
+    pub(super) fn remove(&mut self, key: WorkerKey, exit: Exit, now: Duration) {
         let Some(worker) = self.connected.remove(&key) else { return };
         self.threads -= worker.hello.threads;
         match self.threads_by_machine[&worker.hello.machine] - worker.hello.threads {
@@ -244,14 +244,14 @@ impl Fleet {
     }
 
     /// A worker that could not count the job may try again.
-    pub fn forget_job(&mut self, id: JobId) {
+    pub(super) fn forget_job(&mut self, id: JobId) {
         for worker in self.connected.values_mut() {
             worker.forget_job(id);
         }
     }
 
     /// Puts the worker in line for new work, if it has a thread to spare.
-    pub fn note_hunger(&mut self, key: WorkerKey, held: usize) {
+    pub(super) fn note_hunger(&mut self, key: WorkerKey, held: usize) {
         if let Some(worker) = self.connected.get_mut(&key)
             && held < worker.hello.threads
             && !mem::replace(&mut worker.is_hungry, true)
@@ -261,7 +261,7 @@ impl Fleet {
     }
 
     /// Takes up to `wanted` workers that can count the job out of the line, and nudges them.
-    pub fn nudge_hungry(&mut self, job: &JobRecord, mut wanted: u64) {
+    pub(super) fn nudge_hungry(&mut self, job: &JobRecord, mut wanted: u64) {
         for _ in 0..self.hungry.len() {
             if wanted == 0 {
                 break;
@@ -276,16 +276,16 @@ impl Fleet {
         }
     }
 
-    pub fn nudge(&mut self, key: WorkerKey) {
+    pub(super) fn nudge(&mut self, key: WorkerKey) {
         self.nudges.extend(self.connected.get(&key).map(|worker| worker.hello.id));
     }
 
-    pub fn nudge_all(&mut self) {
+    pub(super) fn nudge_all(&mut self) {
         self.nudges.extend(self.connected.values().map(|worker| worker.hello.id));
     }
 
     /// The ids of the workers that should report now, and of those that are given up.
-    pub fn take_messages(&mut self) -> (BTreeSet<u64>, Vec<u64>) {
+    pub(super) fn take_messages(&mut self) -> (BTreeSet<u64>, Vec<u64>) {
         (mem::take(&mut self.nudges), mem::take(&mut self.lost))
     }
 }

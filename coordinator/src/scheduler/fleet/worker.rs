@@ -25,11 +25,11 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    pub fn unit_seconds(&self) -> f64 {
+    pub(crate) fn unit_seconds(&self) -> f64 {
         (self.seconds + PRIOR_SECONDS) / (self.units + 1.0)
     }
 
-    pub fn cost_per_second(&self) -> Option<f64> {
+    pub(crate) fn cost_per_second(&self) -> Option<f64> {
         (self.seconds > 0.0).then(|| self.cost / self.seconds)
     }
 }
@@ -84,22 +84,22 @@ impl Worker {
         }
     }
 
-    pub fn can_count(&self, job: &JobRecord) -> bool {
+    pub(crate) fn can_count(&self, job: &JobRecord) -> bool {
         !self.failed_jobs.contains(&job.id()) && self.knows(job)
     }
 
     /// Whether it has the job's scheme, and any engine that the job names.
-    pub fn knows(&self, job: &JobRecord) -> bool {
+    pub(crate) fn knows(&self, job: &JobRecord) -> bool {
         self.hello.schemes.iter().any(|known| known == job.plan.spec.scheme())
             && job.engine.is_none_or(|engine| self.hello.engines.contains(&engine))
     }
 
     /// Its name and its machine.
-    pub fn who(&self) -> (&str, &str) {
+    pub(crate) fn who(&self) -> (&str, &str) {
         (&self.hello.name, &self.hello.machine)
     }
 
-    pub fn pace(&self, job: JobId) -> Pace {
+    pub(crate) fn pace(&self, job: JobId) -> Pace {
         self.paces.get(&job).copied().unwrap_or_default()
     }
 

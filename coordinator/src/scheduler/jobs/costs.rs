@@ -18,7 +18,7 @@ pub(super) enum Costs {
 
 impl Costs {
     /// Takes the job's plan. Costs are estimates, which another release may have made differently.
-    pub fn of(plan: Plan, job: &mut JobRecord) -> Self {
+    pub(super) fn of(plan: Plan, job: &mut JobRecord) -> Self {
         if plan.total_cost() != job.plan.cost {
             let ratio = plan.total_cost() as f64 / job.plan.cost.max(1) as f64;
             let scaled = |cost: u128| (cost as f64 * ratio).round() as u128;
@@ -30,19 +30,19 @@ impl Costs {
         Self::Known(plan)
     }
 
-    pub fn is_unknown(&self) -> bool {
+    pub(super) fn is_unknown(&self) -> bool {
         matches!(self, Self::Unknown)
     }
 
-    pub fn is_awaited(&self) -> bool {
+    pub(super) fn is_awaited(&self) -> bool {
         matches!(self, Self::Awaited)
     }
 
-    pub fn holds_a_plan(&self) -> bool {
+    pub(super) fn holds_a_plan(&self) -> bool {
         matches!(self, Self::Awaited | Self::Known(_))
     }
 
-    pub fn of_unit(&self, unit: u64, job: &JobRecord) -> u64 {
+    pub(super) fn of_unit(&self, unit: u64, job: &JobRecord) -> u64 {
         match self {
             Self::Known(plan) => plan.cost(unit),
             _ if job.units_left() > 0 => (job.cost_left() / u128::from(job.units_left())) as u64,

@@ -59,19 +59,19 @@ impl Job {
         }
     }
 
-    pub fn id(&self) -> JobId {
+    pub(crate) fn id(&self) -> JobId {
         self.record.id()
     }
 
-    pub fn record(&self) -> &JobRecord {
+    pub(crate) fn record(&self) -> &JobRecord {
         &self.record
     }
 
-    pub fn efforts(&self) -> &Efforts {
+    pub(crate) fn efforts(&self) -> &Efforts {
         &self.efforts
     }
 
-    pub fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         self.record.state == State::Running
     }
 
@@ -102,7 +102,7 @@ impl Job {
     }
 
     /// Gives a job that has all its units its last figures.
-    pub fn complete(&mut self, notices: Vec<Notice>) {
+    pub(crate) fn complete(&mut self, notices: Vec<Notice>) {
         let record = &mut self.record;
         assert_eq!(record.units_left(), 0, "a job finishes with its last unit");
         (record.cost_done, record.rechecks_skipped) = (record.cost_total, record.tally.unconfirmed);
@@ -111,14 +111,14 @@ impl Job {
     }
 
     /// Has its times and efforts stored.
-    pub fn checkpoint(&mut self, account: &Account) {
+    pub(crate) fn checkpoint(&mut self, account: &Account) {
         account.credit(&mut self.efforts);
         self.are_efforts_unsaved |= !self.efforts.is_empty();
         self.mark();
     }
 
     /// Takes the figures of a vote. The ledger's tally comes with [`Self::follow`].
-    pub fn note_vote(&mut self, unit: u64, vote: Vote, effect: &Effect, timing: Timing, now: Duration) {
+    pub(crate) fn note_vote(&mut self, unit: u64, vote: Vote, effect: &Effect, timing: Timing, now: Duration) {
         let (cost, record) = (self.cost_of(unit), &mut self.record);
         if effect.kind == VoteKind::First {
             record.times.useful += timing.seconds;
@@ -147,13 +147,13 @@ impl Job {
         self.mark();
     }
 
-    pub fn follow(&mut self, account: &Account) {
+    pub(crate) fn follow(&mut self, account: &Account) {
         self.record.tally = account.tally();
         self.mark();
     }
 
     /// Takes an account that has been worked out afresh. Returns how many units it has undone.
-    pub fn adopt(&mut self, account: &Account) -> u64 {
+    pub(crate) fn adopt(&mut self, account: &Account) -> u64 {
         let record = &mut self.record;
         let undone = record.tally.units.saturating_sub(account.tally().units);
         if undone > 0 {
@@ -173,79 +173,79 @@ impl Job {
     }
 
     /// Time has passed in which it could have used so many threads. It is stored with the next change.
-    pub fn pass_time(&mut self, seconds: f64, threads: f64) {
+    pub(crate) fn pass_time(&mut self, seconds: f64, threads: f64) {
         self.record.times.wall += seconds;
         self.record.times.offered += seconds * threads;
     }
 
     /// Core time that brought no subtotal. It is stored with the next change.
-    pub fn waste(&mut self, seconds: f64) {
+    pub(crate) fn waste(&mut self, seconds: f64) {
         self.record.times.duplicate += seconds;
     }
 
     /// Core seconds had or promised. The job with the least goes next.
-    pub fn service(&self) -> f64 {
+    pub(crate) fn service(&self) -> f64 {
         self.service
     }
 
-    pub fn charge(&mut self, seconds: f64) {
+    pub(crate) fn charge(&mut self, seconds: f64) {
         self.service += seconds;
     }
 
-    pub fn has_head_start(&self) -> bool {
+    pub(crate) fn has_head_start(&self) -> bool {
         self.service < self.head_start_ends
     }
 
     /// Raises its share of rechecks. The ledger must then read it again.
-    pub fn raise_rechecks(&mut self, percent: f64, now: Duration) {
+    pub(crate) fn raise_rechecks(&mut self, percent: f64, now: Duration) {
         self.record.recheck_percent = self.record.recheck_percent.max(percent);
         (self.last_progress, self.prefers_other_machines) = (now, true);
         self.mark();
     }
 
     /// Whether other machines have first claim on its rechecks.
-    pub fn prefers_other_machines(&self) -> bool {
+    pub(crate) fn prefers_other_machines(&self) -> bool {
         self.prefers_other_machines
     }
 
-    pub fn give_up_on_other_machines(&mut self, now: Duration) {
+    pub(crate) fn give_up_on_other_machines(&mut self, now: Duration) {
         (self.prefers_other_machines, self.last_progress) = (false, now);
     }
 
     /// Until then, nothing is decided by the absence of workers.
-    pub fn expect_workers_until(&mut self, then: Duration) {
+    pub(crate) fn expect_workers_until(&mut self, then: Duration) {
         self.expects_workers_until = then;
     }
 
-    pub fn expects_workers(&self, now: Duration) -> bool {
+    pub(crate) fn expects_workers(&self, now: Duration) -> bool {
         now < self.expects_workers_until
     }
 
     /// How long it has waited for workers to count or confirm a unit.
-    pub fn stalled_for(&self, now: Duration) -> Duration {
+    pub(crate) fn stalled_for(&self, now: Duration) -> Duration {
         now - self.last_progress
     }
 
     /// So much of that wait was not the workers' doing.
-    pub fn excuse(&mut self, wait: Duration, now: Duration) {
+    pub(crate) fn excuse(&mut self, wait: Duration, now: Duration) {
         self.last_progress = now.min(self.last_progress + wait);
     }
 
     /// Why a worker last failed to count a unit.
-    pub fn last_failure(&self) -> Option<&str> {
+    pub(crate) fn last_failure(&self) -> Option<&str> {
         self.last_failure.as_deref()
     }
 
-    pub fn note_failure(&mut self, reason: String) {
+    pub(crate) fn note_failure(&mut self, reason: String) {
         self.last_failure = Some(reason);
     }
 
-    pub fn cost_of(&self, unit: u64) -> u64 {
+    pub(crate) fn cost_of(&self, unit: u64) -> u64 {
         self.costs.of_unit(unit, &self.record)
     }
 
     /// `None` if the plan cannot be built.
-    pub fn take_plan(&mut self, plan: Option<Plan>) {
+    pub(crate) fn take_plan(&mut self, plan: Option<Plan>) {
         if self.is_running() {
             self.costs = plan.map_or(Costs::Unknowable, |plan| Costs::of(plan, &mut self.record));
         }

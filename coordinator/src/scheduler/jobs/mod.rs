@@ -53,7 +53,7 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(epoch: Duration, stored: Vec<(JobRecord, Efforts)>) -> Self {
+    pub(super) fn new(epoch: Duration, stored: Vec<(JobRecord, Efforts)>) -> Self {
         let next_number = stored.iter().map(|(record, _)| record.number + 1).max().unwrap_or(1);
         let (mut open, mut closed) = (BTreeMap::new(), BTreeMap::new());
         for (record, efforts) in stored {
@@ -67,46 +67,46 @@ impl Jobs {
     }
 
     /// An open job.
-    pub fn get(&self, id: JobId) -> Option<&Job> {
+    pub(super) fn get(&self, id: JobId) -> Option<&Job> {
         self.open.get(&id)
     }
 
-    pub fn get_mut(&mut self, id: JobId) -> Option<&mut Job> {
+    pub(super) fn get_mut(&mut self, id: JobId) -> Option<&mut Job> {
         self.open.get_mut(&id)
     }
 
-    pub fn open(&self) -> impl Iterator<Item = &Job> {
+    pub(super) fn open(&self) -> impl Iterator<Item = &Job> {
         self.open.values()
     }
 
-    pub fn running(&self) -> impl Iterator<Item = &Job> {
+    pub(super) fn running(&self) -> impl Iterator<Item = &Job> {
         self.open().filter(|job| job.is_running())
     }
 
-    pub fn running_mut(&mut self) -> impl Iterator<Item = &mut Job> {
+    pub(super) fn running_mut(&mut self) -> impl Iterator<Item = &mut Job> {
         self.open.values_mut().filter(|job| job.is_running())
     }
 
-    pub fn closed(&self) -> impl Iterator<Item = &(JobRecord, Efforts)> {
+    pub(super) fn closed(&self) -> impl Iterator<Item = &(JobRecord, Efforts)> {
         self.closed.values()
     }
 
     /// What the store has of a job, open or closed.
-    pub fn stored(&self, id: JobId) -> Option<(&JobRecord, &Efforts)> {
+    pub(super) fn stored(&self, id: JobId) -> Option<(&JobRecord, &Efforts)> {
         let closed = || self.closed.get(&id).map(|(record, efforts)| (record, efforts));
         self.get(id).map(|job| (job.record(), job.efforts())).or_else(closed)
     }
 
-    pub fn record(&self, id: JobId) -> Option<&JobRecord> {
+    pub(super) fn record(&self, id: JobId) -> Option<&JobRecord> {
         self.stored(id).map(|(record, _)| record)
     }
 
-    pub fn records(&self) -> impl Iterator<Item = &JobRecord> {
+    pub(super) fn records(&self) -> impl Iterator<Item = &JobRecord> {
         self.open().map(Job::record).chain(self.closed().map(|(record, _)| record))
     }
 
     /// The job's record, if its state allows the command.
-    pub fn allow(&self, id: JobId, command: Command) -> Result<&JobRecord, JobError> {
+    pub(super) fn allow(&self, id: JobId, command: Command) -> Result<&JobRecord, JobError> {
         let record = self.record(id).ok_or(JobError::NotFound(id))?;
         let state = &record.state;
         let (is_allowed, action) = match command {
@@ -133,14 +133,14 @@ impl Jobs {
     }
 
     /// The job that an earlier try of this request made.
-    pub fn retried(&self, request: &JobRecord) -> Result<Option<JobId>, JobError> {
+    pub(super) fn retried(&self, request: &JobRecord) -> Result<Option<JobId>, JobError> {
         let is_same = |first: &&JobRecord| !request.request_id.is_empty() && first.request_id == request.request_id;
         let Some(first) = self.records().find(is_same) else { return Ok(None) };
         first.difference(request).map_or(Ok(Some(first.id())), |other| Err(JobError::RequestIdTaken(first.id(), other)))
     }
 
     /// Starts a new job. Returns its id, which is the record's unless that is taken.
-    pub fn submit(&mut self, mut record: JobRecord, plan: Plan, now: Duration) -> Result<JobId, JobError> {
+    pub(super) fn submit(&mut self, mut record: JobRecord, plan: Plan, now: Duration) -> Result<JobId, JobError> {
         self.check_room()?;
         // A deleted job's id is not free until the deletion is committed.
         while self.record(record.id()).is_some() || self.unsaved.contains(&record.id()) {
@@ -159,13 +159,13 @@ impl Jobs {
     }
 
     /// Sets a paused or halted job running.
-    pub fn resume(&mut self, id: JobId, now: Duration) {
+    pub(super) fn resume(&mut self, id: JobId, now: Duration) {
         let Some(service) = self.get(id).map(|job| self.level_with_rivals(job.record().priority)) else { return };
         self.open.entry(id).and_modify(|job| job.resume(service, now));
     }
 
     /// Sets a closed job running.
-    pub fn reopen(&mut self, id: JobId, now: Duration) {
+    pub(super) fn reopen(&mut self, id: JobId, now: Duration) {
         let Some((mut record, efforts)) = self.closed.remove(&id) else { return };
         (record.state, record.finished_at, record.is_reopened) = (State::Running, None, true);
         (record.doubt, record.notices) = Default::default();
@@ -181,7 +181,7 @@ impl Jobs {
     }
 
     /// Takes an open job to any state but running.
-    pub fn stop(&mut self, id: JobId, state: State, account: &Account, now: Duration) {
+    pub(super) fn stop(&mut self, id: JobId, state: State, account: &Account, now: Duration) {
         let Some(mut job) = self.open.remove(&id) else { return };
         job.stop(state, account, self.epoch + now);
         if job.record().state.is_open() {
@@ -193,7 +193,7 @@ impl Jobs {
     }
 
     /// Changes what is said of a closed job, which it must stay.
-    pub fn amend_closed(&mut self, id: JobId, amend: impl FnOnce(&mut JobRecord, &mut Efforts)) {
+    pub(super) fn amend_closed(&mut self, id: JobId, amend: impl FnOnce(&mut JobRecord, &mut Efforts)) {
         if let Some((record, efforts)) = self.closed.get_mut(&id) {
             amend(record, efforts);
             assert!(!record.state.is_open(), "only a recheck opens a closed job");
@@ -202,7 +202,7 @@ impl Jobs {
     }
 
     /// Removes a closed job.
-    pub fn delete(&mut self, id: JobId) {
+    pub(super) fn delete(&mut self, id: JobId) {
         self.unsaved.extend(self.closed.remove(&id).map(|_| id));
     }
 
@@ -211,7 +211,7 @@ impl Jobs {
     }
 
     /// Takes idle jobs' plans away. Returns one more to build, for a job that is being counted.
-    pub fn tend_plans(&mut self, is_leased: impl Fn(JobId) -> bool, now: Duration) -> Option<(JobId, PlanSpec)> {
+    pub(super) fn tend_plans(&mut self, is_leased: impl Fn(JobId) -> bool, now: Duration) -> Option<(JobId, PlanSpec)> {
         self.open.values_mut().filter(|job| !is_leased(job.id())).for_each(|job| job.drop_idle_plan(now));
         if !self.has_room_for_a_plan() || self.open().any(|job| job.costs().is_awaited()) {
             return None;
@@ -222,7 +222,7 @@ impl Jobs {
     }
 
     /// Adds what must be stored to `changes`. Returns the jobs that have changed or are deleted.
-    pub fn take_changes(&mut self, changes: &mut Vec<Change>) -> BTreeSet<JobId> {
+    pub(super) fn take_changes(&mut self, changes: &mut Vec<Change>) -> BTreeSet<JobId> {
         let mut unsaved: BTreeMap<JobId, bool> =
             mem::take(&mut self.unsaved).into_iter().map(|id| (id, true)).collect();
         for (&id, job) in &mut self.open {

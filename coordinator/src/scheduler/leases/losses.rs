@@ -35,14 +35,14 @@ pub(crate) struct Credentials {
 }
 
 impl Credentials {
-    pub const BEST: Self = Self { outlasted_the_last: true, on_another_machine: true };
+    pub(crate) const BEST: Self = Self { outlasted_the_last: true, on_another_machine: true };
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Losses(Vec<Loss>);
 
 impl Losses {
-    pub fn add(&mut self, loss: Loss) {
+    pub(crate) fn add(&mut self, loss: Loss) {
         // Copies that vanish together, as in a partition, are one loss.
         if self.0.last().is_none_or(|last| last.vanished <= loss.granted) {
             let was_fair_trial = (loss.was_fair_trial && self.isolates()) || planted(Bug::AnyLossIsBlamed);
@@ -51,15 +51,15 @@ impl Losses {
     }
 
     /// The process was only cut off or frozen.
-    pub fn forgive(&mut self, process: u64) {
+    pub(crate) fn forgive(&mut self, process: u64) {
         self.0.retain(|loss| loss.process != process);
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn credentials(&self, identity: Identity, joined: Duration) -> Credentials {
+    pub(crate) fn credentials(&self, identity: Identity, joined: Duration) -> Credentials {
         if !self.selects() || planted(Bug::AnyLossIsBlamed) {
             return Credentials::BEST;
         }
@@ -69,15 +69,15 @@ impl Losses {
         }
     }
 
-    pub fn selects(&self) -> bool {
+    pub(crate) fn selects(&self) -> bool {
         self.0.len() >= LOSSES_TO_SELECT
     }
 
-    pub fn isolates(&self) -> bool {
+    pub(crate) fn isolates(&self) -> bool {
         self.0.len() >= LOSSES_TO_ISOLATE
     }
 
-    pub fn is_fatal(&self) -> bool {
+    pub(crate) fn is_fatal(&self) -> bool {
         self.0.len() >= LOSSES_TO_FAIL
             && self.0.iter().filter(|loss| loss.was_fair_trial).count() >= BLAMED_LOSSES_TO_FAIL
     }

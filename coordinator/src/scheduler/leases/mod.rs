@@ -35,7 +35,7 @@ pub(super) struct Leases {
 
 impl Leases {
     /// The job must be open.
-    pub fn queue(&self, job: JobId) -> &Queue {
+    pub(super) fn queue(&self, job: JobId) -> &Queue {
         &self.queues[&job]
     }
 
@@ -43,26 +43,26 @@ impl Leases {
         self.queues.get_mut(&job).expect("the job is open")
     }
 
-    pub fn claim(&self, id: UnitId) -> Option<&Claim> {
+    pub(super) fn claim(&self, id: UnitId) -> Option<&Claim> {
         self.queues.get(&id.job)?.claim(id.unit)
     }
 
     /// The job's units that have a claim. None if it is not open.
-    pub fn claimed(&self, job: JobId) -> Vec<UnitId> {
+    pub(super) fn claimed(&self, job: JobId) -> Vec<UnitId> {
         self.queues.get(&job).into_iter().flat_map(Queue::claims).map(|(unit, _)| UnitId { job, unit }).collect()
     }
 
-    pub fn held(&self, worker: WorkerKey) -> &BTreeSet<UnitId> {
+    pub(super) fn held(&self, worker: WorkerKey) -> &BTreeSet<UnitId> {
         static NONE: BTreeSet<UnitId> = BTreeSet::new();
         self.held.get(&worker).unwrap_or(&NONE)
     }
 
-    pub fn held_of(&self, worker: WorkerKey, job: JobId) -> impl Iterator<Item = &UnitId> {
+    pub(super) fn held_of(&self, worker: WorkerKey, job: JobId) -> impl Iterator<Item = &UnitId> {
         self.held(worker).range(UnitId { job, unit: 0 }..UnitId { job, unit: u64::MAX })
     }
 
     /// Gives a job a new queue. Any leases of the old one stay, with the need that `need_of` gives.
-    pub fn open(&mut self, job: JobId, needs: Needs, mut need_of: impl FnMut(UnitId) -> Need) {
+    pub(super) fn open(&mut self, job: JobId, needs: Needs, mut need_of: impl FnMut(UnitId) -> Need) {
         let mut queue = Queue::new(needs);
         for (unit, claim) in self.queues.remove(&job).into_iter().flat_map(Queue::into_claims) {
             queue.adopt(unit, claim, need_of(UnitId { job, unit }));
@@ -71,16 +71,16 @@ impl Leases {
     }
 
     /// Its leases must have ended.
-    pub fn close(&mut self, job: JobId) {
+    pub(super) fn close(&mut self, job: JobId) {
         assert!(self.queues.remove(&job).is_none_or(|queue| queue.leased() == 0), "a job closes with a lease");
     }
 
-    pub fn set_need(&mut self, id: UnitId, old: &Need, new: Need) {
+    pub(super) fn set_need(&mut self, id: UnitId, old: &Need, new: Need) {
         self.queue_mut(id.job).set_need(id.unit, old, new);
     }
 
     /// The unit to lease next, of those that `suit` the worker. Only for a thread that `is_idle` is any unit copied.
-    pub fn next(
+    pub(super) fn next(
         &mut self,
         (job, account): (&JobRecord, &Account),
         (worker, is_idle): (WorkerKey, bool),
@@ -94,13 +94,13 @@ impl Leases {
         unleased.or_else(|| queue.next_copy(is_idle, (job.mean_unit_seconds(), now), may_copy))
     }
 
-    pub fn grant(&mut self, id: UnitId, need: Need, lease: Lease) -> &Claim {
+    pub(super) fn grant(&mut self, id: UnitId, need: Need, lease: Lease) -> &Claim {
         assert!(self.held.entry(lease.worker).or_default().insert(id), "a worker gets a unit twice");
         self.queue_mut(id.job).lease(id.unit, need, lease)
     }
 
     /// Returns the seconds that the unit has run beyond those charged, which now count as charged.
-    pub fn renew(&mut self, worker: WorkerKey, held: &HeldUnit, now: Duration) -> Option<f64> {
+    pub(super) fn renew(&mut self, worker: WorkerKey, held: &HeldUnit, now: Duration) -> Option<f64> {
         let lease = self.queues.get_mut(&held.id.job)?.lease_mut(held.id.unit, worker)?;
         lease.started = held.running_for.map(|running_for| now.saturating_sub(running_for));
         let seen = held.running_for.unwrap_or_default().min(now - lease.granted);
@@ -109,7 +109,7 @@ impl Leases {
         Some(unpaid)
     }
 
-    pub fn end(&mut self, id: UnitId, worker: WorkerKey) -> Option<Lease> {
+    pub(super) fn end(&mut self, id: UnitId, worker: WorkerKey) -> Option<Lease> {
         let lease = self.queues.get_mut(&id.job)?.unlease(id.unit, worker)?;
         if self.held.get_mut(&worker).is_some_and(|held| held.remove(&id) && held.is_empty()) {
             self.held.remove(&worker);
@@ -118,16 +118,16 @@ impl Leases {
     }
 
     /// So many of the job's units are worth telling idle workers of.
-    pub fn offer(&mut self, job: JobId, units: u64) {
+    pub(super) fn offer(&mut self, job: JobId, units: u64) {
         self.queue_mut(job).offer(units);
     }
 
-    pub fn take_offer(&mut self, job: JobId) -> u64 {
+    pub(super) fn take_offer(&mut self, job: JobId) -> u64 {
         self.queue_mut(job).take_offer()
     }
 
     /// Offers all that waits for a worker, and once no unit is fresh, the leased ones that are worth a copy.
-    pub fn offer_backlog(&mut self, job: &JobRecord, now: Duration) {
+    pub(super) fn offer_backlog(&mut self, job: &JobRecord, now: Duration) {
         let queue = self.queue_mut(job.id());
         queue.forget_stragglers();
         let is_ending = queue.fresh(job.units_left()) == 0;
@@ -137,7 +137,7 @@ impl Leases {
     }
 
     /// Holds a worker's loss against a unit that it had. Whether the unit has now lost too many.
-    pub fn add_loss(&mut self, id: UnitId, loss: Loss) -> bool {
+    pub(super) fn add_loss(&mut self, id: UnitId, loss: Loss) -> bool {
         if self.held_by_lost.len() >= REMEMBERED_LOSSES && !self.held_by_lost.contains_key(&loss.process) {
             self.held_by_lost.pop_first();
         }
@@ -149,7 +149,7 @@ impl Leases {
     }
 
     /// A lost process is back. It was cut off or frozen, so its units did not kill it.
-    pub fn forgive(&mut self, process: u64) {
+    pub(super) fn forgive(&mut self, process: u64) {
         for id in self.held_by_lost.remove(&process).unwrap_or_default() {
             if let Some(losses) = self.queues.get_mut(&id.job).and_then(|queue| queue.losses_mut(id.unit)) {
                 losses.forgive(process);
@@ -157,13 +157,13 @@ impl Leases {
         }
     }
 
-    pub fn forget_losses(&mut self, job: JobId) {
+    pub(super) fn forget_losses(&mut self, job: JobId) {
         self.queue_mut(job).forget_losses();
     }
 
     /// Asserts that both indexes hold the same leases, and returns them.
     #[cfg(test)]
-    pub fn check(&self) -> BTreeSet<(WorkerKey, UnitId)> {
+    pub(super) fn check(&self) -> BTreeSet<(WorkerKey, UnitId)> {
         let by_worker = self.held.iter().flat_map(|(&worker, units)| units.iter().map(move |&id| (worker, id)));
         let mut by_unit = BTreeSet::new();
         for (&job, queue) in &self.queues {

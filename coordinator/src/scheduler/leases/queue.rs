@@ -42,7 +42,7 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    pub fn lease_of(&self, worker: WorkerKey) -> Option<&Lease> {
+    pub(crate) fn lease_of(&self, worker: WorkerKey) -> Option<&Lease> {
         self.leases.iter().find(|lease| lease.worker == worker)
     }
 
@@ -89,11 +89,11 @@ impl Queue {
         queue
     }
 
-    pub fn claim(&self, unit: u64) -> Option<&Claim> {
+    pub(crate) fn claim(&self, unit: u64) -> Option<&Claim> {
         self.claims.get(&unit)
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = (u64, &Claim)> {
+    pub(crate) fn claims(&self) -> impl Iterator<Item = (u64, &Claim)> {
         self.claims.iter().map(|(&unit, claim)| (unit, claim))
     }
 
@@ -101,27 +101,27 @@ impl Queue {
         self.claims
     }
 
-    pub fn leased(&self) -> u64 {
+    pub(crate) fn leased(&self) -> u64 {
         (self.claims.len() - self.returned.len()) as u64
     }
 
     /// Whether any worker has a thread on one of the units.
-    pub fn is_being_counted(&self) -> bool {
+    pub(crate) fn is_being_counted(&self) -> bool {
         self.claims.values().flat_map(|claim| &claim.leases).any(|lease| lease.started.is_some())
     }
 
     /// Of a job's `units_left` open units, those that have no claim.
-    pub fn fresh(&self, units_left: u64) -> u64 {
+    pub(crate) fn fresh(&self, units_left: u64) -> u64 {
         units_left.saturating_sub(self.open_claims)
     }
 
     /// Units that wait for a worker.
-    pub fn backlog(&self, units_left: u64) -> u64 {
+    pub(crate) fn backlog(&self, units_left: u64) -> u64 {
         self.fresh(units_left) + self.returned.len() as u64 + self.rechecks.len()
     }
 
     /// Every kind of recheck that is waiting or under way.
-    pub fn pending_rechecks(&self) -> impl Iterator<Item = Recheck> {
+    pub(crate) fn pending_rechecks(&self) -> impl Iterator<Item = Recheck> {
         let claimed = self.claims.values().filter(|claim| !claim.losses.is_fatal());
         let claimed =
             claimed.filter_map(|claim| if let Need::Recheck(recheck) = claim.need { Some(recheck) } else { None });
@@ -304,7 +304,7 @@ impl Queue {
 
     /// Asserts that the queue holds exactly what the ledger says is needed. `needs` are those of the finished units.
     #[cfg(test)]
-    pub fn check(&self, scope: &[Range<u64>], mut needs: BTreeMap<u64, Need>) {
+    pub(crate) fn check(&self, scope: &[Range<u64>], mut needs: BTreeMap<u64, Need>) {
         for unit in scope.iter().cloned().flatten() {
             if unit < self.cursor || self.claims.contains_key(&unit) {
                 needs.entry(unit).or_insert(Need::Count);

@@ -6,14 +6,14 @@ use crate::board::symbols::Symbols;
 
 /// How spaces are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spaces {
+pub(super) enum Spaces {
     /// Any number of them may stand around a cell.
     Padding,
     /// Each one ends a cell, as a comma does, so that cells can be empty.
     Separate,
 }
 
-pub enum Line {
+pub(super) enum Line {
     /// Blank, or a rule such as `+---+---+`.
     Decoration,
     /// `8`, `N=8` or `8x8`.
@@ -28,7 +28,7 @@ pub enum Line {
     Text(Text),
 }
 
-pub struct Text {
+pub(super) struct Text {
     pub line: usize,
     /// What is wrong with it, if it was meant as a row.
     pub error: BoardError,
@@ -39,12 +39,12 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn resembles_row(&self) -> bool {
+    pub(super) fn resembles_row(&self) -> bool {
         self.squares * 2 >= self.length
     }
 }
 
-pub fn classify(text: &str, line: usize, spaces: Spaces, symbols: &Symbols) -> Line {
+pub(super) fn classify(text: &str, line: usize, spaces: Spaces, symbols: &Symbols) -> Line {
     let words: Vec<String> = text.split(is_gap).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
     if is_rule(text, symbols) {
         return Line::Decoration;
@@ -89,7 +89,7 @@ fn is_padding(character: char) -> bool {
     character.is_whitespace() || matches!(character, '"' | '\u{feff}' | '\u{200b}' | '\u{fe0e}' | '\u{fe0f}')
 }
 
-pub fn is_gap(character: char) -> bool {
+pub(super) fn is_gap(character: char) -> bool {
     is_padding(character) || separator(character).is_some()
 }
 

@@ -31,7 +31,7 @@ struct Parts {
 
 /// What a line would be in a grid. A length is in characters, without separators.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub(super) enum Role {
     Decoration,
     /// Of files, or a size.
     Labels,
@@ -45,7 +45,7 @@ pub enum Role {
     },
 }
 
-pub fn role(text: &str, symbols: &Symbols) -> Role {
+pub(super) fn role(text: &str, symbols: &Symbols) -> Role {
     let length = text.chars().filter(|&character| !line::is_gap(character)).count();
     match line::classify(text, 1, Spaces::Padding, symbols) {
         Line::Decoration => Role::Decoration,
@@ -57,11 +57,11 @@ pub fn role(text: &str, symbols: &Symbols) -> Role {
 }
 
 /// Whether the line is a row with some square written in it.
-pub fn has_marks(text: &str, symbols: &Symbols) -> bool {
+pub(super) fn has_marks(text: &str, symbols: &Symbols) -> bool {
     matches!(role(text, symbols), Role::Row { .. })
 }
 
-pub fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
+pub(super) fn read(text: &str, symbols: &Symbols) -> Result<Board, BoardError> {
     if text.trim() == super::EMPTY_BOARD {
         return doubts::board(&[], symbols);
     }
@@ -85,7 +85,7 @@ fn is_cses(text: &str) -> bool {
 }
 
 /// Spaces are padding, but where nothing else is a free square they may be the squares. `read` is the text's reading.
-pub fn doubt_spaces(text: &str, options: &ReadOptions, read: &Result<Board, BoardError>) -> Option<BoardError> {
+pub(super) fn doubt_spaces(text: &str, options: &ReadOptions, read: &Result<Board, BoardError>) -> Option<BoardError> {
     let symbols = &options.symbols;
     let n = read.as_ref().ok().map(|board| board.problem.n());
     let has_free_squares = read.as_ref().is_ok_and(|Board { problem, .. }| {
@@ -111,7 +111,7 @@ pub fn doubt_spaces(text: &str, options: &ReadOptions, read: &Result<Board, Boar
 }
 
 /// Reads lines that must all be rows.
-pub fn read_bare(lines: &[String], symbols: &Symbols) -> Result<Board, BoardError> {
+pub(super) fn read_bare(lines: &[String], symbols: &Symbols) -> Result<Board, BoardError> {
     let board = read(&lines.join("\n"), symbols)?;
     let (rows, width) = (lines.len(), board.problem.n() as usize);
     if rows != width {

@@ -4,7 +4,7 @@ use crate::board::BoardError;
 use crate::board::symbols::Cell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Symbol {
+pub(super) enum Symbol {
     Cell(Cell),
     Separator(char),
     /// A rank label, unless it stands among the cells.
@@ -15,19 +15,19 @@ pub enum Symbol {
 }
 
 #[derive(Clone, Copy)]
-pub struct Token {
+pub(super) struct Token {
     pub symbol: Symbol,
     pub column: usize,
 }
 
 #[derive(Clone, Copy)]
-pub struct Label {
+pub(super) struct Label {
     pub value: u64,
     column: usize,
     first_digit: char,
 }
 
-pub struct Row {
+pub(super) struct Row {
     pub line: usize,
     pub left: Option<Label>,
     pub right: Option<Label>,
@@ -37,13 +37,13 @@ pub struct Row {
 
 /// Whether the separator that opens or closes a row bounds a cell, or only sets the row off from a label or a frame.
 #[derive(Clone, Copy, Default)]
-pub struct Margins {
+pub(super) struct Margins {
     pub left: bool,
     pub right: bool,
 }
 
 impl Row {
-    pub fn new(line: usize, mut body: Vec<Token>) -> Result<Row, BoardError> {
+    pub(super) fn new(line: usize, mut body: Vec<Token>) -> Result<Row, BoardError> {
         let label = |token: &Token| match token.symbol {
             Symbol::Number { value, first_digit } => Some(Label { value, column: token.column, first_digit }),
             _ => None,
@@ -68,47 +68,47 @@ impl Row {
         }
     }
 
-    pub fn rank(&self) -> Option<Label> {
+    pub(super) fn rank(&self) -> Option<Label> {
         self.left.or(self.right)
     }
 
     /// Whether anything but separators stands between the labels.
-    pub fn has_marks(&self) -> bool {
+    pub(super) fn has_marks(&self) -> bool {
         !self.body.iter().all(is_separator)
     }
 
     /// Whether the labels have nothing between them, as in `1 1`.
-    pub fn is_labels_alone(&self) -> bool {
+    pub(super) fn is_labels_alone(&self) -> bool {
         self.body.is_empty()
     }
 
-    pub fn is_separators_alone(&self) -> bool {
+    pub(super) fn is_separators_alone(&self) -> bool {
         self.rank().is_none() && !self.has_marks()
     }
 
-    pub fn has_free_mark(&self) -> bool {
+    pub(super) fn has_free_mark(&self) -> bool {
         self.body.iter().any(|token| matches!(token.symbol, Symbol::Cell(Cell::Free(_))))
     }
 
-    pub fn is_written_out(&self) -> bool {
+    pub(super) fn is_written_out(&self) -> bool {
         self.cells(Margins::default()).iter().all(|&(cell, _)| cell != Cell::Empty)
     }
 
     /// Whether `separator`, and nothing else, parts every cell from the next.
-    pub fn is_separated_by(&self, separator: char) -> bool {
+    pub(super) fn is_separated_by(&self, separator: char) -> bool {
         let other = |token: &Token| matches!(token.symbol, Symbol::Separator(found) if found != separator);
         self.body.iter().any(is_separator) && !self.body.iter().any(other) && !self.is_packed()
     }
 
-    pub fn opens_with_separator(&self) -> bool {
+    pub(super) fn opens_with_separator(&self) -> bool {
         self.body.first().is_some_and(is_separator)
     }
 
-    pub fn closes_with_separator(&self) -> bool {
+    pub(super) fn closes_with_separator(&self) -> bool {
         self.body.last().is_some_and(is_separator)
     }
 
-    pub fn is_between_bars(&self) -> bool {
+    pub(super) fn is_between_bars(&self) -> bool {
         let is_bar = |token: &Token| token.symbol == Symbol::Separator('|');
         matches!(&self.body[..], [first, .., last] if is_bar(first) && is_bar(last))
     }
@@ -119,7 +119,7 @@ impl Row {
     }
 
     /// The cells, each with its column in the line.
-    pub fn cells(&self, margins: Margins) -> Vec<(Cell, usize)> {
+    pub(super) fn cells(&self, margins: Margins) -> Vec<(Cell, usize)> {
         let marked = |token: &Token| match token.symbol {
             Symbol::Cell(cell) => Some((cell, token.column)),
             _ => None,
@@ -146,7 +146,7 @@ impl Row {
 
 impl Label {
     /// The error for a number that turns out to be no label.
-    pub fn as_mistake(self, line: usize) -> BoardError {
+    pub(super) fn as_mistake(self, line: usize) -> BoardError {
         BoardError::unexpected(line, self.column, self.first_digit)
     }
 }

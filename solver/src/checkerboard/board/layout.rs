@@ -65,12 +65,12 @@ pub struct Layout {
 }
 
 /// The sets of a list that count with even rows of `rank`.
-pub fn up_to(rank: u32, sets: &[HalfSet]) -> &[HalfSet] {
+pub(crate) fn up_to(rank: u32, sets: &[HalfSet]) -> &[HalfSet] {
     &sets[..sets.partition_point(|set| set.standing.top <= rank)]
 }
 
 /// The least and the greatest moment in a list that is not empty.
-pub fn moment_bounds(sets: &[HalfSet]) -> (u32, u32) {
+pub(crate) fn moment_bounds(sets: &[HalfSet]) -> (u32, u32) {
     sets.iter().fold((u32::MAX, 0), |(least, greatest), set| (least.min(set.moment), greatest.max(set.moment)))
 }
 
@@ -188,7 +188,7 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
 }
 
 /// Of the `places` in a list that ascends by `centre_first`, the one whose neighbours differ in the most central line.
-pub fn seam<T>(sets: &[T], places: std::ops::RangeInclusive<usize>, centre_first: impl Fn(&T) -> u16) -> usize {
+pub(crate) fn seam<T>(sets: &[T], places: std::ops::RangeInclusive<usize>, centre_first: impl Fn(&T) -> u16) -> usize {
     let around = &sets[places.start() - 1..=*places.end()];
     let Some(line) = (centre_first(&around[0]) ^ centre_first(&around[around.len() - 1])).checked_ilog2() else {
         return *places.start();

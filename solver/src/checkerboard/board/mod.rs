@@ -11,8 +11,8 @@ mod ranking;
 mod tests;
 mod tile;
 
-pub use fold::Fold;
-pub use half::Half;
-pub use layout::{Class, Colour, HalfSet, Layout, moment_bounds, seam, up_to};
-pub use ranking::Ranking;
-pub use tile::{Selection, Tile, Unit};
+pub(super) use fold::Fold;
+pub(super) use half::Half;
+pub(super) use layout::{Class, Colour, HalfSet, Layout, moment_bounds, seam, up_to};
+pub(super) use ranking::Ranking;
+pub(super) use tile::{Selection, Tile, Unit};

@@ -6,7 +6,7 @@ use super::layout::{Class, HalfSet, Layout};
 
 /// Those of these cells that count. Each list ascends by standing.
 #[derive(Clone, Copy)]
-pub struct Tile<'a> {
+pub(crate) struct Tile<'a> {
     pub layout: &'a Layout,
     pub class: &'a Class,
     pub even_rows: &'a [HalfSet],
@@ -16,13 +16,13 @@ pub struct Tile<'a> {
 }
 
 impl Tile<'_> {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         [self.even_rows, self.odd_rows, self.even_columns, self.odd_columns].iter().any(|sets| sets.is_empty())
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Unit<'a> {
+pub(crate) struct Unit<'a> {
     pub tile: Tile<'a>,
     /// On a folded board, the even and the odd columns of a second tile with the same rows. They are mostly twins of
     /// the first one's. Otherwise there are none.
@@ -31,14 +31,14 @@ pub struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     /// Its cells, for the engines that know nothing of the fold.
-    pub fn tiles(self) -> impl Iterator<Item = Tile<'a>> {
+    pub(crate) fn tiles(self) -> impl Iterator<Item = Tile<'a>> {
         let [even_columns, odd_columns] = self.twin_columns;
         [self.tile, Tile { even_columns, odd_columns, ..self.tile }].into_iter().filter(|tile| !tile.is_empty())
     }
 }
 
 /// A unit that may own its columns, as they need not be neighbours in the layout.
-pub struct Selection<'a> {
+pub(crate) struct Selection<'a> {
     /// Its place in [`Layout::classes`].
     pub class: usize,
     pub even_rows: &'a [HalfSet],
@@ -49,7 +49,7 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    pub fn unit<'a>(&'a self, layout: &'a Layout) -> Unit<'a> {
+    pub(crate) fn unit<'a>(&'a self, layout: &'a Layout) -> Unit<'a> {
         let Self { class, even_rows, odd_rows, even_columns, odd_columns, twin_columns } = self;
         let tile = Tile { layout, class: &layout.classes[*class], even_rows, odd_rows, even_columns, odd_columns };
         Unit { tile, twin_columns: twin_columns.each_ref().map(Vec::as_slice) }
@@ -59,7 +59,7 @@ impl Selection<'_> {
 #[cfg(test)]
 impl<'a> Tile<'a> {
     /// A few neighbouring sets of each half, among those that count together.
-    pub fn random(layout: &'a Layout, class: usize, sizes: [usize; 4], random: &mut impl rand::Rng) -> Self {
+    pub(crate) fn random(layout: &'a Layout, class: usize, sizes: [usize; 4], random: &mut impl rand::Rng) -> Self {
         let mut some = |sets: &'a [HalfSet], size: usize| {
             let size = size.min(sets.len());
             &sets[random.random_range(0..=sets.len() - size)..][..size]

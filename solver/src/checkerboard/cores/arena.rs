@@ -6,11 +6,11 @@ use memmap2::MmapMut;
 /// Numbers that take no memory until they are touched. They are read in thousands of short runs, each on another page,
 /// so a big arena asks for huge pages.
 #[derive(Default)]
-pub struct Arena(Option<MmapMut>);
+pub(super) struct Arena(Option<MmapMut>);
 
 impl Arena {
     /// Makes room for at least `len` items. What it held may be lost.
-    pub fn reserve<T: Pod>(&mut self, len: usize) {
+    pub(super) fn reserve<T: Pod>(&mut self, len: usize) {
         if self.items::<T>().len() < len {
             let bytes = len * size_of::<T>();
             let pages = MmapMut::map_anon(bytes).expect("there is memory for the count");
@@ -24,12 +24,12 @@ impl Arena {
     }
 
     #[inline(always)]
-    pub fn items<T: Pod>(&self) -> &[T] {
+    pub(super) fn items<T: Pod>(&self) -> &[T] {
         self.0.as_deref().map_or(&[], bytemuck::cast_slice)
     }
 
     #[inline(always)]
-    pub fn items_mut<T: Pod>(&mut self) -> &mut [T] {
+    pub(super) fn items_mut<T: Pod>(&mut self) -> &mut [T] {
         self.0.as_deref_mut().map_or(&mut [], bytemuck::cast_slice_mut)
     }
 }

@@ -8,14 +8,14 @@ use crate::checkerboard::board::{Colour, seam};
 
 /// Cells whose one colour is stored whole.
 #[derive(Clone, Copy)]
-pub struct Block<'a> {
+pub(super) struct Block<'a> {
     pub slab: &'a Slab<'a>,
     /// The even ones and the odd ones.
     pub columns: [&'a [Twins]; 2],
 }
 
 /// Halves the slab's columns, at their seams, until each part fits.
-pub fn of<'a>(slab: &'a Slab, limits: Limits) -> Vec<Block<'a>> {
+pub(super) fn of<'a>(slab: &'a Slab, limits: Limits) -> Vec<Block<'a>> {
     let most_pairs = (limits.block_counters as usize / slab.odd_rows.len()).max(1);
     let [even_weight, odd_weight] = slab.class.aspect(slab.layout.board.n).map(|side| side as usize);
     let (mut open, mut blocks) =
@@ -38,12 +38,12 @@ pub fn of<'a>(slab: &'a Slab, limits: Limits) -> Vec<Block<'a>> {
 
 impl Block<'_> {
     /// For each colour.
-    pub fn counters(&self) -> u64 {
+    pub(super) fn counters(&self) -> u64 {
         (self.slab.odd_rows.len() * self.columns[0].len() * self.columns[1].len()) as u64
     }
 
     /// The colour with more queens, and then the other.
-    pub fn crowded_first(&self) -> [Colour; 2] {
+    pub(super) fn crowded_first(&self) -> [Colour; 2] {
         let n = self.slab.layout.board.n;
         if 2 * (2 * self.slab.class.odd_queens + n % 2) >= n { Colour::BOTH } else { [Colour::Black, Colour::White] }
     }

@@ -20,7 +20,7 @@ use crate::{
 /// Scratch memory. It is kept from one unit to the next, since a small unit is over before fresh pages would be mapped.
 /// It serves one back end only, because each leaves the lanes in its own state.
 #[derive(Default)]
-pub struct Workspace {
+pub(crate) struct Workspace {
     scratch: Option<Box<Scratch>>,
     stored: Stored,
 }
@@ -34,7 +34,7 @@ impl Workspace {
 }
 
 /// The unit's weighted solutions. The board is empty.
-pub fn subtotal<W: Wordwise>(
+pub(crate) fn subtotal<W: Wordwise>(
     simd: W,
     unit: Unit,
     limits: Limits,
@@ -53,7 +53,7 @@ pub fn subtotal<W: Wordwise>(
     })
 }
 
-pub fn routes<W: Wordwise>(slab: &Slab, limits: Limits) -> [Routes; 2] {
+pub(super) fn routes<W: Wordwise>(slab: &Slab, limits: Limits) -> [Routes; 2] {
     Colour::BOTH.map(|colour| {
         let ends = slab.lines(colour, 1, &slab.odd_rows);
         Routes::new(slab.lattice(colour, 1), &ends, limits.zone_ends, row_stride::<W>() as u16)
@@ -61,10 +61,10 @@ pub fn routes<W: Wordwise>(slab: &Slab, limits: Limits) -> [Routes; 2] {
 }
 
 /// Given how many batches of bases a colour has, counts each one. A timing counts only some.
-pub type EachBatch<'a> =
+pub(super) type EachBatch<'a> =
     dyn FnMut(usize, &mut dyn FnMut(usize, Extent) -> Result<(), Stopped>) -> Result<(), Stopped> + 'a;
 
-pub fn count_block<W: Wordwise>(
+pub(super) fn count_block<W: Wordwise>(
     simd: W,
     block: Block,
     routes: &[Routes; 2],

@@ -18,14 +18,14 @@ const OUTERMOST: f32 = 0.6;
 /// The price of a level that is only grown, against one that is ended too.
 const INNER_LEVEL: f32 = 0.5;
 
-pub struct Family {
+pub(super) struct Family {
     /// Its columns, the most central first.
     pub core: Vec<u32>,
     pub members: Vec<Member>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Member {
+pub(super) struct Member {
     /// Its place among the covered sets.
     pub set: usize,
     pub last_columns: [u32; 2],
@@ -33,7 +33,7 @@ pub struct Member {
 
 /// Puts each set into one family, after `steps` of search. Families that begin alike are neighbours.
 /// The sets have one size, of at least 2.
-pub fn cover(lattice: Lattice, sets: &[u16], steps: usize) -> Vec<Family> {
+pub(super) fn cover(lattice: Lattice, sets: &[u16], steps: usize) -> Vec<Family> {
     // From here on, a set has the most central column as its lowest bit.
     let columns = lattice.centre_first(lattice.all_columns());
     let renumber = |set: &u16| (0..).zip(&columns).fold(0, |bits, (bit, column)| bits | (set >> column & 1) << bit);

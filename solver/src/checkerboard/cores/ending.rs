@@ -9,7 +9,7 @@ use crate::{
     simd::{Wordwise, wordwise::MOST_COUNTERS},
 };
 
-pub struct Ending {
+pub(super) struct Ending {
     /// Four for each quartet: its members' places among the block's sets.
     pub sets: Vec<Option<usize>>,
     /// The diagonals of each last column's first square.
@@ -19,7 +19,7 @@ pub struct Ending {
 
 /// Up to four members, which are swept together. The first two have the same first column, and so have the other two.
 /// That saves a quarter of the loads.
-pub struct Quartet {
+pub(super) struct Quartet {
     /// Each one's two last columns, as their offsets in a row of squares.
     pub columns: Vec<[u16; 2]>,
     /// For each distance between two rows.
@@ -29,11 +29,11 @@ pub struct Quartet {
 /// By counter: all ones, unless the member's last two queens would attack each other.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Allowed(pub [u16; MOST_COUNTERS]);
+pub(super) struct Allowed(pub [u16; MOST_COUNTERS]);
 
 impl Ending {
     /// A row of squares has the last columns side by side, `column_stride` apart.
-    pub fn new<W: Wordwise>(lattice: Lattice, family: &Family, lanes: usize, column_stride: usize) -> Self {
+    pub(super) fn new<W: Wordwise>(lattice: Lattice, family: &Family, lanes: usize, column_stride: usize) -> Self {
         let used =
             family.members.iter().flat_map(|member| member.last_columns).fold(0, |set, column| set | 1 << column);
         let offset = |column: u32| (column_stride * ones(used).take_while(|&other| other < column).count()) as u16;

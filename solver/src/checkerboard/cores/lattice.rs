@@ -10,21 +10,21 @@ use crate::{
     simd::wordwise::{MOST_LANES, lane_tag},
 };
 
-pub const FALLING: u32 = 32;
+pub(super) const FALLING: u32 = 32;
 
 /// The most lanes that the bits above a board's diagonals can tell apart, and that a vector has counters for.
-pub fn most_lanes(n: u32) -> usize {
+pub(super) fn most_lanes(n: u32) -> usize {
     MOST_LANES.min(1 << (2 * (32 - n)).min(8))
 }
 
 /// The placement of no queens.
-pub fn all_free(n: u32, lane: usize, lanes: usize) -> u64 {
+pub(super) fn all_free(n: u32, lane: usize, lanes: usize) -> u64 {
     u64::from(low_bits(n)) << FALLING | u64::from(low_bits(n)) | lane_tag(lane, lanes)
 }
 
 /// The even or the odd columns, within the even or the odd rows. Its lines are numbered from 0.
 #[derive(Clone, Copy)]
-pub struct Lattice {
+pub(super) struct Lattice {
     pub n: u32,
     pub row_parity: u32,
     pub column_parity: u32,
@@ -32,41 +32,41 @@ pub struct Lattice {
 
 /// A column, as the diagonals of its square in row 0. Those of row r are r higher.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Column {
+pub(super) struct Column {
     pub rising: u32,
     pub falling: u32,
 }
 
 impl Column {
     #[inline(always)]
-    pub fn diagonals(self, row: u32) -> u64 {
+    pub(super) fn diagonals(self, row: u32) -> u64 {
         (1 << self.rising | 1 << (FALLING + self.falling)) << row
     }
 }
 
 impl Lattice {
-    pub fn column(self, index: u32) -> Column {
+    pub(super) fn column(self, index: u32) -> Column {
         let column = 2 * index + self.column_parity;
         Column { rising: (self.row_parity + column) / 2, falling: (self.row_parity + self.n - 1 - column) / 2 }
     }
 
     /// The columns of a set, the most central first.
-    pub fn centre_first(self, set: u16) -> Vec<u32> {
+    pub(super) fn centre_first(self, set: u16) -> Vec<u32> {
         let mut indices: Vec<u32> = ones(set.into()).collect();
         indices.sort_by_key(|&index| off_centre(2 * index + self.column_parity, self.n));
         indices
     }
 
-    pub fn rows(self) -> Half {
+    pub(super) fn rows(self) -> Half {
         Half { columns: false, parity: self.row_parity }
     }
 
     /// The sum of the columns' squared distances from the centre.
-    pub fn moment(self, columns: u16) -> u32 {
+    pub(super) fn moment(self, columns: u16) -> u32 {
         ones(columns.into()).map(|index| off_centre(2 * index + self.column_parity, self.n).pow(2)).sum()
     }
 
-    pub fn all_columns(self) -> u16 {
+    pub(super) fn all_columns(self) -> u16 {
         low_bits((self.n + 1 - self.column_parity) / 2) as u16
     }
 }

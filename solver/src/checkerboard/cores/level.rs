@@ -23,7 +23,7 @@ struct Segment {
 
 /// The scratch memory of spreading a list.
 #[derive(Default)]
-pub struct Sieve {
+pub(super) struct Sieve {
     /// Which rows each placement leaves free.
     marks: Aligned<u64, { LIST_ROOM / 4 }>,
     /// The places of those that fit, row after row.
@@ -32,7 +32,7 @@ pub struct Sieve {
 
 /// A list is never stored in one piece. It has a segment for each of its rows, which lies where its parent put it.
 #[derive(Default)]
-pub struct Level {
+pub(super) struct Level {
     /// The segments of each zone in turn.
     placements: Arena,
     /// By [`Step::arrival`].
@@ -55,7 +55,7 @@ pub struct Level {
 
 impl Level {
     /// Makes it level 0, whose one list is a piece of a base. That is shorter than a list's room.
-    pub fn seed(&mut self, piece: &[u64]) {
+    pub(super) fn seed(&mut self, piece: &[u64]) {
         self.placements.reserve::<u64>(LIST_ROOM);
         self.placements.items_mut::<u64>()[..piece.len()].copy_from_slice(piece);
         self.segments = vec![Segment { start: 0, len: piece.len() as u16, row: 0 }];
@@ -63,7 +63,7 @@ impl Level {
     }
 
     /// Makes it an empty level of lists with `size` rows each, with `room` placements for each zone.
-    pub fn reset(&mut self, routes: &Routes, size: usize, column: Column, is_kept: bool, room: usize) {
+    pub(super) fn reset(&mut self, routes: &Routes, size: usize, column: Column, is_kept: bool, room: usize) {
         self.placements.reserve::<u64>(ZONES * (room + COPIED));
         self.segments.resize(routes.levels[size].len() * size, Segment::default());
         (self.arrivals, self.column, self.queen, self.is_kept) = (size, column, column.diagonals(0), is_kept);
@@ -72,7 +72,7 @@ impl Level {
     }
 
     /// Says that the zone's segments so far have been collected.
-    pub fn release(&mut self, zone: usize) {
+    pub(super) fn release(&mut self, zone: usize) {
         if !self.is_kept {
             self.free[zone].start = self.starts[zone];
         }
@@ -80,7 +80,7 @@ impl Level {
 
     /// Writes the segments that a parent's steps lead to.
     #[inline(always)]
-    pub fn spread<W: Wordwise>(
+    pub(super) fn spread<W: Wordwise>(
         &mut self,
         simd: W,
         (list, len): (&[u64; LIST_ROOM], u16),
@@ -111,7 +111,7 @@ impl Level {
 
     /// Puts a set's segments end to end, adds their queens, and pads them. Returns the list's length.
     #[inline(always)]
-    pub fn collect<W: Wordwise>(
+    pub(super) fn collect<W: Wordwise>(
         &self,
         simd: W,
         set: usize,

@@ -7,7 +7,7 @@ use crate::{checkerboard::board::HalfSet, simd::Wordwise};
 
 /// A colour's factors for a block: by base, set of added columns, and slot.
 #[derive(Default)]
-pub struct Stored {
+pub(super) struct Stored {
     bases: usize,
     sets: usize,
     row_len: usize,
@@ -19,14 +19,14 @@ pub struct Stored {
 
 /// The stored factors of one set of columns.
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub(super) struct Row<'a> {
     cells: &'a [u16],
     carries: &'a [usize],
 }
 
 impl Stored {
     /// Each base must then be cleared before it is used.
-    pub fn reset(&mut self, block: Block, limits: Limits) {
+    pub(super) fn reset(&mut self, block: Block, limits: Limits) {
         let [bases, sets] = block.crowded_first().map(|colour| block.columns[colour as usize].len());
         (self.bases, self.sets, self.row_len) = (bases, sets, block.slab.odd_rows.len().next_multiple_of(16));
         self.carries.clear();
@@ -35,16 +35,16 @@ impl Stored {
     }
 
     /// Writes to every page.
-    pub fn touch(&mut self) {
+    pub(super) fn touch(&mut self) {
         let cells = &mut self.cells.items_mut::<u16>()[..self.bases * self.sets * self.row_len];
         cells.iter_mut().step_by(2048).for_each(|cell| *cell = 0);
     }
 
-    pub fn clear(&mut self, base: usize) {
+    pub(super) fn clear(&mut self, base: usize) {
         self.cells.items_mut::<u16>()[base * self.sets * self.row_len..][..self.sets * self.row_len].fill(0);
     }
 
-    pub fn add<W: Wordwise>(&mut self, simd: W, base: usize, set: usize, more: &[u16]) {
+    pub(super) fn add<W: Wordwise>(&mut self, simd: W, base: usize, set: usize, more: &[u16]) {
         let cells = &mut self.cells.items_mut::<u16>()[(base * self.sets + set) * self.row_len..][..self.row_len];
         let has_overflowed = simd.vectorize(
             #[inline(always)]
@@ -65,7 +65,7 @@ impl Stored {
         }
     }
 
-    pub fn row(&self, base: usize, set: usize) -> Row<'_> {
+    pub(super) fn row(&self, base: usize, set: usize) -> Row<'_> {
         Row {
             cells: &self.cells.items()[(base * self.sets + set) * self.row_len..][..self.row_len],
             carries: self.carries.get(&(base, set)).map_or(&[], Vec::as_slice),
@@ -74,19 +74,19 @@ impl Stored {
 }
 
 /// The weights of a slab's cells.
-pub struct Weights<'a> {
+pub(super) struct Weights<'a> {
     slab: &'a Slab<'a>,
     /// They are few.
     tied_slots: Range<usize>,
 }
 
 impl<'a> Weights<'a> {
-    pub fn new(slab: &'a Slab) -> Self {
+    pub(super) fn new(slab: &'a Slab) -> Self {
         Self { slab, tied_slots: slab.tied_slots() }
     }
 
     /// The weighted products of two colours' factors, for one set of even and one of odd columns.
-    pub fn product<W: Wordwise>(&self, simd: W, [even, odd]: [&HalfSet; 2], stored: Row, other: &[u16]) -> u128 {
+    pub(super) fn product<W: Wordwise>(&self, simd: W, [even, odd]: [&HalfSet; 2], stored: Row, other: &[u16]) -> u128 {
         let own = self.slab.even_rows.either().standing;
         let ties = own.reached_by + even.standing.ties(own.top) + odd.standing.ties(own.top);
         let weight = |row_ties: u8| {

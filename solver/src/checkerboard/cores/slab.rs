@@ -22,7 +22,7 @@ use crate::{
 
 /// One or both of two twins, whose cells have the same weights.
 #[derive(Clone, Copy)]
-pub struct Twins {
+pub(super) struct Twins {
     sets: [Option<HalfSet>; 2],
     /// A number that is close for those that agree on the central lines.
     pub centre_first: u16,
@@ -30,14 +30,14 @@ pub struct Twins {
 
 impl Twins {
     /// Either one, for what they have in common.
-    pub fn either(&self) -> &HalfSet {
+    pub(super) fn either(&self) -> &HalfSet {
         self.sets.iter().flatten().next().expect("there is a twin")
     }
 }
 
 /// The lines of one colour's queens in one half, as a [`Lattice`] numbers them.
 #[derive(Clone, Copy)]
-pub struct Lines {
+pub(super) struct Lines {
     pub lines: u16,
     /// Of its twins, in their list.
     pub place: usize,
@@ -48,7 +48,7 @@ pub struct Lines {
 }
 
 /// The cells of one set of even rows and its twin.
-pub struct Slab<'a> {
+pub(super) struct Slab<'a> {
     pub layout: &'a Layout,
     pub class: &'a Class,
     pub even_rows: Twins,
@@ -59,7 +59,7 @@ pub struct Slab<'a> {
 }
 
 impl<'a> Slab<'a> {
-    pub fn all_of(unit: Unit<'a>) -> impl Iterator<Item = Self> {
+    pub(super) fn all_of(unit: Unit<'a>) -> impl Iterator<Item = Self> {
         let Unit { tile, twin_columns } = unit;
         let slabs = tile.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).map(move |even_rows| {
             let (layout, rank) = (tile.layout, even_rows[0].standing.top);
@@ -79,18 +79,18 @@ impl<'a> Slab<'a> {
     }
 
     /// For each colour.
-    pub fn counters(&self) -> u64 {
+    pub(super) fn counters(&self) -> u64 {
         [&self.odd_rows, &self.columns[0], &self.columns[1]].iter().map(|twins| twins.len() as u64).product()
     }
 
     /// The slots of the odd rows that tie with the even ones.
-    pub fn tied_slots(&self) -> Range<usize> {
+    pub(super) fn tied_slots(&self) -> Range<usize> {
         let rank = self.even_rows.either().standing.top;
         self.odd_rows.partition_point(|twins| twins.either().standing.top < rank)..self.odd_rows.len()
     }
 
     /// A colour's squares in the even rows, or in the odd ones.
-    pub fn lattice(&self, colour: Colour, row_parity: u32) -> Lattice {
+    pub(super) fn lattice(&self, colour: Colour, row_parity: u32) -> Lattice {
         let extra = u32::from(self.layout.ranking.fold.is_some());
         Lattice {
             n: self.layout.board.n + extra,
@@ -99,7 +99,7 @@ impl<'a> Slab<'a> {
         }
     }
 
-    pub fn lines(&self, colour: Colour, parity: u32, twins: &[Twins]) -> Vec<Lines> {
+    pub(super) fn lines(&self, colour: Colour, parity: u32, twins: &[Twins]) -> Vec<Lines> {
         let (n, mut all) = (self.layout.board.n, Vec::<Lines>::new());
         let extra = parity * u32::from(self.layout.ranking.fold.is_some());
         for (place, twins) in twins.iter().enumerate() {

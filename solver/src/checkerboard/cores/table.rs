@@ -5,10 +5,10 @@
 use crate::simd::Wordwise;
 
 /// The counters in a cache line.
-pub const LINE: usize = 32;
+pub(super) const LINE: usize = 32;
 
 /// Zeroes `len` counters that start on a cache line.
-pub fn cleared(room: &mut Vec<u16>, len: usize) -> &mut [u16] {
+pub(super) fn cleared(room: &mut Vec<u16>, len: usize) -> &mut [u16] {
     room.clear();
     room.resize(len + LINE, 0);
     let start = room.as_ptr().align_offset(2 * LINE).min(LINE);
@@ -18,7 +18,7 @@ pub fn cleared(room: &mut Vec<u16>, len: usize) -> &mut [u16] {
 /// Adds up each lane's counters into `cells`, by member, lane and slot. A slot has `width` counters, and `by_counter`
 /// is scratch memory. Returns the largest sum, which is `u16::MAX` if anything saturated.
 #[inline(always)]
-pub fn read<W: Wordwise, const LANES: usize>(
+pub(super) fn read<W: Wordwise, const LANES: usize>(
     simd: W,
     table: &[u16],
     width: usize,

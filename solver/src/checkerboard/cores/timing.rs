@@ -15,7 +15,7 @@ use super::{
 use crate::{checkerboard::board::Unit, shuffle::mix, simd::Wordwise, stop::Stopped};
 
 /// Times about one part in `one_in` of the unit: some batches of bases of one of its blocks, or some families of one batch.
-pub fn time_part<W: Wordwise>(
+pub(crate) fn time_part<W: Wordwise>(
     simd: W,
     unit: Unit,
     one_in: u64,

@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// Whether this is the faster way. With few lanes, listing the scalar sides would outweigh the gain.
-pub fn suits(tile: &Tile) -> bool {
+pub(crate) fn suits(tile: &Tile) -> bool {
     tile.layout.board.n >= 22 && tile.even_columns.len().min(tile.odd_columns.len()) >= 16
 }
 
@@ -55,7 +55,7 @@ fn parts<'a, S: Simd>(walk: &Walk<'a, S>) -> impl Iterator<Item = Tile<'a>> + us
 }
 
 /// The tile's weighted solutions.
-pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
+pub(crate) fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
     let (mut sum, mut white) = (0, Vec::new());
     for part in parts(walk) {
         let Tile { even_rows, odd_rows: slots, even_columns: evens, odd_columns: odds, .. } = part;
@@ -92,7 +92,7 @@ pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
 }
 
 /// Estimates the time for the tile from one table of each colour, or from a sample of it if that is too much.
-pub fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
+pub(crate) fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
     let cells = |part: &Tile| -> f64 {
         [part.even_rows, part.odd_rows, part.even_columns, part.odd_columns]
             .iter()

@@ -14,13 +14,13 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Lattice {
+pub(super) struct Lattice {
     pub colour: Colour,
     pub columns: Half,
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub(super) struct Row {
     pub candidates: u16,
     /// The two diagonals of column 0. Those of column j are j bits higher.
     pub rising: u8,
@@ -29,7 +29,7 @@ pub struct Row {
 
 /// Queens in the first few rows of a list.
 #[derive(Clone, Copy, Default)]
-pub struct Placement {
+pub(super) struct Placement {
     pub columns: u16,
     pub diagonals: u64,
     /// Four bits for each queen's column, the last one lowest.
@@ -38,19 +38,19 @@ pub struct Placement {
 
 impl Row {
     #[inline(always)]
-    pub fn diagonals(self, column: u32) -> u64 {
+    pub(super) fn diagonals(self, column: u32) -> u64 {
         (1 << self.rising | 1 << self.falling) << column
     }
 
     #[inline(always)]
-    pub fn free(self, placed: Placement) -> u16 {
+    pub(super) fn free(self, placed: Placement) -> u16 {
         self.candidates
             & !placed.columns
             & !((placed.diagonals >> self.rising | placed.diagonals >> self.falling) as u16)
     }
 
     #[inline(always)]
-    pub fn place(self, placed: Placement, column: u32) -> Placement {
+    pub(super) fn place(self, placed: Placement, column: u32) -> Placement {
         Placement {
             columns: placed.columns | 1 << column,
             diagonals: placed.diagonals | self.diagonals(column),
@@ -60,21 +60,21 @@ impl Row {
 }
 
 impl Lattice {
-    pub fn scalar_side(colour: Colour) -> Self {
+    pub(super) fn scalar_side(colour: Colour) -> Self {
         Self { colour, columns: Half::ODD_COLUMNS }
     }
 
-    pub fn vector_side(colour: Colour) -> Self {
+    pub(super) fn vector_side(colour: Colour) -> Self {
         Self { colour, columns: Half::EVEN_COLUMNS }
     }
 
-    pub fn row_half(self) -> Half {
+    pub(super) fn row_half(self) -> Half {
         Half { columns: false, parity: (self.colour as u32 + self.columns.parity) % 2 }
     }
 
     /// The rows that hold this lattice's queens, if `white` is the half-set of its rows that hold white ones.
     /// Rows with a given queen come first, and then the central ones.
-    pub fn rows(self, board: &Position, white: &HalfSet) -> Vec<Row> {
+    pub(super) fn rows(self, board: &Position, white: &HalfSet) -> Vec<Row> {
         let (n, half, first_column) = (board.n, self.row_half(), self.columns.parity);
         let lines = self.colour.lines(half, white.lines, n);
         let mut rows: Vec<u32> = ones(lines.into()).map(|line| 2 * line + half.parity).collect();
@@ -89,7 +89,7 @@ impl Lattice {
 }
 
 /// The column sets that a lattice's placements are wanted for. Each has a slot: its place in the list.
-pub struct Wanted {
+pub(super) struct Wanted {
     sets: Vec<u16>,
     /// The columns of the lattice.
     pub width: u32,
@@ -99,7 +99,7 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn new(lattice: Lattice, n: u32, white: &[HalfSet]) -> Self {
+    pub(super) fn new(lattice: Lattice, n: u32, white: &[HalfSet]) -> Self {
         let width = lattice.columns.lines(n);
         let subsets = 1 << width;
         let (mut slot_of, mut onward) = (vec![u16::MAX; subsets], vec![0; subsets]);
@@ -117,17 +117,17 @@ impl Wanted {
 
     /// A set that is not wanted has a slot beyond all others.
     #[inline(always)]
-    pub fn slot(&self, columns: u16) -> usize {
+    pub(super) fn slot(&self, columns: u16) -> usize {
         self.slot_of[usize::from(columns)].into()
     }
 
     /// The sets of this lattice's columns, by slot.
-    pub fn sets(&self) -> &[u16] {
+    pub(super) fn sets(&self) -> &[u16] {
         &self.sets
     }
 
     /// Calls `visit` with each way to add a queen in every one of `rows`, on the way to a wanted set.
-    pub fn extend(
+    pub(super) fn extend(
         &self,
         placed: Placement,
         rows: &[Row],

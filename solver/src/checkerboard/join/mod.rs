@@ -9,7 +9,7 @@
 //! by a [`search`] if the colour is crowded, and [`product`] multiplies the two. The [`model`] chooses between them.
 //! A big unit of `checkerboard/2` or `/3` is counted [`across`] instead.
 
-pub mod across;
+pub(super) mod across;
 mod lattice;
 mod limits;
 mod model;
@@ -28,9 +28,9 @@ mod walk;
 use std::time::Duration;
 
 use limits::Sample;
-pub use model::Model;
-pub use scalar_side::Shelf;
-pub use walk::{Tables, Walk};
+pub(super) use model::Model;
+pub(super) use scalar_side::Shelf;
+pub(super) use walk::{Tables, Walk};
 
 use super::board::Tile;
 use crate::{
@@ -40,7 +40,7 @@ use crate::{
 };
 
 /// The tile's weighted solutions.
-pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
+pub(super) fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
     let mut sum = 0;
     walk.for_each_row_set(&mut |tables| sum += product::weighted(tables, &walk.tile.layout.ranking))?;
     Ok(sum)
@@ -48,7 +48,7 @@ pub fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
 
 /// Estimates the time for the tile from about one part in `one_in` of it. That is some of its odd rows, if it has many,
 /// and one chunk of its columns. Those are timed without their pairing, and again with a sample of it.
-pub fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
+pub(super) fn time_part<S: Simd>(walk: &Walk<S>, one_in: u64, random: u64) -> Result<Duration, Stopped> {
     // With fewer odd rows than this for each of the even ones, listing those would weigh more than it does in the whole.
     const ODD_TO_EVEN: usize = 12;
     let Tile { even_rows, odd_rows: all, even_columns, .. } = walk.tile;

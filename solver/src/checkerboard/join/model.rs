@@ -10,24 +10,24 @@ use crate::{bits::ones, position::Position, shuffle::mix};
 /// Nanoseconds of the AVX-512 kernel on a 2.6 GHz Ice Lake core.
 mod nanoseconds {
     /// Testing a vector against a tail of up to four queens, or against a longer one.
-    pub const SHORT_TEST: f64 = 0.75;
-    pub const LONG_TEST: f64 = 0.95;
+    pub(super) const SHORT_TEST: f64 = 0.75;
+    pub(super) const LONG_TEST: f64 = 0.95;
     /// Adding to the table, for each group of a tail.
-    pub const GROUP: f64 = 2.0;
+    pub(super) const GROUP: f64 = 2.0;
     /// Slicing a vector and building its tables.
-    pub const PACK: f64 = 500.0;
-    pub const FILTER_ONE: f64 = 0.25;
+    pub(super) const PACK: f64 = 500.0;
+    pub(super) const FILTER_ONE: f64 = 0.25;
     /// Moving one plane of one board in a search.
-    pub const PLANE: f64 = 0.055;
-    pub const TALLY_ONE: f64 = 0.75;
-    pub const LIST_ONE: f64 = 9.0;
+    pub(super) const PLANE: f64 = 0.055;
+    pub(super) const TALLY_ONE: f64 = 0.75;
+    pub(super) const LIST_ONE: f64 = 9.0;
     /// Setting up one block of one set of rows.
-    pub const BLOCK: f64 = 500.0;
+    pub(super) const BLOCK: f64 = 500.0;
     /// Clearing and multiplying a cell of both tables.
-    pub const CELL: f64 = 0.25;
+    pub(super) const CELL: f64 = 0.25;
     /// Clearing a search's counter, and moving it to a cell.
-    pub const COUNTER: f64 = 0.02;
-    pub const COUNTER_TO_CELL: f64 = 0.3;
+    pub(super) const COUNTER: f64 = 0.02;
+    pub(super) const COUNTER_TO_CELL: f64 = 0.3;
 }
 
 const LANES: f64 = 32.0;

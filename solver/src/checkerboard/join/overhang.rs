@@ -15,12 +15,12 @@ use super::{slices::PLACEMENTS_PER_LANE, vector_side::Block};
 use crate::simd::{MAX_LANES, Selection, Simd, Vector};
 
 /// The most vectors that one replaces.
-pub const MOST_REPLACED: usize = 3;
+pub(super) const MOST_REPLACED: usize = 3;
 
 /// For each vector replaced, the lane that holds each lane's piece. Lanes without one point to an empty lane.
-pub type Homes = [[u16; MAX_LANES]; MOST_REPLACED];
+pub(super) type Homes = [[u16; MAX_LANES]; MOST_REPLACED];
 
-pub struct Overhang {
+pub(super) struct Overhang {
     /// The vectors before it, which stay as they are.
     pub kept: usize,
     pub homes: Homes,
@@ -41,7 +41,7 @@ const LANE_NUMBERS: [u16; MAX_LANES] = {
 impl Overhang {
     /// `None` if no two of the block's `vectors` fit into one.
     #[inline(always)]
-    pub fn pack<S: Simd>(simd: S, block: Block, vectors: usize) -> Option<Self> {
+    pub(super) fn pack<S: Simd>(simd: S, block: Block, vectors: usize) -> Option<Self> {
         let lowest = vectors.saturating_sub(MOST_REPLACED);
         let mut lengths = [0; MAX_LANES];
         for (length, (start, end)) in lengths.iter_mut().zip(block.starts.iter().zip(&block.ends[..S::LANES])) {
@@ -78,7 +78,7 @@ impl Overhang {
     }
 
     /// Lanes that start with the pieces of `whole`.
-    pub fn block<'a>(&'a self, whole: Block<'a>) -> Block<'a> {
+    pub(super) fn block<'a>(&'a self, whole: Block<'a>) -> Block<'a> {
         Block { diagonals: whole.diagonals, starts: &self.starts, ends: &self.ends }
     }
 }

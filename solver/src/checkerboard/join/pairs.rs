@@ -34,12 +34,12 @@ const LAYER_STRIDE: usize = MAX_ENTRIES + 24;
 /// Room for any `u16` look-up, so that the sweep needs no bounds checks. Most of it is never touched.
 const PAIR_TABLES_LEN: usize = (LOOK_UP_STEP << 16) + MAX_DEPTH * LAYER_STRIDE * MAX_LANES;
 
-pub fn entry_stride<S: Simd>() -> u16 {
+pub(super) fn entry_stride<S: Simd>() -> u16 {
     (S::LANES / LOOK_UP_STEP) as u16
 }
 
 /// A join's scratch memory.
-pub struct Joiner<S: Simd> {
+pub(super) struct Joiner<S: Simd> {
     /// The block as each queen of the prefix leaves it.
     sieves: Vec<Sieve>,
     trail: Vec<usize>,
@@ -80,7 +80,7 @@ impl<'a> Work<'a> {
 }
 
 impl<S: Simd> Joiner<S> {
-    pub fn new(simd: S, n: u32) -> Self {
+    pub(super) fn new(simd: S, n: u32) -> Self {
         let sweeper = Sweeper {
             simd,
             diagonals: 2 * n as usize,
@@ -92,7 +92,7 @@ impl<S: Simd> Joiner<S> {
     }
 
     /// Adds the pairs to `table`, whose lanes are the slots `lanes` of the vector side.
-    pub fn join(
+    pub(super) fn join(
         &mut self,
         scalar: &ScalarSide,
         vector: &VectorSide,

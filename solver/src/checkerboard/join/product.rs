@@ -5,7 +5,7 @@ use crate::checkerboard::board::Ranking;
 use crate::simd::{MAX_LANES, Simd};
 
 /// The weighted solutions of one set of rows.
-pub fn weighted<S: Simd>(tables: &Tables<S>, ranking: &Ranking) -> u128 {
+pub(super) fn weighted<S: Simd>(tables: &Tables<S>, ranking: &Ranking) -> u128 {
     let rank = tables.even_rows.standing.top;
     let odd_row_ties = tables.odd_rows.standing.ties(rank);
     let mut sum = 0;

@@ -16,20 +16,20 @@ use super::{
 use crate::{bits::ones, stop::Stopped};
 
 /// The most queens after the prefix.
-pub const MAX_TAIL: usize = 6;
+pub(super) const MAX_TAIL: usize = 6;
 /// Squares of a tail are numbered 16 * row + column. This one is attacked by nothing, and pads short tails.
-pub const NO_SQUARE: u8 = 16 * MAX_TAIL as u8;
-pub const MAX_ENTRIES: usize = MAX_TAIL / 2 * 256;
+pub(super) const NO_SQUARE: u8 = 16 * MAX_TAIL as u8;
+pub(super) const MAX_ENTRIES: usize = MAX_TAIL / 2 * 256;
 
 /// The placements of one tail that have the same columns.
 #[derive(Clone, Copy)]
-pub struct Group {
+pub(crate) struct Group {
     pub slot: u16,
     /// At most 6! = 720.
     pub len: u16,
 }
 
-pub struct Tail {
+pub(crate) struct Tail {
     /// [`Placement::history`] of the prefix.
     pub prefix: u64,
     /// For each row after the prefix, the columns that it leaves.
@@ -41,7 +41,7 @@ pub struct Tail {
 
 /// Consecutive tails.
 #[derive(Default)]
-pub struct Batch {
+pub(crate) struct Batch {
     pub tails: Vec<Tail>,
     pub entries: Vec<[u8; 2]>,
     pub groups: Vec<Group>,
@@ -50,11 +50,11 @@ pub struct Batch {
 }
 
 /// Where units with the same rows leave a compiled side for each other, with the entry stride that it is for.
-pub type Shelf = OnceLock<(u16, Arc<Batch>)>;
+pub(crate) type Shelf = OnceLock<(u16, Arc<Batch>)>;
 
 /// How to compile the scalar sides of one colour.
 #[derive(Clone, Copy)]
-pub struct Recipe<'a> {
+pub(super) struct Recipe<'a> {
     pub wanted: &'a Wanted,
     /// The queens in a prefix.
     pub fixed: usize,
@@ -68,14 +68,14 @@ pub struct Recipe<'a> {
     pub shelf: Option<&'a Shelf>,
 }
 
-pub struct ScalarSide<'a> {
+pub(super) struct ScalarSide<'a> {
     recipe: Recipe<'a>,
     rows: Vec<Row>,
     stored: Option<Arc<Batch>>,
 }
 
 impl<'a> ScalarSide<'a> {
-    pub fn compile(rows: Vec<Row>, recipe: Recipe<'a>, stop: &AtomicBool) -> Result<Self, Stopped> {
+    pub(super) fn compile(rows: Vec<Row>, recipe: Recipe<'a>, stop: &AtomicBool) -> Result<Self, Stopped> {
         let shelved = recipe.shelf.and_then(Shelf::get).filter(|(stride, _)| *stride == recipe.entry_stride);
         let mut side = Self { recipe, rows, stored: shelved.map(|(_, batch)| Arc::clone(batch)) };
         if recipe.is_stored && side.stored.is_none() {
@@ -88,26 +88,26 @@ impl<'a> ScalarSide<'a> {
         Ok(side)
     }
 
-    pub fn prefix_rows(&self) -> &[Row] {
+    pub(super) fn prefix_rows(&self) -> &[Row] {
         &self.rows[..self.recipe.fixed]
     }
 
-    pub fn tail_rows(&self) -> &[Row] {
+    pub(super) fn tail_rows(&self) -> &[Row] {
         &self.rows[self.recipe.fixed..]
     }
 
     /// Look-ups for each placement.
-    pub fn pairs(&self) -> usize {
+    pub(super) fn pairs(&self) -> usize {
         self.tail_rows().len().div_ceil(2).max(2)
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.stored.as_ref().map_or(0, |batch| {
             size_of_val(&batch.tails[..]) + 2 * batch.entries.len() + 4 * batch.groups.len() + 2 * batch.look_ups.len()
         })
     }
 
-    pub fn for_each_batch(
+    pub(super) fn for_each_batch(
         &self,
         stop: &AtomicBool,
         visit: &mut dyn FnMut(&Batch) -> Result<(), Stopped>,

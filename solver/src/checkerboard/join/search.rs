@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// The moments of a [`Class`](crate::checkerboard::board::Class) rule out lattices with more queens.
-pub const MAX_ROWS: usize = 13;
+pub(super) const MAX_ROWS: usize = 13;
 const BATCH: usize = 256;
 /// A pile grows by a batch only while it holds less than one, and vector stores overshoot.
 const CAPACITY: usize = 2 * BATCH + MAX_LANES;
@@ -33,7 +33,7 @@ struct Pile {
     len: usize,
 }
 
-pub struct Searcher<S: Simd> {
+pub(super) struct Searcher<S: Simd> {
     simd: S,
     /// By number of open rows.
     piles: Vec<Pile>,
@@ -58,12 +58,12 @@ struct Task<'a, S: Simd> {
 }
 
 impl<S: Simd> Searcher<S> {
-    pub fn new(simd: S, sample: Sample) -> Self {
+    pub(super) fn new(simd: S, sample: Sample) -> Self {
         Self { simd, piles: Vec::new(), counters: Box::new([0; 1 << 16]), sample, runs: 0 }
     }
 
     /// Adds the pairs to `table`, whose lanes are the slots `lanes` of the vector side. `rows` is not empty.
-    pub fn search(
+    pub(super) fn search(
         &mut self,
         rows: &[Row],
         wanted: &Wanted,

@@ -13,9 +13,9 @@
 use super::vector_side::Block;
 use crate::simd::{MAX_LANES, Simd, Vector};
 
-pub const PLACEMENTS_PER_LANE: usize = 16;
+pub(super) const PLACEMENTS_PER_LANE: usize = 16;
 
-pub struct Slices<V> {
+pub(super) struct Slices<V> {
     /// For each diagonal, the placements that use it.
     pub by_diagonal: [V; 64],
     /// The bits that stand for a placement at all.
@@ -24,13 +24,13 @@ pub struct Slices<V> {
 }
 
 impl<V: Vector> Slices<V> {
-    pub fn new<S: Simd<Vector = V>>(simd: S) -> Self {
+    pub(super) fn new<S: Simd<Vector = V>>(simd: S) -> Self {
         Self { by_diagonal: [simd.splat(0); 64], present: simd.splat(0), scratch: [[simd.splat(0); 8]; 8] }
     }
 
     /// Slices the first `diagonals` diagonals of each lane's next sixteen placements after `skipped`.
     #[inline(always)]
-    pub fn fill<S: Simd<Vector = V>>(&mut self, simd: S, block: Block, skipped: usize, diagonals: usize) {
+    pub(super) fn fill<S: Simd<Vector = V>>(&mut self, simd: S, block: Block, skipped: usize, diagonals: usize) {
         let (mut starts, mut present) = ([0; MAX_LANES], [0; MAX_LANES]);
         let (first, last) = (&block.starts[..S::LANES], &block.ends[..S::LANES]);
         for lane in 0..S::LANES {

@@ -18,7 +18,7 @@ const MAX_ADDED: usize = 720 * PLACEMENTS_PER_LANE * MAX_DEPTH;
 const _: () = assert!(120 * PLACEMENTS_PER_LANE * (MAX_DEPTH + MOST_REPLACED) <= MAX_ADDED);
 const _: () = assert!(SPILL_AT as usize + MAX_ADDED <= 1 << 16);
 
-pub struct Table<S: Simd> {
+pub(crate) struct Table<S: Simd> {
     simd: S,
     /// A power of two, at most [`SPILL_AT`].
     spill_at: u16,
@@ -32,11 +32,11 @@ pub struct Table<S: Simd> {
 }
 
 impl<S: Simd> Table<S> {
-    pub fn new(simd: S, spill_at: u16) -> Self {
+    pub(crate) fn new(simd: S, spill_at: u16) -> Self {
         Self { simd, spill_at, slots: 0, cells: Vec::new(), origin: 0, spilled: Vec::new() }
     }
 
-    pub fn reset(&mut self, blocks: usize, slots: usize) {
+    pub(crate) fn reset(&mut self, blocks: usize, slots: usize) {
         self.slots = slots;
         self.cells.clear();
         self.cells.resize(blocks * slots * S::LANES + MAX_LANES, 0);
@@ -54,7 +54,7 @@ impl<S: Simd> Table<S> {
 
     /// Runs a sweep over a block's cells. It returns the OR of those that it changed.
     #[inline(always)]
-    pub fn update(&mut self, block: usize, sweep: impl FnOnce(&mut [u16]) -> S::Vector) {
+    pub(crate) fn update(&mut self, block: usize, sweep: impl FnOnce(&mut [u16]) -> S::Vector) {
         let cells = self.range(block, self.slots);
         let changed = sweep(&mut self.cells[cells]);
         if (changed & self.simd.splat(!(self.spill_at - 1))).nonzero().count() > 0 {
@@ -63,7 +63,7 @@ impl<S: Simd> Table<S> {
     }
 
     /// Adds a search's counters to `lanes` lanes of one block. They are laid out by set of columns, then by lane.
-    pub fn add_counters(&mut self, first_lane: usize, counters: &[u8], lanes: usize, sets: &[u16]) {
+    pub(crate) fn add_counters(&mut self, first_lane: usize, counters: &[u8], lanes: usize, sets: &[u16]) {
         let simd = self.simd;
         simd.vectorize(
             #[inline(always)]
@@ -99,7 +99,7 @@ impl<S: Simd> Table<S> {
 
     /// Adds the 256 that a search's counter has just dropped, unless the slot is beyond the table.
     #[cold]
-    pub fn carry(&mut self, lane: usize, slot: usize) {
+    pub(crate) fn carry(&mut self, lane: usize, slot: usize) {
         let (block, cells) = (lane / S::LANES, self.range(lane / S::LANES, self.slots));
         let Some(cell) = self.cells[cells].get_mut(slot * S::LANES + lane % S::LANES) else { return };
         *cell += 256;
@@ -122,13 +122,13 @@ impl<S: Simd> Table<S> {
         );
     }
 
-    pub fn cell(&self, block: usize, slot: usize, lane: usize) -> u64 {
+    pub(crate) fn cell(&self, block: usize, slot: usize, lane: usize) -> u64 {
         let index = slot * S::LANES + lane;
         u64::from(self.cells[self.range(block, self.slots)][index]) + self.spilled[block].get(index).unwrap_or(&0)
     }
 
     /// The sum, over some slots of a block and all its lanes, of this table's cell times the other's times the lane's weight.
-    pub fn dot(&self, other: &Self, block: usize, slots: Range<usize>, weights: &[u8; MAX_LANES]) -> u128 {
+    pub(crate) fn dot(&self, other: &Self, block: usize, slots: Range<usize>, weights: &[u8; MAX_LANES]) -> u128 {
         if !self.spilled[block].is_empty() || !other.spilled[block].is_empty() {
             let product = |slot, lane| {
                 u128::from(self.cell(block, slot, lane))

@@ -12,14 +12,14 @@ use crate::{
 const SLACK: usize = MAX_LANES;
 
 /// A lattice's placements for one set of rows, grouped by slot.
-pub struct VectorSide {
+pub(super) struct VectorSide {
     diagonals: Vec<u64>,
     starts: Vec<usize>,
 }
 
 /// Up to a vector's worth of lanes, as ranges of one array that has [`SLACK`].
 #[derive(Clone, Copy)]
-pub struct Block<'a> {
+pub(super) struct Block<'a> {
     pub diagonals: &'a [u64],
     pub starts: &'a [usize],
     pub ends: &'a [usize],
@@ -27,7 +27,7 @@ pub struct Block<'a> {
 
 impl VectorSide {
     /// `buckets` is scratch memory.
-    pub fn list(
+    pub(super) fn list(
         rows: &[Row],
         wanted: &Wanted,
         buckets: &mut Vec<Vec<u64>>,
@@ -50,7 +50,7 @@ impl VectorSide {
     }
 
     /// With a slot for each list of rows instead, and the one set of columns that is wanted with it.
-    pub fn by_rows<'a>(
+    pub(super) fn by_rows<'a>(
         slots: impl Iterator<Item = (Vec<Row>, &'a Wanted)>,
         stop: &AtomicBool,
     ) -> Result<Self, Stopped> {
@@ -66,21 +66,21 @@ impl VectorSide {
         Ok(Self { diagonals, starts })
     }
 
-    pub fn diagonals(&self) -> &[u64] {
+    pub(super) fn diagonals(&self) -> &[u64] {
         &self.diagonals
     }
 
-    pub fn range(&self, slot: usize) -> Range<usize> {
+    pub(super) fn range(&self, slot: usize) -> Range<usize> {
         self.starts[slot]..self.starts[slot + 1]
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         size_of_val(&self.diagonals[..]) + size_of_val(&self.starts[..])
     }
 }
 
 /// A block whose lanes lie end to end, so that one loop can filter them all.
-pub struct Sieve {
+pub(super) struct Sieve {
     diagonals: Vec<u64>,
     bounds: [usize; MAX_LANES + 1],
 }
@@ -92,11 +92,11 @@ impl Default for Sieve {
 }
 
 impl Sieve {
-    pub fn block(&self) -> Block<'_> {
+    pub(super) fn block(&self) -> Block<'_> {
         Block { diagonals: &self.diagonals, starts: &self.bounds, ends: &self.bounds[1..] }
     }
 
-    pub fn copy_from<S: Simd>(&mut self, block: Block) {
+    pub(super) fn copy_from<S: Simd>(&mut self, block: Block) {
         self.diagonals.clear();
         for lane in 0..S::LANES {
             self.diagonals.extend_from_slice(&block.diagonals[block.starts[lane]..block.ends[lane]]);
@@ -106,7 +106,7 @@ impl Sieve {
     }
 
     /// Keeps the placements of `source` that leave the diagonals of `queen` free. `trail` is scratch memory.
-    pub fn filter_from<S: Simd>(&mut self, simd: S, source: &Self, queen: u64, trail: &mut Vec<usize>) {
+    pub(super) fn filter_from<S: Simd>(&mut self, simd: S, source: &Self, queen: u64, trail: &mut Vec<usize>) {
         let steps = source.bounds[S::LANES] / 8 + 1;
         if self.diagonals.len() < 8 * steps + SLACK {
             self.diagonals = vec![0; 9 * steps + SLACK];

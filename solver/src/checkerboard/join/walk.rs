@@ -19,7 +19,7 @@ use crate::checkerboard::board::{Colour, HalfSet, Tile, moment_bounds, up_to};
 use crate::{simd::Simd, stop::Stopped};
 
 /// The finished tables of one set of rows.
-pub struct Tables<'a, S: Simd> {
+pub(crate) struct Tables<'a, S: Simd> {
     pub even_rows: &'a HalfSet,
     pub odd_rows: &'a HalfSet,
     pub even_columns: &'a [HalfSet],
@@ -32,7 +32,7 @@ pub struct Tables<'a, S: Simd> {
 }
 
 /// A tile, and how to count it.
-pub struct Walk<'a, S: Simd> {
+pub(crate) struct Walk<'a, S: Simd> {
     pub simd: S,
     pub tile: Tile<'a>,
     pub model: &'a Model,
@@ -68,13 +68,13 @@ struct Workspace<S: Simd> {
 }
 
 impl<'a, S: Simd> Walk<'a, S> {
-    pub fn new(simd: S, tile: Tile<'a>, model: &'a Model, stop: &'a AtomicBool) -> Self {
+    pub(crate) fn new(simd: S, tile: Tile<'a>, model: &'a Model, stop: &'a AtomicBool) -> Self {
         let strategies = Colour::BOTH.map(|colour| model.strategy(colour, tile.odd_columns.len()));
         Self { simd, tile, model, shelves: None, strategies, limits: Limits::USUAL, sample: Sample::ALL, stop }
     }
 
     /// Calls `visit` with tables that cover each of the tile's cells once, but for cells known to be empty.
-    pub fn for_each_row_set(&self, visit: &mut dyn FnMut(&Tables<S>)) -> Result<(), Stopped> {
+    pub(crate) fn for_each_row_set(&self, visit: &mut dyn FnMut(&Tables<S>)) -> Result<(), Stopped> {
         let Self { simd, tile, .. } = *self;
         let n = tile.layout.board.n;
         let mut space = Workspace {
@@ -92,7 +92,7 @@ impl<'a, S: Simd> Walk<'a, S> {
     }
 
     /// How many even columns are counted in one go.
-    pub fn chunk_len(&self) -> usize {
+    pub(crate) fn chunk_len(&self) -> usize {
         let Tile { even_columns, odd_columns, .. } = self.tile;
         let by_placements = self.limits.chunk_placements as f64 / self.model.lane_placements();
         let most = (self.limits.chunk_cells / odd_columns.len()).min(by_placements as usize).max(1);

@@ -8,7 +8,7 @@ mod timing;
 use std::sync::atomic::AtomicBool;
 
 use tabulator::{MAX_CELLS, Tabulator};
-pub use timing::time_part;
+pub(super) use timing::time_part;
 
 use super::board::{Tile, up_to};
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     stop::Stopped,
 };
 
-pub fn count(tile: &Tile, stop: &AtomicBool) -> Result<u128, Stopped> {
+pub(super) fn count(tile: &Tile, stop: &AtomicBool) -> Result<u128, Stopped> {
     let (board, ranking) = (&tile.layout.board, &tile.layout.ranking);
     let mut subtotal = 0;
     for even_rows in tile.even_rows {

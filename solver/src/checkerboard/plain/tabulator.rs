@@ -10,10 +10,10 @@ use crate::{
 };
 
 /// The most cells in one table.
-pub const MAX_CELLS: usize = 1 << 22;
+pub(super) const MAX_CELLS: usize = 1 << 22;
 
 /// Tallies one colour's placements by their even and their odd columns.
-pub struct Tabulator<'a> {
+pub(super) struct Tabulator<'a> {
     board: &'a Position,
     colour: u32,
     halves: [ColumnSets; 2],
@@ -27,7 +27,7 @@ struct ColumnSets {
 }
 
 impl<'a> Tabulator<'a> {
-    pub fn new(board: &'a Position, colour: u32, white_columns: [&[HalfSet]; 2]) -> Self {
+    pub(super) fn new(board: &'a Position, colour: u32, white_columns: [&[HalfSet]; 2]) -> Self {
         let halves = [0, 1].map(|parity| {
             let all = usize::from(even_bits(low_bits(board.n) >> parity));
             let (mut index_of, mut is_within) = (vec![0; all + 1], vec![false; all + 1]);
@@ -46,7 +46,7 @@ impl<'a> Tabulator<'a> {
     }
 
     /// One increment at a time cannot overflow a `u64`.
-    pub fn table(&self, rows: u32, stop: &AtomicBool) -> Result<Vec<u64>, Stopped> {
+    pub(super) fn table(&self, rows: u32, stop: &AtomicBool) -> Result<Vec<u64>, Stopped> {
         let mut table = vec![0; self.halves[0].count * self.halves[1].count];
         let rows: Vec<u32> = ones(rows & EVEN).chain(ones(rows & !EVEN)).collect();
         if !table.is_empty() {
@@ -55,7 +55,7 @@ impl<'a> Tabulator<'a> {
         Ok(table)
     }
 
-    pub fn place(
+    pub(super) fn place(
         &self,
         rows: &[u32],
         columns: [usize; 2],
@@ -76,7 +76,7 @@ impl<'a> Tabulator<'a> {
     }
 
     /// The columns and diagonals in use after each queen that can go in `row`.
-    pub fn moves(
+    pub(super) fn moves(
         &self,
         row: u32,
         columns: [usize; 2],

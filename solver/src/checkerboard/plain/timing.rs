@@ -15,7 +15,7 @@ const TABLES: u32 = 12;
 const SUBTREES: u32 = 24;
 
 /// Estimates the time of [`super::count`] from about one part in `one_in` of it.
-pub fn time_part(tile: &Tile, one_in: u64, mut random: u64, stop: &AtomicBool) -> Result<Duration, Stopped> {
+pub(crate) fn time_part(tile: &Tile, one_in: u64, mut random: u64, stop: &AtomicBool) -> Result<Duration, Stopped> {
     let (board, probes) = (&tile.layout.board, f64::from(TABLES * SUBTREES));
     let mut pick = |choices: usize| {
         random = mix(random);

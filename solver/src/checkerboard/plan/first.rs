@@ -16,7 +16,7 @@ use crate::checkerboard::{
 const BLOCK: usize = 32;
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if more would be spent on listing.
-pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
+pub(super) fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     /// Joining should take this many times as long as listing.
     const JOIN_TO_LISTING: f64 = 12.0;
     /// But efficiency is no reason to make a unit longer than this.
@@ -40,7 +40,7 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     survey.classes().map(shape).collect()
 }
 
-pub struct Strips(Vec<Strip>);
+pub(super) struct Strips(Vec<Strip>);
 
 struct Strip {
     class: usize,
@@ -60,7 +60,7 @@ fn part(count: usize, run: usize, runs: usize) -> Range<usize> {
 }
 
 impl Strips {
-    pub fn new(survey: &Survey, shapes: &[Shape]) -> Self {
+    pub(super) fn new(survey: &Survey, shapes: &[Shape]) -> Self {
         let (mut strips, mut end) = (Vec::new(), 0);
         for (index, ((class, model), shape)) in survey.classes().zip(shapes).enumerate() {
             let runs = class.even_rows.len().div_ceil(shape.strip as usize);
@@ -88,7 +88,7 @@ impl Strips {
         Self(strips)
     }
 
-    pub fn units(&self) -> u64 {
+    pub(super) fn units(&self) -> u64 {
         self.0.last().map_or(0, |strip| strip.end)
     }
 
@@ -96,17 +96,17 @@ impl Strips {
         self.0.get(self.0.partition_point(|strip| strip.end <= index))
     }
 
-    pub fn cost(&self, index: u64) -> u64 {
+    pub(super) fn cost(&self, index: u64) -> u64 {
         self.strip_of(index).map_or(1, |strip| strip.unit_cost)
     }
 
-    pub fn total_cost(&self) -> u128 {
+    pub(super) fn total_cost(&self) -> u128 {
         let costs =
             self.0.iter().map(|strip| (strip.row_runs * strip.column_runs) as u128 * u128::from(strip.unit_cost));
         costs.sum()
     }
 
-    pub fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
+    pub(super) fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
         let strip = self.strip_of(index)?;
         let class = &layout.classes[strip.class];
         let even_rows = &class.even_rows[strip.even_rows.clone()];

@@ -11,8 +11,8 @@ mod shape;
 mod survey;
 mod third;
 
-pub use shape::Shape;
-pub use survey::Survey;
+pub(crate) use shape::Shape;
+pub(crate) use survey::Survey;
 
 use super::{
     board::{Layout, Selection},
@@ -57,7 +57,7 @@ impl Tiles {
     }
 }
 
-pub struct Tiling {
+pub(crate) struct Tiling {
     pub(super) survey: Survey,
     /// By colour, if the board has just one set of rows.
     pub(super) shelves: Option<[Shelf; 2]>,
@@ -83,7 +83,7 @@ macro_rules! any {
 
 impl Tiling {
     /// `None` if the shapes are not those of this board's classes.
-    pub fn new(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Option<Self> {
+    pub(crate) fn new(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Option<Self> {
         let classes = &survey.layout.classes;
         if !classes.iter().map(|class| class.odd_queens).eq(shapes.iter().map(|shape| shape.odd_queens))
             || shapes.iter().any(|shape| shape.strip == 0 || shape.cells == 0)
@@ -100,21 +100,21 @@ impl Tiling {
     }
 
     /// Whether each unit has all the odd rows that count with its even ones.
-    pub fn has_all_odd_rows(&self) -> bool {
+    pub(crate) fn has_all_odd_rows(&self) -> bool {
         !matches!(self.strips, Strips::First(_))
     }
 
     /// A board without cells has one empty unit.
-    pub fn units(&self) -> u64 {
+    pub(crate) fn units(&self) -> u64 {
         any!(self, strips => strips.units()).max(1)
     }
 
     /// In microseconds.
-    pub fn cost(&self, index: u64) -> u64 {
+    pub(crate) fn cost(&self, index: u64) -> u64 {
         any!(self, strips => strips.cost(index))
     }
 
-    pub fn total_cost(&self) -> u128 {
+    pub(crate) fn total_cost(&self) -> u128 {
         any!(self, strips => strips.total_cost()).max(1)
     }
 

@@ -13,18 +13,18 @@ use crate::{
 
 /// A cell's price has a term for each colour.
 const TERMS: usize = 2;
-pub type Terms = [f64; TERMS];
+pub(super) type Terms = [f64; TERMS];
 
-pub fn times(left: Terms, right: Terms) -> Terms {
+pub(super) fn times(left: Terms, right: Terms) -> Terms {
     std::array::from_fn(|term| left[term] * right[term])
 }
 
-pub fn plus(left: Terms, right: Terms) -> Terms {
+pub(super) fn plus(left: Terms, right: Terms) -> Terms {
     std::array::from_fn(|term| left[term] + right[term])
 }
 
 /// The prices of one class.
-pub struct Prices {
+pub(super) struct Prices {
     /// For a cell of average moment.
     microseconds: Terms,
     /// The logarithm of a half-set's factor, for each unit of moment above the average.
@@ -34,10 +34,10 @@ pub struct Prices {
 }
 
 /// Running sums of the factors of a list of half-sets.
-pub struct RunningSums(Vec<Terms>);
+pub(super) struct RunningSums(Vec<Terms>);
 
 impl RunningSums {
-    pub fn of(factors: impl Iterator<Item = Terms>) -> Self {
+    pub(super) fn of(factors: impl Iterator<Item = Terms>) -> Self {
         let mut sums = vec![[0.0; TERMS]];
         for (index, factors) in factors.enumerate() {
             sums.push(plus(sums[index], factors));
@@ -45,13 +45,13 @@ impl RunningSums {
         Self(sums)
     }
 
-    pub fn over(&self, sets: Range<usize>) -> Terms {
+    pub(super) fn over(&self, sets: Range<usize>) -> Terms {
         std::array::from_fn(|term| self.0[sets.end][term] - self.0[sets.start][term])
     }
 }
 
 impl Prices {
-    pub fn new(n: u32, class: &Class) -> Self {
+    pub(super) fn new(n: u32, class: &Class) -> Self {
         let white = 2 * class.odd_queens + n % 2;
         let size = f64::from(n.max(1));
         // A fit to timings of N = 18 to 30 on Zen 3, which takes two microseconds for each one of cost.
@@ -67,28 +67,28 @@ impl Prices {
         }
     }
 
-    pub fn factors(&self, set: &HalfSet) -> Terms {
+    pub(super) fn factors(&self, set: &HalfSet) -> Terms {
         let excess = f64::from(set.moment) - self.average_moment * f64::from(set.lines.count_ones());
         self.slopes.map(|slope| (slope * excess).exp())
     }
 
-    pub fn sums(&self, sets: &[HalfSet]) -> RunningSums {
+    pub(super) fn sums(&self, sets: &[HalfSet]) -> RunningSums {
         RunningSums::of(sets.iter().map(|set| self.factors(set)))
     }
 
     /// The microseconds of the cells with these even rows, for each unit of the other three halves' factors.
-    pub fn of_even_rows(&self, sets: &[HalfSet]) -> Terms {
+    pub(super) fn of_even_rows(&self, sets: &[HalfSet]) -> Terms {
         times(self.microseconds, self.sums(sets).over(0..sets.len()))
     }
 
     /// How many average cells of the class take so long.
-    pub fn cells_in(&self, class: &Class, seconds: f64) -> u64 {
+    pub(super) fn cells_in(&self, class: &Class, seconds: f64) -> u64 {
         let cells_with = |even_rows| class.partners(even_rows).iter().map(|sets| sets.len() as f64).product::<f64>();
         (class.even_rows.iter().map(cells_with).sum::<f64>() / self.seconds(class) * seconds) as u64
     }
 
     /// The time for the whole class.
-    pub fn seconds(&self, class: &Class) -> f64 {
+    pub(super) fn seconds(&self, class: &Class) -> f64 {
         let sums = [&class.odd_rows, &class.even_columns, &class.odd_columns].map(|sets| self.sums(sets));
         let with = |even_rows: &HalfSet| {
             let others = sums.iter().zip(class.partners(even_rows)).map(|(sums, sets)| sums.over(0..sets.len()));

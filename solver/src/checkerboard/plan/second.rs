@@ -16,7 +16,7 @@ use super::{
 use crate::checkerboard::board::{Class, HalfSet, Layout, Selection};
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
-pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
+pub(super) fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     /// Efficiency is no reason to make the average unit longer than this.
     const MAX_SECONDS: f64 = 25.0;
     let n = survey.layout.board.n;
@@ -39,7 +39,7 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     survey.layout.classes.iter().map(shape).collect()
 }
 
-pub struct Strips {
+pub(super) struct Strips {
     strips: Vec<Strip>,
     /// By class: the even columns and the odd ones.
     columns: Vec<[Columns; 2]>,
@@ -112,7 +112,7 @@ fn cells_with(class: &Class, last: &HalfSet) -> u64 {
 }
 
 impl Strips {
-    pub fn new(layout: &Layout, shapes: &[Shape]) -> Self {
+    pub(super) fn new(layout: &Layout, shapes: &[Shape]) -> Self {
         let (mut strips, mut all_columns, mut end) = (Vec::new(), Vec::new(), 0);
         for (index, (class, shape)) in layout.classes.iter().zip(shapes).enumerate() {
             let prices = Prices::new(layout.board.n, class);
@@ -151,7 +151,7 @@ impl Strips {
         Self { strips, columns: all_columns }
     }
 
-    pub fn units(&self) -> u64 {
+    pub(super) fn units(&self) -> u64 {
         self.strips.last().map_or(0, |strip| strip.end)
     }
 
@@ -161,7 +161,7 @@ impl Strips {
         Some((strip, strip.units() - (strip.end - index)))
     }
 
-    pub fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
+    pub(super) fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
         let (strip, place) = self.locate(index)?;
         let class = &layout.classes[strip.class];
         let even_rows = &class.even_rows[strip.even_rows.clone()];
@@ -186,12 +186,12 @@ impl Strips {
         })
     }
 
-    pub fn cost(&self, index: u64) -> u64 {
+    pub(super) fn cost(&self, index: u64) -> u64 {
         self.locate(index)
             .map_or(1, |(strip, place)| self.cost_before(strip, place + 1) - self.cost_before(strip, place))
     }
 
-    pub fn total_cost(&self) -> u128 {
+    pub(super) fn total_cost(&self) -> u128 {
         self.strips.iter().map(|strip| u128::from(self.cost_before(strip, strip.units()))).sum()
     }
 }

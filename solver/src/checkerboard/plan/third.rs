@@ -18,10 +18,10 @@ use super::{
 use crate::checkerboard::board::{Class, Fold, HalfSet, Layout, Selection};
 
 /// What a cell costs shared cores on the folded board, against the unfolded one.
-pub const FOLDED_SHARE: f64 = 0.6;
+pub(super) const FOLDED_SHARE: f64 = 0.6;
 
 /// Shapes that make about `units` units. With `keep_efficient`, fewer if their runs would be too short to share much.
-pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
+pub(super) fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     /// Of the two runs, multiplied. Longer runs have larger families.
     const EFFICIENT_AREA: u64 = 24_000;
     /// But a unit with more than about this would be counted in several blocks anyway.
@@ -41,7 +41,7 @@ pub fn shapes(survey: &Survey, units: u64, keep_efficient: bool) -> Vec<Shape> {
     survey.layout.classes.iter().map(shape).collect()
 }
 
-pub struct Strips {
+pub(super) struct Strips {
     strips: Vec<Strip>,
     tiers: Vec<Tier>,
     /// By class: the even columns and the odd ones, in centre-first order.
@@ -111,7 +111,7 @@ impl Tier {
 }
 
 impl Strips {
-    pub fn new(layout: &Layout, shapes: &[Shape]) -> Self {
+    pub(super) fn new(layout: &Layout, shapes: &[Shape]) -> Self {
         let fold = layout.ranking.fold.as_ref().expect("this scheme's layout is folded");
         let mut all = Self { strips: Vec::new(), tiers: Vec::new(), columns: Vec::new() };
         for (class, shape) in layout.classes.iter().zip(shapes) {
@@ -157,7 +157,7 @@ impl Strips {
         self.columns.push(all_pairs);
     }
 
-    pub fn units(&self) -> u64 {
+    pub(super) fn units(&self) -> u64 {
         self.strips.last().map_or(0, |strip| strip.end)
     }
 
@@ -167,7 +167,7 @@ impl Strips {
         Some((strip, self.tiers[strip.tier].units() - (strip.end - index)))
     }
 
-    pub fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
+    pub(super) fn selection<'a>(&self, layout: &'a Layout, index: u64) -> Option<Selection<'a>> {
         let (strip, place) = self.locate(index)?;
         let tier = &self.tiers[strip.tier];
         let class = &layout.classes[tier.class];
@@ -199,12 +199,12 @@ impl Strips {
         runs::cost_before(strip.price, place, tier.runs, |parity, runs| tier.factors[parity].over(runs))
     }
 
-    pub fn cost(&self, index: u64) -> u64 {
+    pub(super) fn cost(&self, index: u64) -> u64 {
         self.locate(index)
             .map_or(1, |(strip, place)| self.cost_before(strip, place + 1) - self.cost_before(strip, place))
     }
 
-    pub fn total_cost(&self) -> u128 {
+    pub(super) fn total_cost(&self) -> u128 {
         self.strips.iter().map(|strip| u128::from(self.cost_before(strip, self.tiers[strip.tier].units()))).sum()
     }
 }

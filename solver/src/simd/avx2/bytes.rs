@@ -10,7 +10,7 @@ use crate::simd::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Bytes(__m256i);
+pub(crate) struct Bytes(__m256i);
 
 bit_operators!(Bytes, by_intrinsic, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256);
 

@@ -11,14 +11,14 @@ use super::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Avx2(());
+pub(crate) struct Avx2(());
 
 #[derive(Clone, Copy)]
-pub struct Lanes(__m256i);
+pub(crate) struct Lanes(__m256i);
 
 /// Shuffles stay within a half of the vector, so each half is compressed and stored by itself.
 #[derive(Clone, Copy)]
-pub struct Halves {
+pub(crate) struct Halves {
     shuffle: __m256i,
     low_count: usize,
     count: usize,
@@ -28,7 +28,7 @@ pub struct Halves {
 static COMPRESS_WORDS: [[u32; 8]; 16] = compress_table!(u32, 4);
 
 impl Avx2 {
-    pub fn detect() -> Option<Self> {
+    pub(crate) fn detect() -> Option<Self> {
         let supported = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")

@@ -7,25 +7,25 @@ mod words;
 
 use std::arch::x86_64::*;
 
-pub use words::Wide;
+pub(crate) use words::Wide;
 
 use super::{DE_BRUIJN, Selection, Simd, Vector, avx2::Avx2, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
 
 #[derive(Clone, Copy)]
-pub struct Avx512<const VBMI2: bool>(pub(super) Avx2);
+pub(crate) struct Avx512<const VBMI2: bool>(pub(super) Avx2);
 
 #[derive(Clone, Copy)]
-pub struct Lanes<const VBMI2: bool>(__m512i);
+pub(crate) struct Lanes<const VBMI2: bool>(__m512i);
 
 #[derive(Clone, Copy)]
-pub struct Mask {
+pub(crate) struct Mask {
     bits: __mmask32,
     /// Without VBMI2, the numbers of the selected lanes, side by side.
     sources: __m512i,
 }
 
 impl<const VBMI2: bool> Avx512<VBMI2> {
-    pub fn detect() -> Option<Self> {
+    pub(crate) fn detect() -> Option<Self> {
         let supported = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vl")

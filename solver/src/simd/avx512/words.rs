@@ -14,15 +14,15 @@ use crate::simd::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Wide(Avx2);
+pub(crate) struct Wide(Avx2);
 
 #[derive(Clone, Copy)]
-pub struct Words(__m512i);
+pub(crate) struct Words(__m512i);
 
 bit_operators!(Words, by_intrinsic, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512);
 
 impl Wide {
-    pub fn detect() -> Option<Self> {
+    pub(crate) fn detect() -> Option<Self> {
         let supported = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512vbmi")

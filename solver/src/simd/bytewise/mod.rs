@@ -6,13 +6,13 @@ mod words;
 
 use std::ops::{BitAnd, BitXor};
 
-pub use words::ByBytes;
+pub(crate) use words::ByBytes;
 
 /// The words that are marked at a time.
-pub const MARKED: usize = 32;
+pub(super) const MARKED: usize = 32;
 
 /// An instruction set that this CPU has. A vector is two halves of sixteen bytes, in little-endian order.
-pub trait Bytewise: Copy {
+pub(crate) trait Bytewise: Copy {
     type Vector: Copy + BitAnd<Output = Self::Vector> + BitXor<Output = Self::Vector>;
     /// The place in their list of the next words that [`Self::list_marked`] is given.
     type Places;
@@ -72,7 +72,7 @@ pub trait Bytewise: Copy {
 }
 
 /// For each byte, the places of its set bits, where bit `i` stands for `place_of[i]`.
-pub const fn places_of_bits(place_of: [u16; 8]) -> [[u16; 8]; 256] {
+pub(super) const fn places_of_bits(place_of: [u16; 8]) -> [[u16; 8]; 256] {
     let mut table = [[0; 8]; 256];
     let mut entry = 0;
     while entry < 8 * 256 {

@@ -15,10 +15,10 @@
 use super::Bytewise;
 use crate::simd::wordwise::{LANE_STRIDE, Lanes, MOST_LANES, lane_of};
 
-pub const LAYER: usize = 128;
+pub(super) const LAYER: usize = 128;
 
 #[inline(always)]
-pub fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
+pub(super) fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
     let (list, dealt, mut lengths) = (&mut *lanes.list, &mut *lanes.dealt, [0u32; MOST_LANES]);
     if LANES == 1 {
         list[len..][..LAYER].fill(0);
@@ -47,7 +47,7 @@ pub fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
 
 /// The slices of the high half have garbage in the high bits of each byte.
 #[inline(always)]
-pub fn slice<B: Bytewise, const LANES: usize>(
+pub(super) fn slice<B: Bytewise, const LANES: usize>(
     simd: B,
     lanes: &mut Lanes,
     layer: usize,

@@ -4,7 +4,7 @@ use super::{Bytewise, MARKED, slice};
 use crate::simd::wordwise::{COPIED, LIST_ROOM, Lanes, MOST_COUNTERS, Marks, Wordwise};
 
 #[derive(Clone, Copy)]
-pub struct ByBytes<B>(pub B);
+pub(crate) struct ByBytes<B>(pub B);
 
 impl<B: Bytewise> Wordwise for ByBytes<B> {
     type Vector = B::Vector;

@@ -10,7 +10,7 @@ use crate::simd::{
 
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-pub struct Bytes([u64; 4]);
+pub(crate) struct Bytes([u64; 4]);
 
 macro_rules! by_word {
     ($operation:expr, $left:expr, $right:expr) => {

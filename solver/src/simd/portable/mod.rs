@@ -9,15 +9,15 @@ use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_b
 const LANES: usize = 8;
 
 #[derive(Clone, Copy)]
-pub struct Portable;
+pub(crate) struct Portable;
 
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-pub struct Lanes([u16; LANES]);
+pub(crate) struct Lanes([u16; LANES]);
 
 /// Where each lane is stored. One that is not selected is overwritten by the next.
 #[derive(Clone, Copy)]
-pub struct Places {
+pub(crate) struct Places {
     places: [usize; LANES],
     count: usize,
 }
