@@ -1,8 +1,10 @@
 //! Measures a real coordinator process under many workers that speak the real protocol and count nothing.
 //!
-//! It runs one job, kills the coordinator near the end, restarts it, and checks the export. It needs Linux's `/proc`.
+//! It runs one job, kills the coordinator near the end, restarts it, and checks the export. Then it sees how long
+//! the commands that read the whole job keep other callers waiting. It needs Linux's `/proc`.
 
 use std::{
+    cell::Cell,
     fs,
     net::TcpListener,
     path::{Path, PathBuf},
@@ -15,8 +17,11 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use nqueens_proto::{
     Connection, Remote,
-    v1::{self, job_service_client::JobServiceClient, work_response::Message, work_service_client::WorkServiceClient},
-    work::Hello,
+    v1::{
+        self, job_service_client::JobServiceClient, trust_service_client::TrustServiceClient, work_response::Message,
+        work_service_client::WorkServiceClient,
+    },
+    work::{Hello, MAX_BATCH},
 };
 use nqueens_solver::SCHEMES;
 use nqueens_worker::session::{Action, Outcome, Session};
@@ -108,20 +113,76 @@ async fn measure(args: &Args, address: &str, remote: &Remote) -> Result<()> {
     let (job, _) = poll(&mut client, &id, |job| job.state().has_ended()).await?;
     ensure!(job.solutions == (0..args.units).map(subtotal).sum::<u128>().to_string(), "wrong total: {job:?}");
 
-    let started = Instant::now();
-    let mut export = client.export_job(v1::ExportJobRequest { id }).await?.into_inner();
-    let mut next = 0;
+    let plan = time("export", remote, export(client.clone(), &id, args.units)).await?;
+    println!("peak memory since the restart: {} MB", coordinator.peak_megabytes()?);
+    let files = fs::read_dir(state.path())?.map(|file| Ok(file?.metadata()?.len()));
+    println!("store: {:.1} MB", files.sum::<Result<u64>>()? as f64 / 1e6);
+
+    let trust = || async { anyhow::Ok(TrustServiceClient::new(remote.connect().await?)) };
+    let bar = |worker: u64| async move {
+        let request = v1::BarMachineRequest { machine: format!("load-{worker}"), force: false };
+        Ok(trust().await?.bar_machine(request).await?)
+    };
+    let recheck = async |percent| {
+        trust().await?.recheck_job(v1::RecheckJobRequest { id: id.clone(), percent: Some(percent) }).await?;
+        // A bar answers only when no job is being read, so this one waits for the draw of rechecks.
+        let request = v1::BarMachineRequest { machine: format!("nobody-{percent}"), force: true };
+        Ok(trust().await?.bar_machine(request).await?)
+    };
+    time("bar, in an ended job", remote, bar(1)).await?;
+    time("recheck of an ended job", remote, recheck(50.0)).await?;
+    time("bar, in a running job", remote, bar(2)).await?;
+    time("recheck of a running job", remote, recheck(100.0)).await?;
+    time("import", remote, import(trust().await?, &id, &plan, args.units)).await
+}
+
+/// Prints how long a command takes, and the longest that a call on the scheduler waits meanwhile.
+async fn time<T>(name: &str, remote: &Remote, command: impl Future<Output = Result<T>>) -> Result<T> {
+    let (mut client, started, is_done) = (connect(remote).await, Instant::now(), Cell::new(false));
+    let command = async { command.await.map(|value| (value, started.elapsed())).inspect(|_| is_done.set(true)) };
+    let probe = async {
+        let mut longest = Duration::ZERO;
+        while !is_done.get() {
+            let asked = Instant::now();
+            client.list_workers(v1::ListWorkersRequest { page_size: 1, page_token: String::new() }).await?;
+            longest = longest.max(asked.elapsed());
+            sleep(POLL).await;
+        }
+        Ok(longest)
+    };
+    let ((value, took), longest) = tokio::try_join!(command, probe)?;
+    println!("{name}: {took:.1?}, longest pause {longest:.1?}");
+    Ok(value)
+}
+
+/// Checks every subtotal, and returns the plan.
+async fn export(mut client: Client, id: &str, units: u64) -> Result<String> {
+    let mut export = client.export_job(v1::ExportJobRequest { id: id.to_owned() }).await?.into_inner();
+    let (mut next, mut plan) = (0, String::new());
     while let Some(message) = export.message().await? {
+        plan += &message.plan;
         for unit in message.units {
             ensure!(unit.unit == next && unit.solutions.parse() == Ok(subtotal(next)), "wrong export: {unit:?}");
             next += 1;
         }
     }
-    ensure!(next == args.units, "the export has only {next} units");
-    println!("export: {:.1?}", started.elapsed());
-    println!("peak memory since the restart: {} MB", coordinator.peak_megabytes()?);
-    let files = fs::read_dir(state.path())?.map(|file| Ok(file?.metadata()?.len()));
-    println!("store: {:.1} MB", files.sum::<Result<u64>>()? as f64 / 1e6);
+    ensure!(next == units, "the export has only {next} units");
+    Ok(plan)
+}
+
+/// Imports one unit in each block of the store, which is the slowest kind of import.
+async fn import(mut trust: TrustServiceClient<Connection>, id: &str, plan: &str, units: u64) -> Result<()> {
+    let result = |&unit: &u64| v1::UnitResult {
+        unit,
+        solutions: subtotal(unit).to_string(),
+        worker: "far".to_owned(),
+        machine: "far".to_owned(),
+        ..Default::default()
+    };
+    for batch in Vec::from_iter((0..units).step_by(128)).chunks(MAX_BATCH) {
+        let (id, plan, units) = (id.to_owned(), plan.to_owned(), batch.iter().map(result).collect());
+        trust.import_units(v1::ImportUnitsRequest { id, plan, units, ..Default::default() }).await?;
+    }
     Ok(())
 }
 
