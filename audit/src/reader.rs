@@ -85,8 +85,8 @@ impl<F: Read + Seek> AuditFile<F> {
     /// As [`Self::open`], with `None` for a file whose writer was killed before the end of the header.
     pub(crate) fn open_unless_empty(mut file: F) -> anyhow::Result<Option<AuditFile<F>>> {
         let is_empty = {
-            let is_cut_header =
-                |line: &str| (line.starts_with(HEADER_START) || HEADER_START.starts_with(line)) && mark(line).is_none();
+            let is_one_start = |line: &str| line.rfind(HEADER_START) == Some(0) || HEADER_START.starts_with(line);
+            let is_cut_header = |line: &str| is_one_start(line) && mark(line).is_none();
             let mut lines = lines(&mut file)?;
             lines.next()?.is_none_or(|(_, line)| is_cut_header(line)) && lines.next()?.is_none()
         };

@@ -155,6 +155,7 @@ fn a_total_that_contradicts_oeis_fails_the_job() {
 fn a_total_that_differs_from_a_claim_succeeds_only_once_it_is_all_rechecked() {
     let (mut scheduler, total) = (scheduler(29, 2), 28_898_919_943_828_158_328 + 8);
     [total, 0].into_iter().zip(0..).for_each(|(subtotal, unit)| drop(deliver(&mut scheduler, 1, unit, subtotal)));
+    scheduler.catch_up(NOW);
     scheduler.tick(NOW);
     assert!(scheduler.view().job(JOB).unwrap().waiting_for().unwrap().contains("differs from the published claim"));
     scheduler.on_hello(hello(2), NOW).unwrap();

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, io::Cursor, sync::Arc};
 
+use anyhow::Context;
 use nqueens_audit::{AuditFile, Extent, Header, Merge, Merged, Votes, check, write_line};
 use nqueens_proto::{v1, work::JobId};
 use nqueens_trust::Code;
@@ -108,10 +109,11 @@ fn mangle(file: &str, harm: &mut Harm, rng: &mut SmallRng) -> String {
     text
 }
 
-fn merge(texts: &[String]) -> Option<Merged> {
+fn merge(texts: &[String]) -> anyhow::Result<(Header, Votes)> {
     let mut merge = Merge::default();
-    texts.iter().try_for_each(|text| merge.add("file", Cursor::new(text))).ok()?;
-    merge.finish().ok().filter(|merged| merged.header.is_some())
+    texts.iter().try_for_each(|text| merge.add("file", Cursor::new(text)))?;
+    let Merged { header, votes, .. } = merge.finish()?;
+    Ok((header.context("the files disagree")?, votes))
 }
 
 pub(super) fn export(world: &mut World, job: JobId) -> File {
@@ -130,11 +132,14 @@ pub(super) fn merge_and_import(world: &mut World, files: &[File], job: JobId) ->
             None => texts.push(text),
         }
     }
-    let Some(Merged { header: Some(header), votes, .. }) = merge(&texts) else {
-        let may_be_refused = harm.is_altered || harm.is_of_first_format || (harm.is_cut && harm.is_shuffled);
-        let originals = Vec::from_iter(files.iter().map(|file| file.text.clone()));
-        assert!(may_be_refused || merge(&originals).is_none(), "sound files are refused");
-        return Vec::new();
+    let (header, votes) = match merge(&texts) {
+        Ok(merged) => merged,
+        Err(refusal) => {
+            let may_be_refused = harm.is_altered || harm.is_of_first_format || (harm.is_cut && harm.is_shuffled);
+            let originals = Vec::from_iter(files.iter().map(|file| file.text.clone()));
+            assert!(may_be_refused || merge(&originals).is_err(), "sound files are refused: {refusal:#}\n{texts:#?}");
+            return Vec::new();
+        }
     };
     let ids = Vec::from_iter(files.iter().map(|file| file.id));
     let is_true = world.oracle.as_ref().unwrap().check_merge(&ids, &header, &votes, &files[0].workload);
