@@ -48,6 +48,9 @@ pub struct Header {
     /// The sum of the subtotals, less those that count symmetric solutions for a distinct count.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "decimal::optional")]
     pub total: Option<u128>,
+    /// The sum of those others. Version 0.1.0 did not give it.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "decimal::optional")]
+    pub(crate) symmetric_total: Option<u128>,
     /// The answer, if the job succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solutions: Option<String>,
@@ -89,6 +92,7 @@ impl Header {
             shards: Vec::new(),
             done: Vec::new(),
             total: None,
+            symmetric_total: None,
             solutions: None,
             warnings: Vec::new(),
             notices: Vec::new(),
@@ -109,6 +113,8 @@ impl Header {
     pub fn account_for(&mut self, votes: &Votes, total: u128, mut provenance: Provenance) {
         votes.lines().for_each(|line| provenance.add_unit(&line));
         (self.units_done, self.total, self.provenance) = (Some(votes.units()), Some(total), Some(provenance));
+        let all = || votes.lines().fold(0, |sum: u128, line| sum.saturating_add(line.solutions));
+        self.symmetric_total = self.problem.is_distinct().then(|| all().saturating_sub(total));
         let runs: Vec<_> = votes.runs().take(MAX_RUNS + 1).collect();
         self.done = if runs == self.scope() || runs.len() > MAX_RUNS { Vec::new() } else { runs };
     }

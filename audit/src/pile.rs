@@ -123,7 +123,8 @@ impl Pile {
     }
 
     fn amount_of(&self, unit: u64, subtotal: u128) -> Amount {
-        Amount { units: 1, total: if self.part(unit) == Part::Total { subtotal } else { 0 } }
+        let (total, symmetric) = if self.part(unit) == Part::Total { (subtotal, 0) } else { (0, subtotal) };
+        Amount { units: 1, total, symmetric }
     }
 
     /// Only a distinct count has other parts, and finding a unit's is slow.

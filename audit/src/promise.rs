@@ -14,11 +14,14 @@ use crate::header::Header;
 pub(crate) struct Amount {
     pub units: u64,
     pub total: u128,
+    /// That of the units that count symmetric solutions, which are not in the total.
+    pub symmetric: u128,
 }
 
 impl Amount {
     pub(crate) fn add(&mut self, other: Amount) {
         (self.units, self.total) = (self.units.saturating_add(other.units), self.total.saturating_add(other.total));
+        self.symmetric = self.symmetric.saturating_add(other.symmetric);
     }
 }
 
@@ -32,6 +35,7 @@ pub(crate) struct Promise {
     units: Option<u64>,
     /// A count that was killed never gave one.
     total: Option<u128>,
+    symmetric: Option<u128>,
 }
 
 impl Promise {
@@ -42,6 +46,7 @@ impl Promise {
             listed: header.listed(),
             units: header.units_promised(),
             total: header.total,
+            symmetric: header.symmetric_total,
         }
     }
 
@@ -53,8 +58,12 @@ impl Promise {
     pub(crate) fn judge(&self, found: Amount, verdict: &mut Verdict) -> bool {
         let Some(total) = self.total else { return false };
         let is_short = self.units.is_some_and(|units| found.units < units) && found.total <= total;
-        if !is_short && found.total != total {
-            verdict.fail(format!("the header's total is {total}, but the sum of the subtotals is {}", found.total));
+        for (name, promised, sum) in
+            [("total", self.total, found.total), ("symmetricTotal", self.symmetric, found.symmetric)]
+        {
+            if let Some(promised) = promised.filter(|&promised| !is_short && promised != sum) {
+                verdict.fail(format!("the header's {name} is {promised}, but the sum of the subtotals is {sum}"));
+            }
         }
         !is_short
     }
@@ -129,11 +138,14 @@ impl Promises {
 }
 
 fn add_up_to<'a>(promises: impl Iterator<Item = &'a Promise>, found: Amount) -> bool {
-    let (mut sum, mut has_every_number) = (Amount::default(), true);
+    let (mut sum, mut has_every_number, mut has_every_symmetric) = (Amount::default(), true, true);
     for promise in promises {
         let Some(total) = promise.total else { return false };
-        sum.add(Amount { units: promise.units.unwrap_or(0), total });
+        sum.add(Amount { units: promise.units.unwrap_or(0), total, symmetric: promise.symmetric.unwrap_or(0) });
         has_every_number &= promise.units.is_some();
+        has_every_symmetric &= promise.symmetric.is_some();
     }
-    sum.total == found.total && (sum.units == found.units || !has_every_number)
+    sum.total == found.total
+        && (sum.units == found.units || !has_every_number)
+        && (sum.symmetric == found.symmetric || !has_every_symmetric)
 }

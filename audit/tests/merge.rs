@@ -298,3 +298,16 @@ fn a_plan_file_fixes_its_shards() {
         assert!(PlanFile::parse(&file.replace("[0,10,50,100]", cuts)).is_err(), "{cuts}");
     }
 }
+
+#[test]
+fn an_altered_count_of_symmetric_solutions_is_refused_in_a_part_too() {
+    let run = Run::count(plan(Problem::new(9).unwrap().with_distinct().unwrap(), "prefix/1", Some(20)));
+    let sound = run.audit(&[0, 20], Vec::new(), "a", "prefix");
+    let altered = sound.replace(r#"{"unit":20,"solutions":"16""#, r#"{"unit":20,"solutions":"24""#);
+    let verdicts = [sound, altered].map(|text| {
+        let mut merge = Merge::default();
+        merge.add("part", Cursor::new(text)).unwrap();
+        merge.finish().unwrap().verdict
+    });
+    assert!(verdicts[0].is_ok() && verdicts[1].summary().contains("symmetricTotal is 16"));
+}

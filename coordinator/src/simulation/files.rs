@@ -144,7 +144,8 @@ pub(super) fn merge_and_import(world: &mut World, files: &[File], job: JobId) ->
     let ids = Vec::from_iter(files.iter().map(|file| file.id));
     let is_true = world.oracle.as_ref().unwrap().check_merge(&ids, &header, &votes, &files[0].workload);
     let tells_of_a_cut = header.notices().iter().any(|notice| notice.code == Code::CUT_SHORT);
-    assert!(is_true || (harm.is_cut && tells_of_a_cut), "an altered subtotal is merged");
+    let has_no_sum = harm.is_of_first_format && files[0].workload.plan.problem().is_distinct();
+    assert!(is_true || (harm.is_cut && tells_of_a_cut) || has_no_sum, "an altered subtotal is merged: {texts:#?}");
 
     let mut merged = AuditFile::open(Cursor::new(text(&header, &votes))).unwrap();
     let verdict = check(&mut merged, &files[0].workload.plan, Extent::Part).unwrap().verdict;

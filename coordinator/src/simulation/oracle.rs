@@ -171,7 +171,9 @@ impl Oracle {
         self.succeeded.retain(|id| disk.jobs.get(id).is_some_and(|job| job.state.has_succeeded()));
         for job in disk.jobs.values().filter(|job| job.state.has_succeeded()) {
             let is_new = self.succeeded.insert(job.id());
-            if !is_new && is_behind(job.id()) {
+            // A late vote can come in the very commit in which its job succeeds.
+            if is_behind(job.id()) && (!is_new || job.doubt.disputed_units > 0) {
+                self.stale.insert(job.id());
                 assert!(!job.doubt.is_clear(), "a count is given before its review has ended");
             } else if self.stale.remove(&job.id()) || is_new {
                 self.check_success(job, is_new, disk, &workloads[&job.id()]);

@@ -356,7 +356,7 @@ fn the_storm_finds_each_planted_bug() {
         (Bug::TimesAreBelieved, "more core time than there were cores"),
         (Bug::NamePassesForAMachine, "how well it was checked"),
         (Bug::LiftedBarIsForgotten, "a barred machine"),
-        (Bug::ReadingMissesAVote, "the total is not the sum of the units"),
+        (Bug::ReadingMissesAVote, "a figure of checking is untrue"),
         (Bug::JobEndsWhileBehind, "a barred machine is in the total"),
     ] {
         let mut failures = (0..3000).filter_map(|seed| run(seed, Some(bug), &mut Tale::default()).err());
