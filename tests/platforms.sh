@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Type-checks the binary and its libraries with the oldest Rust that they claim, and for Windows and macOS.
+# Type-checks the binary and its libraries for macOS, and for Windows with the oldest Rust that they claim.
+# That Rust builds them for Linux in tests/arm.sh.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 need jq
@@ -7,21 +8,16 @@ need jq
 # There is no C compiler for most of these targets. A check links nothing, so SQLite's and ring's C can go unbuilt.
 export CC=true AR=$PWD/tests/support/empty-archive.sh
 
-# check TARGET PACKAGE: this fails on a warning too, such as one for code that only another platform uses.
+# check TARGET: this fails on a warning too, such as one for code that only another platform uses.
 check() {
-    tests/support/cross-cargo.sh check --locked --target "$1" --package "$2" >"$scratch/check.log" 2>&1
+    tests/support/cross-cargo.sh check --locked --target "$1" --package nqueens-cli >"$scratch/check.log" 2>&1
     if grep --quiet '^warning: `nqueens' "$scratch/check.log"; then fail "there are warnings for $1"; fi
 }
 
-step "Windows"
-check x86_64-pc-windows-msvc nqueens-cli
+claimed=$(cargo metadata --no-deps --format-version 1 | jq -r '[.packages[].rust_version] | unique | join(" ")')
+step "Windows, with Rust $claimed"
+expect_in "the oldest toolchain" "cargo $claimed." "$(tests/support/cross-cargo.sh --version)"
+check x86_64-pc-windows-msvc
 
 step "macOS"
-check aarch64-apple-darwin nqueens-cli
-
-export TOOLCHAIN=rust-oldest
-claimed=$(cargo metadata --no-deps --format-version 1 | jq -r '[.packages[].rust_version] | unique | join(" ")')
-step "Rust $claimed"
-expect_in "the oldest toolchain" "cargo $claimed." "$(tests/support/cross-cargo.sh --version)"
-check x86_64-unknown-linux-gnu nqueens-cli
-check aarch64-unknown-linux-gnu nqueens-solver
+TOOLCHAIN=rust-macos check aarch64-apple-darwin

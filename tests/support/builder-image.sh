@@ -2,7 +2,8 @@
 # Makes a stand-in for the Dockerfile's builder image without a container registry, and prints its name.
 #
 # The stand-in is a minimal Debian with gcc, this machine's Rust toolchain and the crates in Cargo.lock,
-# so a build in it needs no network. Needs root, Debian and debootstrap. Images made earlier are reused.
+# so a build in it needs no network. It optimises only the solver, which saves minutes.
+# Needs root, Debian and debootstrap. Images made earlier are reused.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -10,7 +11,7 @@ digest() { sha256sum | cut -c1-12; }
 have_image() { docker image inspect "$1" >/dev/null 2>&1; }
 
 toolchain_image=nqueens-test-toolchain:$(rustc -vV | digest)
-builder_image=nqueens-test-builder:$({ rustc -vV; cat Cargo.lock; } | digest)
+builder_image=nqueens-test-builder:$({ rustc -vV; cat Cargo.lock tests/support/builder-image.sh; } | digest)
 scratch=$(mktemp -d)
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 
@@ -45,6 +46,8 @@ make_builder_image() {
 net.offline = true
 source.crates-io.replace-with = "vendored"
 source.vendored.directory = "/usr/local/cargo/vendor"
+profile.release.opt-level = 0
+profile.release.package.nqueens-solver.opt-level = 3
 TOML
     printf 'FROM %s\nCOPY cargo /usr/local/cargo\n' "$toolchain_image" >"$context/Dockerfile"
     docker build --quiet --tag "$builder_image" "$context"

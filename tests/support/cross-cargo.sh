@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# cargo, from the toolchain for other platforms that .ci/install installs. Arm programs run under qemu-user:
+# cargo for other platforms, from the oldest Rust that we support, which .ci/install installs. Arm programs
+# run under qemu-user:
 #
 #   tests/support/cross-cargo.sh test -p nqueens-solver --target aarch64-unknown-linux-gnu
 #
-# TOOLCHAIN=rust-oldest picks the oldest Rust that can build the workspace instead.
+# That one has no library for macOS, so TOOLCHAIN=rust-macos picks a later one.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
