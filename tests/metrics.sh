@@ -62,6 +62,7 @@ for name in rechecks_total store_commit_seconds_count units_requeued_total work_
 done
 
 step "the alerts use metrics that exist, and fire when they should"
-for name in $(grep -oP '\bnqueens_\w+' deploy/prometheus/alerts.yml); do expect_in "the metrics" "TYPE $name " "$(scrape)"; done
+names=$(grep -oP '\bnqueens_\w+' deploy/prometheus/alerts.yml)
+for name in $names; do expect_in "the metrics" "TYPE $name " "$(scrape)"; done
 promtool check rules deploy/prometheus/alerts.yml >/dev/null
 promtool test rules tests/alerts.yml >"$scratch/alerts.log" 2>&1

@@ -6,11 +6,12 @@ need "$NQUEENS" jq
 
 mkdir "$scratch/bin"
 ln -s "$(realpath "$NQUEENS")" "$scratch/bin/nqueens"
-shell_blocks docs/record.md | sed 's/^N=28$/N=20/; s/^nqueens plan $N/& --engine cores/' >"$scratch/page.sh"
+shell_blocks docs/record.md | sed 's/^N=28$/N=20/; s/^nqueens plan .N/& --engine cores/' >"$scratch/page.sh"
 grep --quiet '^N=20$' "$scratch/page.sh" || fail "the page no longer starts by setting N"
 cd "$scratch"
 
 step "start the second site's cluster"
+# shellcheck disable=SC2119 # it needs no flags
 start_coordinator
 for machine in rented1 rented2; do daemon $machine "$NQUEENS" worker --machine $machine --threads 1; done
 

@@ -1,6 +1,7 @@
 //! The header of an audit file. Readers ignore fields that they do not know, so adding one needs no new version.
 
 use std::collections::HashSet;
+use std::mem;
 
 use anyhow::ensure;
 use nqueens_solver::{Answer, PlanSpec, Problem};
@@ -17,7 +18,7 @@ pub(crate) const FORMAT: &str = "nqueens-audit";
 pub(crate) const VERSION: u64 = 1;
 
 /// Keeps a header within the longest line that can be read.
-const MAX_RUNS: usize = 500_000;
+pub(crate) const MAX_RUNS: usize = 500_000;
 
 /// What a file says of itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +52,9 @@ pub struct Header {
     /// The sum of those others. Version 0.1.0 did not give it.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "decimal::optional")]
     pub(crate) symmetric_total: Option<u128>,
+    /// What merged files that were cut short had said, and a later merge may have the units to check.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unchecked_sums: Vec<UncheckedSum>,
     /// The answer, if the job succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solutions: Option<String>,
@@ -64,6 +68,18 @@ pub struct Header {
     pub barred_machines: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+}
+
+/// The sums of some units, by the header of a file that did not have them all.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct UncheckedSum {
+    pub job: String,
+    pub runs: Vec<[u64; 2]>,
+    #[serde(with = "decimal")]
+    pub total: u128,
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "decimal::optional")]
+    pub symmetric_total: Option<u128>,
 }
 
 impl Header {
@@ -93,6 +109,7 @@ impl Header {
             done: Vec::new(),
             total: None,
             symmetric_total: None,
+            unchecked_sums: Vec::new(),
             solutions: None,
             warnings: Vec::new(),
             notices: Vec::new(),
@@ -138,6 +155,11 @@ impl Header {
         for text in [&mut self.job, &mut self.label, &mut self.state].into_iter().chain(&mut self.solutions) {
             *text = excerpt(&text);
         }
+        for sum in &mut self.unchecked_sums {
+            (sum.job, sum.runs) = (excerpt(&sum.job), joined(mem::take(&mut sum.runs)));
+        }
+        self.barred_machines.iter_mut().for_each(|name| *name = excerpt(&name));
+        self.provenance.iter_mut().for_each(Provenance::trim);
         Ok(self)
     }
 

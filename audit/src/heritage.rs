@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nqueens_trust::Notice;
 
-use crate::header::Header;
+use crate::header::{Header, UncheckedSum};
 use crate::provenance::Provenance;
 use crate::shard::Span;
 
@@ -13,6 +13,7 @@ pub(crate) struct Heritage {
     pub shards: BTreeSet<Span>,
     pub labels: BTreeSet<String>,
     pub notices: BTreeSet<Notice>,
+    pub unchecked_sums: BTreeSet<UncheckedSum>,
     pub run: Provenance,
     /// A header does not say when its count began, so nobody can say when the earliest did.
     pub has_undated_run: bool,
@@ -22,6 +23,7 @@ impl Heritage {
     pub(crate) fn add_header(&mut self, header: &Header) {
         self.shards.extend(header.shards.iter().cloned());
         self.labels.extend((!header.label.is_empty()).then(|| header.label.clone()));
+        self.unchecked_sums.extend(header.unchecked_sums.iter().cloned());
         let about_job = |notice: Notice| match header.job.as_str() {
             Header::MERGED => notice,
             job => notice.about(format_args!("job {job}")),
@@ -36,6 +38,7 @@ impl Heritage {
         self.shards.extend(file.shards);
         self.labels.extend(file.labels);
         self.notices.extend(file.notices);
+        self.unchecked_sums.extend(file.unchecked_sums);
         if share_of_use > 0.0 {
             self.has_undated_run |= file.has_undated_run;
             self.run.add_run(&file.run, share_of_use);

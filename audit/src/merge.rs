@@ -1,5 +1,6 @@
 //! Joining partial audit files.
 
+use std::collections::BTreeSet;
 use std::io::{Read, Seek};
 use std::mem;
 
@@ -7,7 +8,7 @@ use anyhow::Context;
 use nqueens_trust::{Code, Notice};
 
 use crate::findings::Verdict;
-use crate::header::Header;
+use crate::header::{Header, MAX_RUNS, UncheckedSum};
 use crate::heritage::Heritage;
 use crate::pile::Pile;
 use crate::promise::{Amount, Promise};
@@ -16,9 +17,10 @@ use crate::reader::AuditFile;
 use crate::shard::{Shard, Span, name_missing};
 use crate::votes::Votes;
 
-/// These two keep a header within the longest line that can be read.
+/// These keep a header within the longest line that can be read.
 const MAX_NOTICES: usize = 100;
 const MAX_SHARDS: usize = 500_000;
+const MAX_SUMS: usize = 10_000;
 
 /// The files so far. Memory grows only with the units that are new.
 #[derive(Default)]
@@ -44,7 +46,10 @@ impl Merge {
     /// Fails for what is no audit file, or one of another plan. Faults within a file go into the verdict.
     pub fn add(&mut self, name: &str, file: impl Read + Seek) -> anyhow::Result<()> {
         let Some(mut file) = AuditFile::open_unless_empty(file)? else {
-            let notice = Notice::new(Code::CUT_SHORT, "it is empty, or cut short within its header");
+            let notice = Notice::new(
+                Code::CUT_SHORT,
+                "it is empty, or cut short within its header, or has only other programs' lines",
+            );
             self.verdict.notices.push(notice.about(name));
             return Ok(());
         };
@@ -67,11 +72,16 @@ impl Merge {
     /// Fails if no file had so much as a header.
     pub fn finish(self) -> anyhow::Result<Merged> {
         let Merge { pile, heritage, short, verdict: mut of_files } = self;
-        let pile = pile.context("there is nothing to merge: every file is empty")?;
-        for (name, promise) in short.into_iter().filter(|(_, promise)| promise.ranges().next().is_some()) {
+        let pile = pile.context("there is nothing to merge: no file has a header")?;
+        let Heritage { shards, labels, notices, unchecked_sums, run, has_undated_run } = heritage;
+        let inherited = unchecked_sums.into_iter().map(|sum| (format!("job {}", sum.job), Promise::of_sum(sum)));
+        let mut unchecked = BTreeSet::new();
+        for (name, promise) in short.into_iter().chain(inherited).filter(|(_, it)| it.ranges().next().is_some()) {
             let (mut found, mut verdict) = (Amount::default(), Verdict::default());
             promise.ranges().for_each(|range| found.add(pile.amount(range, |_| true)));
-            promise.judge(found, &mut verdict);
+            if !promise.judge(found, &mut verdict) {
+                unchecked.extend(promise.into_sum());
+            }
             of_files.add_about(&name, verdict);
         }
         let Pile { plan, votes, sums, conflicts, .. } = pile;
@@ -79,7 +89,6 @@ impl Merge {
         verdict.fail_units([conflicts]);
         verdict.findings.extend(of_files.findings);
 
-        let Heritage { shards, labels, notices, run, has_undated_run } = heritage;
         let (units, absent) = (plan.units(), plan.units() - votes.units());
         let missing = (absent > 0).then(|| {
             format!("{absent} of {units} units are missing; run {}", name_missing(votes.gaps(units), &shards, units))
@@ -89,6 +98,12 @@ impl Merge {
         let is_shard = |span: &Span| span.shard.parse::<Shard>().is_ok_and(|shard| shard.to_string() == span.shard);
         let tidied = |span: Span| if is_shard(&span) { span } else { Span { shard: String::new(), ..span } };
         header.shards = shards.into_iter().take(MAX_SHARDS).map(tidied).collect();
+        let mut runs = 0;
+        let fits = |sum: &UncheckedSum| {
+            runs += sum.runs.len();
+            runs <= MAX_RUNS
+        };
+        header.unchecked_sums = unchecked.into_iter().take(MAX_SUMS).take_while(fits).collect();
         let left_out = notices.len().saturating_sub(MAX_NOTICES);
         notices.into_iter().take(MAX_NOTICES).for_each(|notice| header.add_notice(notice));
         if left_out > 0 {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use roaring::RoaringTreemap;
 
 use crate::findings::Verdict;
-use crate::header::Header;
+use crate::header::{Header, UncheckedSum};
 
 /// Some lines, and the sum of their subtotals.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,6 +48,16 @@ impl Promise {
             total: header.total,
             symmetric: header.symmetric_total,
         }
+    }
+
+    /// `None` if it does not give a sum, or does not say of what.
+    pub(crate) fn into_sum(self) -> Option<UncheckedSum> {
+        Some(UncheckedSum { job: self.job, runs: self.listed?, total: self.total?, symmetric_total: self.symmetric })
+    }
+
+    pub(crate) fn of_sum(UncheckedSum { job, runs, total, symmetric_total: symmetric }: UncheckedSum) -> Promise {
+        let units = Some(runs.iter().map(|[start, end]| end - start).sum());
+        Promise { job, started_at: None, listed: Some(runs), units, total: Some(total), symmetric }
     }
 
     pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<u64>> {

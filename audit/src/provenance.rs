@@ -1,11 +1,12 @@
 //! What made a file, and how well it was checked.
 
 use std::collections::BTreeSet;
+use std::mem;
 
 use nqueens_trust::{Independence, Voice};
 use serde::{Deserialize, Serialize};
 
-use crate::findings::Verdict;
+use crate::findings::{Verdict, excerpt};
 use crate::line::UnitLine;
 
 /// These two keep a header short. The units' own lines name every machine.
@@ -73,6 +74,16 @@ impl Provenance {
         Provenance { program: concat!("nqueens ", env!("CARGO_PKG_VERSION")).to_owned(), ..Provenance::default() }
     }
 
+    /// Keeps no more of what was read than is fit to quote.
+    pub(crate) fn trim(&mut self) {
+        for text in [&mut self.program].into_iter().chain(&mut self.started_at).chain(&mut self.finished_at) {
+            *text = excerpt(&text);
+        }
+        for names in [&mut self.versions, &mut self.kernels, &mut self.engines, &mut self.machines] {
+            mem::take(names).iter().for_each(|name| add_name(names, name));
+        }
+    }
+
     pub(crate) fn add_unit(&mut self, line: &UnitLine) {
         for (speaker, engine) in line.witnesses() {
             add_name(&mut self.machines, speaker.known_machine().unwrap_or_default());
@@ -122,14 +133,16 @@ impl Evidence {
         self.shown.rechecks
     }
 
-    /// Where a line names no machine, its header may have known one, so the lines only bound its figure.
     pub(crate) fn judge(&self, stated: &Provenance, verdict: &mut Verdict) {
-        let (said, named) = (stated.rechecks, self.named);
+        // Version 0.1.0 had another rule, and knew machines that its lines do not name, so they only bound its figures.
+        let is_old = stated.program == "nqueens 0.1.0";
+        let (named, maybe_elsewhere) = if is_old { (self.named, self.maybe_elsewhere) } else { (self.rechecks(), 0) };
+        let said = stated.rechecks;
         let same = named.units_confirmed_on_same_machine;
         let exactly = |figure| figure..=figure;
         let figures = [
             ("confirmed", said.units_confirmed, exactly(named.units_confirmed)),
-            ("confirmed on the same machine", said.units_confirmed_on_same_machine, same - self.maybe_elsewhere..=same),
+            ("confirmed on the same machine", said.units_confirmed_on_same_machine, same - maybe_elsewhere..=same),
             (
                 "confirmed on an unknown machine",
                 said.units_confirmed_on_unknown_machine,

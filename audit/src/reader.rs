@@ -17,6 +17,8 @@ use crate::promise::{Promise, Promises};
 
 /// How every header that we write begins.
 const HEADER_START: &str = r#"{"format":"nqueens-audit""#;
+/// A JSON object with neither of these is some other program's.
+const UNIT_KEYS: [&str; 2] = [r#""unit""#, r#""solutions""#];
 
 /// An audit file with a header that can be read.
 pub struct AuditFile<F> {
@@ -42,7 +44,7 @@ pub(crate) struct Headers {
 /// A line other than a header.
 pub(crate) enum Line<'a> {
     Unit(UnitLine<'a>),
-    /// Another program's, such as a message from `srun`. Ours are JSON objects.
+    /// Another program's, such as a message from `srun`.
     Foreign,
     /// With the reason, and whether it is the sound start of a line.
     Damaged(String, bool),
@@ -84,13 +86,7 @@ impl<F: Read + Seek> AuditFile<F> {
 
     /// As [`Self::open`], with `None` for a file whose writer was killed before the end of the header.
     pub(crate) fn open_unless_empty(mut file: F) -> anyhow::Result<Option<AuditFile<F>>> {
-        let is_empty = {
-            let is_one_start = |line: &str| line.rfind(HEADER_START) == Some(0) || HEADER_START.starts_with(line);
-            let is_cut_header = |line: &str| is_one_start(line) && mark(line).is_none();
-            let mut lines = lines(&mut file)?;
-            lines.next()?.is_none_or(|(_, line)| is_cut_header(line)) && lines.next()?.is_none()
-        };
-        if is_empty { Ok(None) } else { AuditFile::open(file).map(Some) }
+        if has_more_than_a_cut_header(&mut file)? { AuditFile::open(file).map(Some) } else { Ok(None) }
     }
 
     pub fn plan(&self) -> anyhow::Result<Plan> {
@@ -109,6 +105,9 @@ impl<F: Read + Seek> AuditFile<F> {
                 }
                 Err(_) if !line.trim_start().starts_with('{') => visit(number, Line::Foreign),
                 Err(_) if mark(line).is_some_and(|mark| mark.format == FORMAT) => {}
+                Err(error) if error.is_data() && !UNIT_KEYS.iter().any(|key| line.contains(key)) => {
+                    visit(number, Line::Foreign);
+                }
                 Err(error) => {
                     let reason = format!("line {number} is not a unit: {}", cause(&error));
                     visit(number, Line::Damaged(reason, error.is_eof()));
@@ -117,6 +116,19 @@ impl<F: Read + Seek> AuditFile<F> {
             Ok(())
         })
     }
+}
+
+/// Other programs' lines do not count.
+fn has_more_than_a_cut_header(file: &mut (impl Read + Seek)) -> anyhow::Result<bool> {
+    let is_one_start = |line: &str| line.rfind(HEADER_START) == Some(0) || HEADER_START.starts_with(line);
+    let mut lines = lines(file)?;
+    while let Some((_, line)) = lines.next()? {
+        let is_cut_header = is_one_start(line) && mark(line).is_none();
+        if (line.contains('{') && !is_cut_header) || nqueens_lib::text::check(line).is_err() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A file that was joined on after one that was cut starts in the middle of a line.

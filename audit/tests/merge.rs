@@ -311,3 +311,46 @@ fn an_altered_count_of_symmetric_solutions_is_refused_in_a_part_too() {
     });
     assert!(verdicts[0].is_ok() && verdicts[1].summary().contains("symmetricTotal is 16"));
 }
+
+/// The text of a merge, or why there is none.
+fn merged_text(files: &[&str]) -> Result<String, String> {
+    let mut merge = Merge::default();
+    files.iter().for_each(|file| merge.add("file", Cursor::new(file)).unwrap());
+    let Merged { header, votes, verdict, .. } = merge.finish().unwrap();
+    header.map(|header| text(&header, votes.lines())).ok_or_else(|| verdict.summary())
+}
+
+#[test]
+fn a_cut_files_sum_is_checked_by_whichever_later_merge_has_the_rest() {
+    let run = Run::small();
+    let [whole, rest] = [&[0, 1, 2][..], &[2]].map(|units| run.audit(units, Vec::new(), "a", "prefix"));
+    let cut = whole.split_inclusive('\n').take(3).collect::<String>();
+    let line = |solutions| format!(r#"{{"unit":1,"solutions":"{solutions}""#);
+    let altered = cut.replace(&line(run.subtotals[1]), &line(run.subtotals[1] + 1));
+    let [sound, altered] = [cut, altered].map(|file| merged_text(&[&merged_text(&[&file]).unwrap()]).unwrap());
+    assert!(!merged_text(&[&sound, &rest]).unwrap().contains("uncheckedSums"));
+    assert!(merged_text(&[&altered, &rest]).unwrap_err().contains("job a: the header's total"));
+}
+
+#[test]
+fn a_file_with_nothing_of_ours_is_passed_over_and_another_programs_json_is_no_cut() {
+    let whole = Run::small().audit(&[0, 1], Vec::new(), "a", "prefix");
+    let killed = "srun: error: node1: task 0: Killed\n";
+    for early in [killed.to_owned(), format!("{}\n{killed}", &whole[..60])] {
+        assert_eq!(merged_text(&[&early, &whole]).unwrap().lines().count(), 3);
+    }
+    let logged = format!("{whole}{{\"level\":\"info\"}}\n");
+    assert!(!merged_text(&[&logged]).unwrap().contains("cut_short"));
+}
+
+#[test]
+fn a_header_may_not_claim_a_second_machine_that_its_lines_do_not_name() {
+    let run = Run::small();
+    let both = merged_text(
+        &["a", "b"].map(|machine| run.audit(&[0], Vec::new(), machine, "prefix")).each_ref().map(String::as_str),
+    );
+    let unnamed = both.unwrap().replace(r#","confirmedByMachine":"b""#, "");
+    let verdict =
+        check(&mut AuditFile::open(Cursor::new(unnamed)).unwrap(), &run.file.plan, Extent::Part).unwrap().verdict;
+    assert!(verdict.summary().contains("0 units are confirmed on the same machine, but its lines show 1"));
+}

@@ -56,7 +56,7 @@ fn header(job: Job, plan: &str, votes: &Votes) -> anyhow::Result<Header> {
         provenance.versions.extend(machine.versions);
     }
     [provenance.started_at, provenance.finished_at] =
-        [job.submitted_at, job.finished_at].map(|time| Some(time).filter(|time| !time.is_empty()));
+        [job.started_at, job.finished_at].map(|time| Some(time).filter(|time| !time.is_empty()));
     provenance.core_seconds = job.times.map_or(0.0, |times| times.core_seconds);
     provenance.rechecks.percent_wanted = job.rechecks.map(|rechecks| rechecks.percent_wanted);
     let total = job.partial_solutions.parse().context("the export has a total that is not a count")?;
@@ -82,7 +82,9 @@ fn unit_line(unit: UnitResult) -> anyhow::Result<UnitLine<'static>> {
 pub fn import_requests(id: String, header: &Header, votes: &Votes) -> impl Iterator<Item = ImportUnitsRequest> {
     let plan = serde_json::to_string(&header.plan).expect("a plan's spec is plain data");
     let started_at = header.provenance.as_ref().and_then(|provenance| provenance.started_at.clone());
-    let request = ImportUnitsRequest { id, plan, units: Vec::new(), started_at: started_at.unwrap_or_default() };
+    let cut_short = header.notices().iter().any(|notice| notice.code == Code::CUT_SHORT);
+    let request =
+        ImportUnitsRequest { id, plan, units: Vec::new(), started_at: started_at.unwrap_or_default(), cut_short };
     let mut lines = votes.lines();
     (0..votes.units().div_ceil(BATCH_UNITS as u64).max(1)).map(move |_| ImportUnitsRequest {
         units: lines.by_ref().take(BATCH_UNITS).map(unit_result).collect(),

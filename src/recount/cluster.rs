@@ -9,7 +9,8 @@ use nqueens_proto::v1::{Job, JobState, SubmitJobRequest, UnitRange};
 use nqueens_solver::{Engine, Plan};
 use nqueens_trust::Voice;
 
-use super::{Comparison, Source};
+use super::comparison::Comparison;
+use super::source::Source;
 use crate::client::{self, Client, display, watch};
 use crate::output;
 
@@ -70,9 +71,10 @@ async fn compare(
         let (unit, claim) = (recount.unit, claims.get(recount.unit).unwrap_or_default());
         let [first, second] = [&claim, &recount].map(|line| Voice::new(line.counter(), &line.engine));
         let independence = first.independence(second);
-        // A line that names no engine is taken as the fastest one's, as when the engine is chosen.
+        // The first release named neither engine nor machine, and took the fastest engine.
+        let is_of_first_release = first.engine.is_none() && !independence.is_placed;
         let is_other_code =
-            independence.engines || (first.engine.is_none() && second.engine != Some(plan.engines(unit)[0]));
+            independence.engines || (is_of_first_release && second.engine != Some(plan.engines(unit)[0]));
         if recount.solutions == claim.solutions && !independence.machines && !is_other_code {
             let (who, engine) = (recount.counter().label(), &recount.engine);
             comparison.wrong.add(unit, || {

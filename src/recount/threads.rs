@@ -11,7 +11,9 @@ use nqueens_audit::UnitSet;
 use nqueens_lib::Pool;
 use nqueens_solver::{Counter, Engine, Kernel};
 
-use super::{Comparison, Cost, Source};
+use super::comparison::Comparison;
+use super::cost::Cost;
+use super::source::Source;
 use crate::output;
 use crate::progress::Progress;
 use crate::task::Task;

@@ -9,9 +9,9 @@ pub struct Speaker<'a> {
     pub machine: &'a str,
 }
 
-/// `local` is what any count with no cluster may call itself, so it tells nobody apart.
+/// `local` is what any count with no cluster may call itself, and `localhost` any host, so they tell nobody apart.
 fn telling(name: &str) -> Option<&str> {
-    Some(name).filter(|name| !name.is_empty() && *name != Speaker::LOCAL)
+    Some(name).filter(|name| !["", Speaker::LOCAL, "localhost", "localhost.localdomain"].contains(name))
 }
 
 /// The HOST of a worker's default name, HOST-PID.

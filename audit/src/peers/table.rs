@@ -12,7 +12,7 @@ use std::io::{Read, Seek};
 use anyhow::bail;
 use nqueens_lib::text::excerpt;
 
-use super::Peer;
+use super::peer::Peer;
 use crate::lines::lines;
 
 pub(super) struct Row {

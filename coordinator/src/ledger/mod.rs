@@ -147,11 +147,11 @@ impl Ledger {
     /// Reads up to `most` units towards opening a job, or towards a fresh account of an open one.
     ///
     /// Once that is all, the job has the account, and this returns what its finished units need. Until then, and after
-    /// an error, the job is as it was. `is_raised` is for [`Lottery::start_draw`].
-    pub(crate) fn open(&mut self, job: &JobRecord, is_raised: bool, most: u64) -> Result<Option<Needs>, Unreadable> {
+    /// an error, the job is as it was.
+    pub(crate) fn open(&mut self, job: &JobRecord, most: u64) -> Result<Option<Needs>, Unreadable> {
         let (id, terms) = (job.id(), Terms::of(job, &self.roster).without_barred());
         let Some(Reading { account, needs, .. }) = self.read(job, Purpose::Open, terms, most)? else { return Ok(None) };
-        self.lottery.start_draw(id, &account, is_raised, &self.roster);
+        self.lottery.start_draw(id, &account, job.is_share_raised, &self.roster);
         self.accounts.insert(id, account);
         self.leftovers.remove_job(id);
         self.forget_readings(id);

@@ -6,7 +6,7 @@ use nqueens_proto::work::JobId;
 use nqueens_solver::{Answer, Check, Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
 use nqueens_trust::Notice;
 
-use super::{RecheckShare, WorkerKey, estimate::Regression};
+use super::{estimate::Regression, recheck::RecheckShare, worker::WorkerKey};
 
 /// Beyond this many units, a part of a plan is taken to cost its share of the whole.
 const MOST_UNITS_TO_PRICE: u64 = 1_000_000;
@@ -173,6 +173,20 @@ impl State {
     }
 }
 
+/// What is known of the files whose votes a job has taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Imports {
+    /// When the earliest of their counts began, since 1970. `None` if a file did not say.
+    pub began: Option<Duration>,
+    pub is_cut_short: bool,
+}
+
+impl Imports {
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { began: self.began.min(other.began), is_cut_short: self.is_cut_short || other.is_cut_short }
+    }
+}
+
 /// How an answer compares with the published ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
@@ -222,6 +236,8 @@ pub(crate) struct JobRecord {
     pub recheck_asked: Option<RecheckShare>,
     /// It may have been raised since.
     pub recheck_percent: f64,
+    /// Its finished units have yet to get their part of a raised share.
+    pub is_share_raised: bool,
     pub requires_rechecks: bool,
     /// Since 1970.
     pub submitted_at: Duration,
@@ -232,6 +248,7 @@ pub(crate) struct JobRecord {
     pub is_reopened: bool,
     /// Those that do not follow from the other fields.
     pub notices: Vec<Notice>,
+    pub imports: Option<Imports>,
     /// The workers whose votes in this job are taken back.
     pub retracted: BTreeSet<WorkerKey>,
     pub tally: Tally,
@@ -285,12 +302,14 @@ impl JobRecord {
             engine: None,
             recheck_asked: None,
             recheck_percent: 0.0,
+            is_share_raised: false,
             requires_rechecks: false,
             submitted_at: Duration::ZERO,
             finished_at: None,
             state: State::Running,
             is_reopened: false,
             notices: Vec::new(),
+            imports: None,
             retracted: BTreeSet::new(),
             tally: Tally::default(),
             rechecks_skipped: 0,
@@ -347,6 +366,11 @@ impl JobRecord {
 
     pub(crate) fn id(&self) -> JobId {
         JobId(self.id)
+    }
+
+    /// When the earliest count in it began, if that is known.
+    pub(crate) fn started_at(&self) -> Option<Duration> {
+        self.imports.map_or(Some(self.submitted_at), |imports| imports.began.min(Some(self.submitted_at)))
     }
 
     pub(crate) fn is_whole(&self) -> bool {

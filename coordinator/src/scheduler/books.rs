@@ -1,7 +1,7 @@
 //! Keeps the jobs in step with the ledger. Every vote and every bar goes through here.
 //!
 //! A bar or a higher share of rechecks has a job read again from its first unit. That is done a slice at a time, and
-//! until it ends the job is *behind*: an open one is counted on but cannot finish, and a closed one is in doubt.
+//! until it ends the job is *behind*: it is in doubt, and if it is open it is counted on but cannot finish.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,7 +17,7 @@ use super::{
     dispatch::Dispatch,
     events::{EventKind, Events, counted},
     fleet::Exit,
-    jobs::Timing,
+    jobs::{Job, Timing},
 };
 use crate::{
     ledger::{Ledger, Need, Needs, Unreadable, VoteKind},
@@ -28,20 +28,10 @@ use crate::{
 #[derive(Clone, Copy)]
 enum Arrears {
     /// An open job's account, which a draw of rechecks follows.
-    Account {
-        is_share_raised: bool,
-    },
+    Account,
     Draw,
     /// What bars and late votes mean for a closed job.
     Review,
-}
-
-/// A bar whose cost is not yet known.
-struct Unannounced {
-    bar: Bar,
-    /// The unit that its worker got wrong.
-    over: Option<UnitId>,
-    redone_before: u64,
 }
 
 pub(super) struct Books {
@@ -50,15 +40,14 @@ pub(super) struct Books {
     behind: BTreeMap<JobId, Arrears>,
     /// Closed jobs that are being read to open again, each with the highest share of rechecks that is asked for.
     reopening: BTreeMap<JobId, f64>,
-    unannounced: Vec<Unannounced>,
     units_redone: u64,
     damage: Option<Unreadable>,
 }
 
 impl Books {
     pub(super) fn new(ledger: Ledger, slice_units: u64) -> Self {
-        let (behind, reopening, unannounced) = Default::default();
-        Self { ledger, slice_units, behind, reopening, unannounced, units_redone: 0, damage: None }
+        let (behind, reopening) = Default::default();
+        Self { ledger, slice_units, behind, reopening, units_redone: 0, damage: None }
     }
 
     pub(super) fn ledger(&self) -> &Ledger {
@@ -186,8 +175,22 @@ impl Books {
             dispatch.fleet.nudge(key);
             self.dismiss(dispatch, key, Exit::Barred, now);
         }
-        self.unannounced.push(Unannounced { bar, over, redone_before: self.units_redone });
+        let redone_before = self.units_redone;
         self.reread_jobs_of(dispatch, &barred, now);
+
+        // The line must not wait for a big job to be read, or a restart would lose it.
+        let is_known = !self.behind.values().any(|arrears| matches!(arrears, Arrears::Account));
+        let units_redone = is_known.then_some(self.units_redone - redone_before);
+        let (job, unit) = (over.map(|id| id.job), over.map(|id| id.unit));
+        let scope = if bar.spares_machine { "worker" } else { "machine" };
+        let reason = if over.is_some() { "wrong subtotal" } else { "by the operator" };
+        error!(
+            worker = bar.worker, machine = bar.machine, scope = %scope, reason,
+            job = job.map(tracing::field::display), unit, units_redone,
+            "worker barred"
+        );
+        let cost = units_redone.map(|units| format!(", {} redone", counted(units, "unit"))).unwrap_or_default();
+        dispatch.events.add(now, EventKind::Barred, (&bar.worker, &bar.machine), job, format!("{reason}{cost}"));
     }
 
     /// Whether there was such a bar.
@@ -209,9 +212,11 @@ impl Books {
     }
 
     fn reread_jobs_of(&mut self, dispatch: &mut Dispatch, workers: &BTreeSet<WorkerKey>, now: Duration) {
-        for id in dispatch.jobs.open().map(|job| job.id()) {
-            if self.ledger.account(id).workers().any(|key| workers.contains(&key)) {
-                self.reread(id, false);
+        for job in dispatch.jobs.open_mut() {
+            let theirs = Vec::from_iter(self.ledger.account(job.id()).workers().filter(|key| workers.contains(key)));
+            if !theirs.is_empty() {
+                job.doubt(theirs.into_iter().filter_map(|key| self.ledger.roster().barred_as(key)));
+                self.reread(job.id());
             }
         }
         let has_their_votes = dispatch.jobs.closed().filter(|(record, efforts)| {
@@ -224,9 +229,8 @@ impl Books {
     }
 
     /// Has an open job's account worked out again.
-    pub(super) fn reread(&mut self, id: JobId, is_share_raised: bool) {
-        let was_raised = matches!(self.behind.get(&id), Some(Arrears::Account { is_share_raised: true }));
-        self.behind.insert(id, Arrears::Account { is_share_raised: is_share_raised || was_raised });
+    pub(super) fn reread(&mut self, id: JobId) {
+        self.behind.insert(id, Arrears::Account);
     }
 
     /// Has a closed job's figures and doubts worked out again.
@@ -256,12 +260,11 @@ impl Books {
                 break;
             }
         }
-        self.announce_bars(&mut dispatch.events, now);
     }
 
     /// Reads the whole of an open job that the ledger does not have yet.
     pub(super) fn open(&mut self, dispatch: &mut Dispatch, id: JobId, now: Duration) -> Result<(), Unreadable> {
-        self.reread(id, false);
+        self.reread(id);
         self.read_on(dispatch, id, u64::MAX, now)
     }
 
@@ -275,7 +278,8 @@ impl Books {
     ) -> Poll<Result<(), Unreadable>> {
         let id = record.id();
         let recheck_percent = self.reopening.remove(&id).unwrap_or(record.recheck_percent).max(percent);
-        let Some(needs) = self.ledger.open(&JobRecord { recheck_percent, ..record }, true, self.slice_units)? else {
+        let raised = JobRecord { recheck_percent, is_share_raised: true, ..record };
+        let Some(needs) = self.ledger.open(&raised, self.slice_units)? else {
             self.reopening.insert(id, recheck_percent);
             return Poll::Pending;
         };
@@ -290,8 +294,8 @@ impl Books {
     fn read_on(&mut self, dispatch: &mut Dispatch, id: JobId, most: u64, now: Duration) -> Result<(), Unreadable> {
         let record = dispatch.jobs.record(id).expect("a deleted job is not behind");
         match self.behind[&id] {
-            Arrears::Account { is_share_raised } => {
-                let Some(needs) = self.ledger.open(record, is_share_raised, most)? else { return Ok(()) };
+            Arrears::Account => {
+                let Some(needs) = self.ledger.open(record, most)? else { return Ok(()) };
                 self.adopt(dispatch, id, needs, now);
                 return self.read_on(dispatch, id, most, now);
             }
@@ -302,6 +306,7 @@ impl Books {
                 if self.ledger.is_drawing(id) {
                     return Ok(());
                 }
+                dispatch.jobs.get_mut(id).into_iter().for_each(Job::end_draw);
             }
             Arrears::Review => match self.ledger.review(record, most) {
                 Ok(None) => return Ok(()),
@@ -326,26 +331,6 @@ impl Books {
             dispatch.revoke_useless(unit, self.ledger.roster(), now);
         }
         self.behind.insert(id, Arrears::Draw);
-    }
-
-    /// Logs the bars whose cost is now known.
-    fn announce_bars(&mut self, events: &mut Events, now: Duration) {
-        if self.behind.values().any(|arrears| matches!(arrears, Arrears::Account { .. })) {
-            return;
-        }
-        for Unannounced { bar, over, redone_before } in self.unannounced.drain(..) {
-            let units_redone = self.units_redone - redone_before;
-            let (job, unit) = (over.map(|id| id.job), over.map(|id| id.unit));
-            let scope = if bar.spares_machine { "worker" } else { "machine" };
-            let reason = if over.is_some() { "wrong subtotal" } else { "by the operator" };
-            error!(
-                worker = bar.worker, machine = bar.machine, scope = %scope, reason,
-                job = job.map(tracing::field::display), unit, units_redone,
-                "worker barred"
-            );
-            let detail = format!("{reason}, {} redone", counted(units_redone, "unit"));
-            events.add(now, EventKind::Barred, (&bar.worker, &bar.machine), job, detail);
-        }
     }
 
     /// Takes a job to any state but running, if it is open.
@@ -373,6 +358,5 @@ impl Books {
         self.ledger.delete(id);
         self.behind.remove(&id);
         self.reopening.remove(&id);
-        self.announce_bars(&mut dispatch.events, now);
     }
 }

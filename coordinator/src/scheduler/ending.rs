@@ -21,7 +21,7 @@ pub(super) fn conclude(books: &mut Books, dispatch: &mut Dispatch, disputes: &Di
     let Some(job) = dispatch.jobs.get_mut(id).filter(|job| job.is_running()) else { return };
     if job.record().recheck_percent < 100.0 && !books.is_behind(id) && job.record().differs_from_claim() {
         job.raise_rechecks(100.0, now);
-        books.reread(id, true);
+        books.reread(id);
     }
     if books.is_behind(id) && !planted(Bug::JobEndsWhileBehind) {
         return job.excuse(job.stalled_for(now), now);

@@ -12,17 +12,17 @@ use super::{
 };
 use crate::{
     ledger::VoteKind,
-    records::{JobRecord, Vote, WorkerRecord},
+    records::{Imports, JobRecord, Vote, WorkerRecord},
 };
 
 pub(crate) struct Import {
     pub plan: PlanSpec,
-    /// When the earliest of its counts began, since 1970.
-    pub began: Option<Duration>,
+    pub origin: Imports,
     pub units: Vec<ImportedUnit>,
 }
 
 /// Who a file says counted a unit.
+#[derive(Clone)]
 pub(crate) struct Witness {
     pub name: String,
     pub machine: String,
@@ -61,13 +61,14 @@ impl Import {
     }
 
     /// Returns what became of each unit.
-    pub(super) fn enter(self, books: &mut Books, dispatch: &mut Dispatch, job: JobId, now: Duration) -> Vec<Imported> {
-        let mut enter = |id: UnitId, subtotal, Witness { name, machine, engine }| {
+    pub(super) fn enter(&self, books: &mut Books, dispatch: &mut Dispatch, job: JobId, now: Duration) -> Vec<Imported> {
+        let mut enter = |id: UnitId, subtotal, witness: &Witness| {
             if !dispatch.jobs.record(job).is_some_and(|record| record.has_unit(id.unit)) {
                 return Imported::Ignored;
             }
+            let Witness { name, machine, engine } = witness.clone();
             let worker = WorkerRecord { name, machine, ..WorkerRecord::default() };
-            if books.ledger().roster().has_taken_back(worker.speaker(), self.began) {
+            if books.ledger().roster().has_taken_back(worker.speaker(), self.origin.began) {
                 return Imported::Barred;
             }
             let Ok(worker) = books.admit(worker) else { return Imported::Barred };
@@ -80,10 +81,14 @@ impl Import {
                 Some(VoteKind::Agrees) => Imported::Ignored,
             }
         };
-        let outcome = |ImportedUnit { unit, subtotal, witnesses }| {
-            let outcomes = witnesses.into_iter().map(|witness| enter(UnitId { job, unit }, subtotal, witness));
+        let outcome = |&ImportedUnit { unit, subtotal, ref witnesses }| {
+            let outcomes = witnesses.iter().map(|witness| enter(UnitId { job, unit }, subtotal, witness));
             outcomes.max().unwrap_or(Imported::Ignored)
         };
-        self.units.into_iter().map(outcome).collect()
+        let outcomes: Vec<Imported> = self.units.iter().map(outcome).collect();
+        if let Some(job) = dispatch.jobs.get_mut(job).filter(|_| outcomes.iter().any(|&it| it > Imported::Ignored)) {
+            job.note_import(self.origin);
+        }
+        outcomes
     }
 }

@@ -102,7 +102,7 @@ pub(crate) struct Outbox {
 }
 
 /// The outcome of a user's command. While it is pending a big job is being read, and the caller should ask again.
-pub(crate) type Outcome = Poll<Result<(), JobError>>;
+pub(crate) type Outcome<T = ()> = Poll<Result<T, JobError>>;
 
 pub(crate) struct Scheduler {
     dispatch: Dispatch,
@@ -289,7 +289,7 @@ impl Scheduler {
     pub(crate) fn recheck(&mut self, id: JobId, percent: f64, now: Duration) -> Outcome {
         let record = self.dispatch.jobs.allow(id, Command::Recheck)?.clone();
         if record.state.is_open() {
-            self.books.reread(id, true);
+            self.books.reread(id);
         } else {
             ready!(self.books.reopen(&mut self.dispatch, record, percent, now))?;
         }
@@ -307,12 +307,15 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Returns what became of each unit. After an error, none is entered.
-    pub(crate) fn import(&mut self, id: JobId, import: Import, now: Duration) -> Result<Vec<Imported>, JobError> {
+    /// Returns what became of each unit. After an error none is entered, nor while it is pending.
+    pub(crate) fn import(&mut self, id: JobId, import: &Import, now: Duration) -> Outcome<Vec<Imported>> {
         import.check(self.dispatch.jobs.allow(id, Command::Import)?)?;
+        if self.books.is_behind(id) && self.dispatch.jobs.get(id).is_some() {
+            return Poll::Pending;
+        }
         let outcomes = import.enter(&mut self.books, &mut self.dispatch, id, now);
         self.follow_up(now);
-        Ok(outcomes)
+        Poll::Ready(Ok(outcomes))
     }
 
     /// The operator's bar. What it cost is known once no job is behind.

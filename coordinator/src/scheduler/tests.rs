@@ -7,7 +7,7 @@ use rand::prelude::*;
 
 use super::*;
 use crate::{
-    records::{JobRecord, Outline, State, Verdict, Vote, WorkerRecord},
+    records::{Imports, JobRecord, Outline, State, Verdict, Vote, WorkerRecord},
     simulation::{Disk, Workload, hello, ms, plan_of, secs},
 };
 
@@ -22,6 +22,12 @@ fn settings(lease_timeout: Duration) -> Settings {
 
 fn empty(settings: Settings) -> Scheduler {
     Scheduler::new(settings, Contents::default(), Arc::new(Disk::default())).unwrap()
+}
+
+fn restarted(mut scheduler: Scheduler, settings: Settings, disk: &Disk) -> Scheduler {
+    disk.lock().commit(&scheduler.take_outbox().changes);
+    let contents = disk.lock().contents();
+    Scheduler::new(settings, contents, Arc::new(disk.clone())).unwrap()
 }
 
 fn submit(scheduler: &mut Scheduler, id: u64, plan: &Plan, recheck_percent: f64) -> Result<JobId, JobError> {
@@ -63,7 +69,12 @@ fn imported(unit: u64, subtotal: u128, machines: &[&str]) -> ImportedUnit {
 }
 
 fn file(plan: &Plan, units: Vec<ImportedUnit>) -> Import {
-    Import { plan: plan.spec().clone(), began: None, units }
+    Import { plan: plan.spec().clone(), origin: Imports { began: None, is_cut_short: false }, units }
+}
+
+fn enter(scheduler: &mut Scheduler, import: Import) -> Result<Vec<Imported>, JobError> {
+    let Poll::Ready(outcomes) = scheduler.import(JOB, &import, NOW) else { panic!("the job is behind") };
+    outcomes
 }
 
 fn codes(scheduler: &Scheduler) -> Vec<Code> {
@@ -126,7 +137,7 @@ fn invariants_hold_under_arbitrary_events() {
                 24..27 => drop(scheduler.unbar(&machine, now)),
                 27 => {
                     let units = subtotals.iter().map(|it| imported(it.id.unit, it.solutions, &[&machine])).collect();
-                    drop(scheduler.import(job, file(&workload.plan, units), now));
+                    drop(scheduler.import(job, &file(&workload.plan, units), now));
                 }
                 28..31 => drop(scheduler.catch_up(now)),
                 _ => {
@@ -201,7 +212,7 @@ fn a_late_vote_is_a_doubt_that_outlasts_a_recheck_and_bars_the_confirmer_too() {
     let (plan, truth) = (&workload.plan, workload.total());
     submit(&mut scheduler, JOB.0, plan, 0.0).unwrap();
     for (subtotal, machines) in [(truth + 1, &["a", "b"][..]), (truth, &["c"])] {
-        scheduler.import(JOB, file(plan, vec![imported(0, subtotal, machines)]), NOW).unwrap();
+        enter(&mut scheduler, file(plan, vec![imported(0, subtotal, machines)])).unwrap();
     }
     assert!(state(&scheduler).has_succeeded() && codes(&scheduler) == [Code::DISPUTED]);
     assert_eq!(crate::service::wire::job(&scheduler.view().job(JOB).unwrap()).solutions, "");
@@ -291,7 +302,7 @@ fn the_share_is_met_exactly_by_other_units_each_time() {
         let mut scheduler = empty(Settings { seed, ..settings(secs(5)) });
         submit(&mut scheduler, JOB.0, &plan, 10.0).unwrap();
         assert_eq!(scheduler.pause(JOB, NOW), DONE);
-        scheduler.import(JOB, file(&plan, (0..1000).map(|unit| imported(unit, 8, &["far"])).collect()), NOW).unwrap();
+        enter(&mut scheduler, file(&plan, (0..1000).map(|unit| imported(unit, 8, &["far"])).collect())).unwrap();
         let needs = scheduler.view().ledger().check_account(JOB).into_iter();
         let chosen: Vec<u64> =
             needs.filter(|(_, need)| *need != crate::ledger::Need::Nothing).map(|(unit, _)| unit).collect();
@@ -308,7 +319,7 @@ fn the_share_is_met_exactly_by_other_units_each_time() {
 fn imported_votes_are_compared_barred_and_not_brought_back() {
     use Imported::{Added, Barred, Confirmed, Disputed, Ignored};
     let (mut scheduler, plan) = (scheduler(8, 4), plan_of(&Problem::new(8).unwrap(), 4));
-    let import = |scheduler: &mut Scheduler, units| scheduler.import(JOB, file(&plan, units), NOW);
+    let import = |scheduler: &mut Scheduler, units| enter(scheduler, file(&plan, units));
     let units = || vec![imported(0, 8, &["a"]), imported(1, 8, &["a", "b"])];
     assert_eq!(import(&mut scheduler, units()), Ok(vec![Added, Added]));
     assert_eq!(import(&mut scheduler, units()), Ok(vec![Ignored, Ignored]));
@@ -320,10 +331,7 @@ fn imported_votes_are_compared_barred_and_not_brought_back() {
         import(&mut scheduler, vec![imported(2, 8, &["a"]), imported(4, 8, &["a"])]),
         Err(JobError::Invalid(_))
     ));
-    assert!(matches!(
-        scheduler.import(JOB, file(&plan_of(plan.problem(), 5), units()), NOW),
-        Err(JobError::Invalid(_))
-    ));
+    assert!(matches!(enter(&mut scheduler, file(&plan_of(plan.problem(), 5), units())), Err(JobError::Invalid(_))));
 
     for (machine, units_redone) in [("a", 0), ("c", 1)] {
         scheduler.bar(machine, NOW);
@@ -332,10 +340,28 @@ fn imported_votes_are_compared_barred_and_not_brought_back() {
     assert_eq!(import(&mut scheduler, units()), Ok(vec![Barred, Ignored]));
     assert!(scheduler.unbar("a", secs(5)));
     for (began, outcome) in [(None, Barred), (Some(secs(4)), Barred), (Some(secs(6)), Added)] {
-        let import = Import { began, ..file(&plan, vec![imported(2, 8, &["a"])]) };
-        assert_eq!(scheduler.import(JOB, import, NOW), Ok(vec![outcome]));
+        let import =
+            Import { origin: Imports { began, is_cut_short: false }, ..file(&plan, vec![imported(2, 8, &["a"])]) };
+        assert_eq!(enter(&mut scheduler, import), Ok(vec![outcome]));
     }
     scheduler.check_invariants();
+}
+
+#[test]
+fn a_job_remembers_when_its_files_began_and_a_cut_until_all_is_confirmed() {
+    let (mut scheduler, plan) =
+        (empty(Settings { epoch: secs(50), ..settings(secs(5)) }), plan_of(&Problem::new(8).unwrap(), 1));
+    submit(&mut scheduler, JOB.0, &plan, 0.0).unwrap();
+    assert_eq!(scheduler.pause(JOB, NOW), DONE);
+    for (machine, began, started_at, notices) in [
+        ("a", Some(secs(7)), Some(secs(7)), vec![Code::CUT_SHORT]),
+        ("a", None, Some(secs(7)), vec![Code::CUT_SHORT]),
+        ("b", None, None, vec![]),
+    ] {
+        let origin = Imports { began, is_cut_short: machine == "a" };
+        enter(&mut scheduler, Import { origin, ..file(&plan, vec![imported(0, 92, &[machine])]) }).unwrap();
+        assert_eq!((record(&scheduler).started_at(), codes(&scheduler)), (started_at, notices));
+    }
 }
 
 #[test]
@@ -402,14 +428,12 @@ fn a_big_job_is_read_in_slices_and_gives_no_count_meanwhile() {
     let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(disk.clone())).unwrap();
     submit(&mut scheduler, JOB.0, &plan, 0.0).unwrap();
     let units = (0..1000).map(|unit| imported(unit, 8, if unit == 999 { &["bad"] } else { &["good"] }));
-    scheduler.import(JOB, file(&plan, units.collect()), NOW).unwrap();
+    enter(&mut scheduler, file(&plan, units.collect())).unwrap();
     scheduler.bar("bad", NOW);
     assert_eq!((codes(&scheduler), scheduler.view().jobs_in_doubt("bad")), (vec![Code::BARRED_MACHINE], None));
 
     // The coordinator dies in the middle of the review.
-    disk.lock().commit(&scheduler.take_outbox().changes);
-    let contents = disk.lock().contents();
-    let mut scheduler = Scheduler::new(settings, contents, Arc::new(disk)).unwrap();
+    let mut scheduler = restarted(scheduler, settings, &disk);
     while scheduler.catch_up(NOW) {
         slices += 1;
     }
@@ -418,8 +442,27 @@ fn a_big_job_is_read_in_slices_and_gives_no_count_meanwhile() {
     // Two callers ask at once, for different shares.
     let calls = [30.0, 50.0].into_iter().cycle().take_while(|&share| scheduler.recheck(JOB, share, NOW).is_pending());
     assert_eq!(calls.take(100).count(), 10);
-    assert!(scheduler.cancel(JOB, NOW).is_pending());
+    assert!(
+        scheduler.cancel(JOB, NOW).is_pending() && scheduler.import(JOB, &file(&plan, Vec::new()), NOW).is_pending()
+    );
     while scheduler.catch_up(NOW) {}
     assert_eq!((record(&scheduler).tally.units, record(&scheduler).tally.unconfirmed), (999, 500));
+
+    // An export of the open job must not pass for sound either.
+    scheduler.bar("good", NOW);
+    assert_eq!((codes(&scheduler), record(&scheduler).tally.units), (vec![Code::BARRED_MACHINE], 999));
+    while scheduler.catch_up(NOW) {}
+    assert_eq!((codes(&scheduler), record(&scheduler).tally.units), (vec![], 0));
     scheduler.check_invariants();
+}
+
+#[test]
+fn finished_units_get_their_part_of_a_raised_share_despite_a_restart() {
+    let (plan, disk) = (plan_of(&Problem::new(31).unwrap(), 1000), Disk::default());
+    let settings = Settings { slice_units: 100, ..settings(secs(5)) };
+    let mut scheduler = Scheduler::new(settings, Contents::default(), Arc::new(disk.clone())).unwrap();
+    submit(&mut scheduler, JOB.0, &plan, 0.0).unwrap();
+    enter(&mut scheduler, file(&plan, (0..500).map(|unit| imported(unit, 8, &["far"])).collect())).unwrap();
+    assert_eq!((scheduler.recheck(JOB, 50.0, NOW), record(&scheduler).tally.unconfirmed), (DONE, 0));
+    assert_eq!(record(&restarted(scheduler, settings, &disk)).tally.unconfirmed, 250);
 }

@@ -1,6 +1,10 @@
 //! `TrustService`. `jobs.proto` says what each call does.
 
-use std::{task::Poll, time::UNIX_EPOCH};
+use std::{
+    sync::Arc,
+    task::{Poll, ready},
+    time::UNIX_EPOCH,
+};
 
 use nqueens_proto::{
     v1::{self, trust_service_server::TrustService},
@@ -14,7 +18,7 @@ use super::{
 };
 use crate::{
     driver::Driver,
-    records::RecheckShare,
+    records::{Imports, RecheckShare},
     scheduler::{Import, Imported, ImportedUnit, JobError, Witness},
 };
 
@@ -51,7 +55,7 @@ fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
 }
 
 pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import), Status> {
-    let v1::ImportUnitsRequest { id, plan, units, started_at } = request;
+    let v1::ImportUnitsRequest { id, plan, units, started_at, cut_short } = request;
     let id = job_id(&id)?;
     if units.len() > MAX_BATCH {
         return Err(Status::invalid_argument(format!("send at most {MAX_BATCH} units at a time, not {}", units.len())));
@@ -62,7 +66,14 @@ pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import),
     let plan = serde_json::from_str(&plan).map_err(invalid)?;
     // A time that cannot be read is as good as none.
     let began = humantime::parse_rfc3339(&started_at).ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    Ok((id, Import { plan, began, units: units.into_iter().map(imported_unit).collect::<Result<_, _>>()? }))
+    Ok((
+        id,
+        Import {
+            plan,
+            origin: Imports { began, is_cut_short: cut_short },
+            units: units.into_iter().map(imported_unit).collect::<Result<_, _>>()?,
+        },
+    ))
 }
 
 #[tonic::async_trait]
@@ -76,9 +87,10 @@ impl TrustService for Trust {
 
     async fn import_units(&self, request: Request<v1::ImportUnitsRequest>) -> Answer<v1::ImportUnitsResponse> {
         let (id, import) = import(request.into_inner())?;
-        let import = self.driver.call(move |scheduler, now| {
-            let outcomes = scheduler.import(id, import, now)?;
-            Ok::<_, JobError>((outcomes, scheduler.view().job(id).ok_or(JobError::NotFound(id))?))
+        let import = Arc::new(import);
+        let import = self.driver.poll(move |scheduler, now| {
+            let outcomes = ready!(scheduler.import(id, &import, now))?;
+            Poll::Ready(scheduler.view().job(id).ok_or(JobError::NotFound(id)).map(|job| (outcomes, job)))
         });
         let (outcomes, job) = import.await??;
         let count = |kind| outcomes.iter().filter(|&&outcome| outcome == kind).count() as u64;

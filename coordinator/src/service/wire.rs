@@ -98,6 +98,7 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         priority: record.priority,
         request_id: record.request_id.clone(),
         submitted_at: timestamp(record.submitted_at),
+        started_at: record.started_at().map(timestamp).unwrap_or_default(),
         finished_at: record.finished_at.map(timestamp).unwrap_or_default(),
         percent: view.percent(),
         units_per_second: if has_ended && times.wall > 0.0 {

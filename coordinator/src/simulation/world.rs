@@ -278,12 +278,12 @@ impl World {
 
     /// Of a merge of these files.
     pub(super) fn import(&mut self, job: JobId, import: Import, files: &[FileId]) -> Vec<Imported> {
-        self.commit();
+        self.catch_up();
         let is_late = !self.is_open(job);
-        let outcomes = self.call(|scheduler, now| scheduler.import(job, import, now));
+        let outcomes = self.call(|scheduler, now| scheduler.import(job, &import, now));
         self.oracle.as_mut().unwrap().expect_import(job, files, is_late);
         self.commit();
-        outcomes.and_then(Result::ok).unwrap_or_default()
+        if let Some(Poll::Ready(Ok(outcomes))) = outcomes { outcomes } else { Vec::new() }
     }
 
     pub(super) fn start_coordinator(&mut self) {

@@ -1,7 +1,7 @@
 //! Reading a store of format 2.
 //!
-//! Its rows and its blocks are today's, less some fields. It gave a worker's name for a machine that was not known, forgot a bar that was lifted, and
-//! kept warnings as words.
+//! Its rows and its blocks are today's, less some fields. It gave a worker's name for a machine that was not known,
+//! forgot a bar that was lifted and when an imported count began, and kept warnings as words.
 
 use std::{
     collections::BTreeMap,
@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::{database::Database, error::Fault, rows};
 use crate::{
     ledger::{Ledger, Roster},
-    records::{Bar, Contents},
+    records::{Bar, Contents, Imports},
 };
 
 #[derive(Deserialize)]
@@ -43,6 +43,8 @@ pub(super) fn contents(database: &Database) -> Result<Contents, Fault> {
     let mut ledger = Ledger::new(Roster::new(workers.clone(), bars.clone()), Vec::new(), Arc::new(database.clone()), 0);
     for (job, efforts) in jobs {
         job.notices = remarks[&job.id].iter().map(|remark| Notice::from_prose(remark)).collect();
+        let is_imported = |&key| ledger.roster().worker(key).is_some_and(|worker| worker.id == 0);
+        job.imports = efforts.keys().any(is_imported).then_some(Imports { began: None, is_cut_short: false });
         let is_unplaced = |&key| ledger.roster().speaker(key).known_machine().is_none();
         if job.tally.confirmed > 0 && efforts.keys().any(is_unplaced) {
             // Its figures may rest on a name that passed for a machine. Damage shows when its units are read.

@@ -14,8 +14,8 @@ use nqueens_trust::{Code, Notice};
 use serde::{Deserialize, Serialize};
 
 use crate::records::{
-    Asked, Bar, DisputeRecord, Doubt, Effort, Efforts, JobRecord, Outline, RecheckShare, Regression, State, Tally,
-    Times, Verdict, Vote, WorkerKey, WorkerRecord,
+    Asked, Bar, DisputeRecord, Doubt, Effort, Efforts, Imports, JobRecord, Outline, RecheckShare, Regression, State,
+    Tally, Times, Verdict, Vote, WorkerKey, WorkerRecord,
 };
 
 /// A row with a field for each of a record's, as `"stored name" record's_name: stored type`.
@@ -116,6 +116,11 @@ row!(DoubtRow for Doubt {
     "machines" machines: BTreeSet<String>,
     "units" units: u64,
     "disputed_units" disputed_units: u64,
+});
+
+row!(ImportsRow for Imports {
+    "began" began: Option<Duration>,
+    "is_cut_short" is_cut_short: bool,
 });
 
 row!(TimesRow for Times {
@@ -224,6 +229,9 @@ pub(super) struct JobRow {
     /// New.
     recheck_asked: Option<ShareRow>,
     recheck_percent: f64,
+    /// New.
+    #[serde(default)]
+    is_share_raised: bool,
     requires_rechecks: bool,
     submitted_at: Duration,
     finished_at: Option<Duration>,
@@ -232,6 +240,8 @@ pub(super) struct JobRow {
     /// New.
     #[serde(default)]
     notices: Vec<NoticeRow>,
+    /// New.
+    imports: Option<ImportsRow>,
     retracted: BTreeSet<u32>,
     tally: TallyRow,
     rechecks_skipped: u64,
@@ -259,12 +269,14 @@ impl From<JobRecord> for JobRow {
             engine: job.engine,
             recheck_asked: job.recheck_asked.map(Into::into),
             recheck_percent: job.recheck_percent,
+            is_share_raised: job.is_share_raised,
             requires_rechecks: job.requires_rechecks,
             submitted_at: job.submitted_at,
             finished_at: job.finished_at,
             state: job.state.into(),
             is_reopened: job.is_reopened,
             notices: job.notices.into_iter().map(notice).collect(),
+            imports: job.imports.map(Into::into),
             retracted: job.retracted.into_iter().map(Into::into).collect(),
             tally: job.tally.into(),
             rechecks_skipped: job.rechecks_skipped,
@@ -295,12 +307,14 @@ impl From<JobRow> for JobRecord {
             engine: row.engine,
             recheck_asked: row.recheck_asked.map(Into::into),
             recheck_percent: row.recheck_percent,
+            is_share_raised: row.is_share_raised,
             requires_rechecks: row.requires_rechecks,
             submitted_at: row.submitted_at,
             finished_at: row.finished_at,
             state: row.state.into(),
             is_reopened: row.is_reopened,
             notices: row.notices.into_iter().map(notice).collect(),
+            imports: row.imports.map(Into::into),
             retracted: row.retracted.into_iter().map(Into::into).collect(),
             tally: row.tally.into(),
             rechecks_skipped: row.rechecks_skipped,

@@ -23,6 +23,7 @@ const SUCCEEDED: JobId = JobId(0xa);
 const UNFINISHED: JobId = JobId(0xffff_0000_0000_000b);
 const FORMAT_1: &[u8] = include_bytes!("../../fixtures/format-1.db");
 const FORMAT_2: &[u8] = include_bytes!("../../fixtures/format-2.db");
+const FORMAT_3: &[u8] = include_bytes!("../../fixtures/format-3.db");
 
 fn open(dir: &Path) -> Result<Restored, StoreError> {
     Restored::open(dir, secs(30))
@@ -147,16 +148,11 @@ fn what_is_committed_comes_back() {
 
 #[test]
 fn every_released_format_opens() {
-    [FORMAT_1, FORMAT_2].into_iter().for_each(|database| check_contents(folder_with(database).path()));
-    assert!(
-        open(fixture().path())
-            .unwrap()
-            .scheduler
-            .view()
-            .ledger()
-            .dispute(UnitId { job: JobId(0xd), unit: 0 })
-            .is_some()
-    );
+    [FORMAT_1, FORMAT_2, FORMAT_3].into_iter().for_each(|database| check_contents(folder_with(database).path()));
+    for dir in [FORMAT_2, FORMAT_3].map(folder_with) {
+        let scheduler = open(dir.path()).unwrap().scheduler;
+        assert!(scheduler.view().ledger().dispute(UnitId { job: JobId(0xd), unit: 0 }).is_some());
+    }
 }
 
 #[test]

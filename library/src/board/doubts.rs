@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use nqueens_solver::{Problem, Square};
 
 use super::symbols::{Cell, Symbols};
-use super::{Board, BoardError};
+use super::{error::BoardError, reading::Board};
 
 /// Keeps the search for one solution to about a millisecond.
 const MAX_STEPS: u32 = 100_000;

@@ -3,7 +3,7 @@
 use nqueens_solver::MAX_N;
 
 use super::symbols::{Cell, Symbols};
-use super::{Board, BoardError, doubts};
+use super::{doubts, error::BoardError, reading::Board};
 
 pub(super) fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
     let is_gap = |character: char| character.is_whitespace() || "[]\",;".contains(character);

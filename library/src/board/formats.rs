@@ -3,7 +3,11 @@
 //! A grid may have any title, so no other format is told by its looks alone: whatever reads as a grid is one. If it
 //! does not, the message comes from the format that it looks like.
 
-use super::{Board, BoardError, ReadOptions, fen, grid, json, lists, pairs, param};
+use super::{
+    error::BoardError,
+    fen, grid, json, lists, pairs, param,
+    reading::{Board, ReadOptions},
+};
 
 pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
     let board = read_text(text, options);

@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::symbols::Symbols;
-use super::{Board, BoardError, grid, lists};
+use super::{error::BoardError, grid, lists, reading::Board};
 
 pub(super) fn read(text: &str, symbols: &Symbols) -> Option<Result<Board, BoardError>> {
     text.trim_start().starts_with(['[', '{']).then(|| match parse(text) {

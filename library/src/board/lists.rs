@@ -2,7 +2,7 @@
 
 use nqueens_solver::{Problem, Square};
 
-use super::{Board, BoardError};
+use super::{error::BoardError, reading::Board};
 
 /// The items of a list, however it is separated, bracketed or quoted.
 pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {

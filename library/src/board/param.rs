@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use nqueens_solver::{Problem, Square};
 use serde::de::DeserializeOwned;
 
-use super::{Board, BoardError};
+use super::{error::BoardError, reading::Board};
 use crate::text::excerpt;
 
 /// Each list, and the names that may state its length.

@@ -9,7 +9,11 @@ use std::io::{self, BufRead, BufReader, Read};
 use nqueens_solver::{MAX_N, Problem};
 
 use super::grid::{self, Role};
-use super::{Board, BoardError, MAX_FILE_BYTES, ReadOptions, formats, lists, param};
+use super::{
+    error::BoardError,
+    formats, lists, param,
+    reading::{Board, MAX_FILE_BYTES, ReadOptions},
+};
 use crate::text::{self, Decoded, excerpt};
 
 /// More lines than this are no titles.

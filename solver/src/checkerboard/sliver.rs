@@ -40,7 +40,7 @@ impl Sliver {
         let is_whole = |twins: &&[_]| twins.len() == 1 + usize::from(layout.ranking.fold.is_some());
         let lower_third = &class.even_rows[..class.even_rows.len() / 3];
         let even_rows =
-            lower_third.chunk_by(|a, b| a.standing.top == b.standing.top).rfind(is_whole).expect("there are twins");
+            lower_third.chunk_by(|a, b| a.prospect.top == b.prospect.top).rfind(is_whole).expect("there are twins");
         let [odd_rows, even_columns, odd_columns] =
             class.partners(&even_rows[0]).map(|sets| &sets[sets.len() / 2..][..SETS]);
         let tile = Tile { layout: &layout, class, even_rows, odd_rows, even_columns, odd_columns };

@@ -9,7 +9,7 @@ use nqueens_trust::Notice;
 use super::costs::Costs;
 use crate::{
     ledger::{Account, Effect, VoteKind},
-    records::{Efforts, JobRecord, State, Vote},
+    records::{Efforts, Imports, JobRecord, State, Vote},
 };
 
 /// A new job's first core seconds are urgent, so that a small job does not wait for a huge one's units to end.
@@ -147,8 +147,19 @@ impl Job {
         self.mark();
     }
 
+    pub(crate) fn note_import(&mut self, origin: Imports) {
+        self.record.imports = Some(self.record.imports.map_or(origin, |earlier| earlier.and(origin)));
+        self.mark();
+    }
+
     pub(crate) fn follow(&mut self, account: &Account) {
         self.record.tally = account.tally();
+        self.mark();
+    }
+
+    /// Until its next account, its figures and its exports have votes of these barred machines.
+    pub(crate) fn doubt<'a>(&mut self, machines: impl Iterator<Item = &'a str>) {
+        self.record.doubt.machines.extend(machines.map(str::to_owned));
         self.mark();
     }
 
@@ -165,7 +176,7 @@ impl Job {
             self.are_efforts_unsaved = true;
         }
         if (record.tally, &record.retracted) != (account.tally(), &account.terms().retracted) {
-            record.retracted = account.terms().retracted.clone();
+            (record.retracted, record.doubt) = (account.terms().retracted.clone(), Default::default());
             self.follow(account);
         }
         account.credit(&mut self.efforts);
@@ -199,8 +210,13 @@ impl Job {
     /// Raises its share of rechecks. The ledger must then read it again.
     pub(crate) fn raise_rechecks(&mut self, percent: f64, now: Duration) {
         self.record.recheck_percent = self.record.recheck_percent.max(percent);
+        self.record.is_share_raised = true;
         (self.last_progress, self.prefers_other_machines) = (now, true);
         self.mark();
+    }
+
+    pub(crate) fn end_draw(&mut self) {
+        self.is_record_unsaved |= mem::take(&mut self.record.is_share_raised);
     }
 
     /// Whether other machines have first claim on its rechecks.

@@ -79,12 +79,16 @@ impl Jobs {
         self.open.values()
     }
 
+    pub(super) fn open_mut(&mut self) -> impl Iterator<Item = &mut Job> {
+        self.open.values_mut()
+    }
+
     pub(super) fn running(&self) -> impl Iterator<Item = &Job> {
         self.open().filter(|job| job.is_running())
     }
 
     pub(super) fn running_mut(&mut self) -> impl Iterator<Item = &mut Job> {
-        self.open.values_mut().filter(|job| job.is_running())
+        self.open_mut().filter(|job| job.is_running())
     }
 
     pub(super) fn closed(&self) -> impl Iterator<Item = &(JobRecord, Efforts)> {

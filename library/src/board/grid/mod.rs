@@ -15,7 +15,11 @@ use nqueens_solver::MAX_N;
 use self::line::{Line, Spaces, Text};
 use self::row::{Margins, Row};
 use super::symbols::{Cell, Symbols};
-use super::{Board, BoardError, ReadOptions, doubts};
+use super::{
+    doubts,
+    error::BoardError,
+    reading::{Board, ReadOptions},
+};
 
 /// A file's lines, sorted by their job.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use super::{
     fold::Fold,
     half::Half,
-    ranking::{Ranking, Standing},
+    ranking::{Prospect, Ranking},
 };
 use crate::{
     Square,
@@ -33,7 +33,7 @@ impl Colour {
 pub struct HalfSet {
     /// Bit i stands for line 2i or 2i + 1.
     pub lines: u16,
-    pub standing: Standing,
+    pub prospect: Prospect,
     /// The same lines, with the most central one as the highest bit.
     pub centre_first: u16,
     /// The sum of its lines' squared distances from the centre; see [`Class::moments`].
@@ -42,7 +42,7 @@ pub struct HalfSet {
     pub mirror_factor: u8,
 }
 
-/// The cells with one number of white queens. Each list ascends by standing, so the sets that count with given even
+/// The cells with one number of white queens. Each list ascends by prospect, so the sets that count with given even
 /// rows are its first few.
 pub struct Class {
     /// The white queens in odd rows. As many stand in odd columns, and on an odd board one more in even ones.
@@ -66,7 +66,7 @@ pub struct Layout {
 
 /// The sets of a list that count with even rows of `rank`.
 pub(crate) fn up_to(rank: u32, sets: &[HalfSet]) -> &[HalfSet] {
-    &sets[..sets.partition_point(|set| set.standing.top <= rank)]
+    &sets[..sets.partition_point(|set| set.prospect.top <= rank)]
 }
 
 /// The least and the greatest moment in a list that is not empty.
@@ -99,7 +99,7 @@ impl Class {
 
     /// The odd rows, even columns and odd columns that count with these even rows.
     pub fn partners(&self, even_rows: &HalfSet) -> [&[HalfSet]; 3] {
-        [&self.odd_rows, &self.even_columns, &self.odd_columns].map(|list| up_to(even_rows.standing.top, list))
+        [&self.odd_rows, &self.even_columns, &self.odd_columns].map(|list| up_to(even_rows.prospect.top, list))
     }
 }
 
@@ -140,7 +140,7 @@ impl Layout {
                 odd_columns: std::mem::take(&mut odd_columns[odd]),
                 moments: least_moment(white_queens)..=most_moment,
             };
-            class.even_rows.retain(|set| set.standing.top == ranking.rank(set.lines));
+            class.even_rows.retain(|set| set.prospect.top == ranking.rank(set.lines));
             class.even_columns.retain(|set| set.mirror_factor > 0);
             if class.has_solutions_in_reach() {
                 classes.push(class);
@@ -175,14 +175,14 @@ fn sets_by_size(board: &Position, ranking: &Ranking, half: Half) -> Vec<Vec<Half
         let mirror_factor = if half == Half::EVEN_COLUMNS { ranking.mirror_factor(lines) } else { 1 };
         by_size[set.count_ones() as usize].push(HalfSet {
             lines,
-            standing: ranking.standing(half, lines),
+            prospect: ranking.prospect(half, lines),
             centre_first: centre_first[usize::from(lines)],
             moment,
             mirror_factor,
         });
     }
     for sets in &mut by_size {
-        sets.sort_unstable_by_key(|set| (set.standing.top, ranking.centre_first(set.lines)));
+        sets.sort_unstable_by_key(|set| (set.prospect.top, ranking.centre_first(set.lines)));
     }
     by_size
 }

@@ -15,14 +15,14 @@ use crate::{
 
 /// What the symmetries can make of a half-set.
 #[derive(Clone, Copy, Default)]
-pub struct Standing {
+pub struct Prospect {
     /// Its highest rank as a set of even rows; 0 if no symmetry makes it one.
     pub top: u32,
     /// How many symmetries give it that rank.
     pub reached_by: u8,
 }
 
-impl Standing {
+impl Prospect {
     /// How many symmetries make this half-set tie with even rows of `rank`.
     pub fn ties(self, rank: u32) -> u8 {
         if self.top == rank { self.reached_by } else { 0 }
@@ -69,9 +69,9 @@ impl Ranking {
         reversed(even_lines.into(), Half::EVEN_ROWS.lines(self.n)) as u16
     }
 
-    pub fn standing(&self, half: Half, set: u16) -> Standing {
+    pub fn prospect(&self, half: Half, set: u16) -> Prospect {
         let (n, is_even) = (self.n, self.n.is_multiple_of(2));
-        let mut standing = Standing::default();
+        let mut prospect = Prospect::default();
         for symmetry in &self.symmetries {
             if half != (Half { columns: symmetry.transposes, parity: u32::from(is_even && symmetry.flips_rows) }) {
                 continue;
@@ -81,12 +81,12 @@ impl Ranking {
             // One flip of an even board swaps the colours.
             let swaps_colours = is_even && symmetry.flips_rows != symmetry.flips_columns;
             let rank = self.rank(even_bits(if swaps_colours { lines ^ low_bits(n) } else { lines }));
-            if rank > standing.top {
-                standing = Standing { top: rank, reached_by: 0 };
+            if rank > prospect.top {
+                prospect = Prospect { top: rank, reached_by: 0 };
             }
-            standing.reached_by += u8::from(rank == standing.top);
+            prospect.reached_by += u8::from(rank == prospect.top);
         }
-        standing
+        prospect
     }
 
     /// Flipping the columns of an odd board leaves the even rows alone, so ranks cannot use that symmetry.

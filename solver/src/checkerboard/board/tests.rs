@@ -1,6 +1,6 @@
 //! The weights of the folded board, case by case.
 
-use super::{ranking::Standing, *};
+use super::{ranking::Prospect, *};
 use crate::{
     Problem,
     bits::{even_bits, low_bits, reversed, to_even_bits},
@@ -34,10 +34,10 @@ fn assert_orbits_weigh_eight(is_case: impl Fn([u16; 3], usize) -> bool) {
         let layout = Layout::folded(&Problem::new(n).unwrap().position());
         let ranking = &layout.ranking;
         let weight = |cell: Cell| {
-            let (rank, standings) =
-                (ranking.rank(even_bits(cell[0])), halves(cell).map(|(half, set)| ranking.standing(half, set)));
-            let ties = standings.map(|standing: Standing| standing.ties(rank));
-            if standings.iter().all(|standing| standing.top <= rank) {
+            let (rank, prospects) =
+                (ranking.rank(even_bits(cell[0])), halves(cell).map(|(half, set)| ranking.prospect(half, set)));
+            let ties = prospects.map(|prospect: Prospect| prospect.ties(rank));
+            if prospects.iter().all(|prospect| prospect.top <= rank) {
                 ranking.weight(ties.iter().sum(), ties[1] > 0)
             } else {
                 0
@@ -52,7 +52,7 @@ fn assert_orbits_weigh_eight(is_case: impl Fn([u16; 3], usize) -> bool) {
                 for (odd_rows, (even, odd)) in odd_rows.iter().flat_map(|rows| columns().map(move |pair| (rows, pair)))
                 {
                     let sets = [even_rows, odd_rows, even, odd];
-                    if is_case(forms, sets.iter().filter(|set| set.standing.top == even_rows.standing.top).count()) {
+                    if is_case(forms, sets.iter().filter(|set| set.prospect.top == even_rows.prospect.top).count()) {
                         let cell =
                             [0, 2].map(|at| to_even_bits(sets[at].lines) | to_even_bits(sets[at + 1].lines) << 1);
                         let weights: Vec<u8> = Symmetry::all().map(|turn| weight(image(turn, cell, n))).collect();

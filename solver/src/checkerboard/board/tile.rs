@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::layout::{Class, HalfSet, Layout};
 
-/// Those of these cells that count. Each list ascends by standing.
+/// Those of these cells that count. Each list ascends by prospect.
 #[derive(Clone, Copy)]
 pub(crate) struct Tile<'a> {
     pub layout: &'a Layout,

@@ -87,12 +87,12 @@ impl<'a> Weights<'a> {
 
     /// The weighted products of two colours' factors, for one set of even and one of odd columns.
     pub(super) fn product<W: Wordwise>(&self, simd: W, [even, odd]: [&HalfSet; 2], stored: Row, other: &[u16]) -> u128 {
-        let own = self.slab.even_rows.either().standing;
-        let ties = own.reached_by + even.standing.ties(own.top) + odd.standing.ties(own.top);
+        let own = self.slab.even_rows.either().prospect;
+        let ties = own.reached_by + even.prospect.ties(own.top) + odd.prospect.ties(own.top);
         let weight = |row_ties: u8| {
             u128::from(self.slab.layout.ranking.weight(ties + row_ties, row_ties > 0) * even.mirror_factor)
         };
-        let weight_of = |slot: usize| weight(self.slab.odd_rows[slot].either().standing.ties(own.top));
+        let weight_of = |slot: usize| weight(self.slab.odd_rows[slot].either().prospect.ties(own.top));
 
         let mut untied = simd.vectorize(
             #[inline(always)]

@@ -61,12 +61,12 @@ pub(super) struct Slab<'a> {
 impl<'a> Slab<'a> {
     pub(super) fn all_of(unit: Unit<'a>) -> impl Iterator<Item = Self> {
         let Unit { tile, twin_columns } = unit;
-        let slabs = tile.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).map(move |even_rows| {
-            let (layout, rank) = (tile.layout, even_rows[0].standing.top);
+        let slabs = tile.even_rows.chunk_by(|a, b| a.prospect.top == b.prospect.top).map(move |even_rows| {
+            let (layout, rank) = (tile.layout, even_rows[0].prospect.top);
             let pair =
                 |parity, sides: [&[HalfSet]; 2]| pair_up(layout, parity, sides.map(|sets| up_to(rank, sets)), rank);
             let mut odd_rows = pair(1, [tile.odd_rows, if even_rows.len() > 1 { tile.odd_rows } else { &[] }]);
-            odd_rows.sort_by_key(|twins| twins.either().standing.top == rank);
+            odd_rows.sort_by_key(|twins| twins.either().prospect.top == rank);
             Self {
                 layout,
                 class: tile.class,
@@ -85,8 +85,8 @@ impl<'a> Slab<'a> {
 
     /// The slots of the odd rows that tie with the even ones.
     pub(super) fn tied_slots(&self) -> Range<usize> {
-        let rank = self.even_rows.either().standing.top;
-        self.odd_rows.partition_point(|twins| twins.either().standing.top < rank)..self.odd_rows.len()
+        let rank = self.even_rows.either().prospect.top;
+        self.odd_rows.partition_point(|twins| twins.either().prospect.top < rank)..self.odd_rows.len()
     }
 
     /// A colour's squares in the even rows, or in the odd ones.
@@ -124,10 +124,10 @@ fn pair_up(layout: &Layout, parity: u32, [first, second]: [&[HalfSet]; 2], rank:
         first.iter().map(|&set| Twins { sets: [Some(set), None], centre_first: set.centre_first }).collect();
     if let Some(fold) = &layout.ranking.fold {
         all.iter_mut().for_each(|twins| twins.centre_first = fold.centre_first(parity, twins.either().lines));
-        let places: HashMap<_, _> = first.iter().map(|set| (set.lines, set.standing.ties(rank))).zip(0..).collect();
+        let places: HashMap<_, _> = first.iter().map(|set| (set.lines, set.prospect.ties(rank))).zip(0..).collect();
         for &set in second {
             let twin = fold.twin(parity, set.lines);
-            match places.get(&(twin, set.standing.ties(rank))) {
+            match places.get(&(twin, set.prospect.ties(rank))) {
                 Some(&place) => all[place as usize].sets[1] = Some(set),
                 None => all.push(Twins { sets: [None, Some(set)], centre_first: fold.centre_first(parity, twin) }),
             }

@@ -116,13 +116,13 @@ fn agrees_with_plain_on_slivers_of_wide_boards() {
 fn assert_slabs_agree(is_case: impl Fn(u16, u16, u16) -> bool, ties: bool) {
     let (layout, mut spaces, mut nonempty) = (layout(Tiles::Third, 16), Workspaces::new(), 0);
     for class in &layout.classes {
-        let slabs = class.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).filter(|twins| {
+        let slabs = class.even_rows.chunk_by(|a, b| a.prospect.top == b.prospect.top).filter(|twins| {
             let own = twins[0].lines;
             is_case(own, reversed(own.into(), 8) as u16, Half::EVEN_ROWS.complement(own, 16))
         });
         for even_rows in slabs.rev().take(2) {
             let [odd_rows, all, odd_columns] = class.partners(&even_rows[0]);
-            let untied = all.partition_point(|set| ties && set.standing.top < even_rows[0].standing.top);
+            let untied = all.partition_point(|set| ties && set.prospect.top < even_rows[0].prospect.top);
             let tile = Tile { layout: &layout, class, even_rows, odd_rows, even_columns: &all[untied..], odd_columns };
             nonempty += usize::from(assert_all_agree(tile, &[Limits::usual(ByBytes(Portable), 16)], &mut spaces) > 0);
         }

@@ -42,9 +42,9 @@ fn parts<'a, S: Simd>(walk: &Walk<'a, S>) -> impl Iterator<Item = Tile<'a>> + us
     let evenly = |sets: &'a [HalfSet], most: usize| {
         sets.chunks(sets.len().div_ceil(sets.len().div_ceil(most.max(1)).max(1)).max(1))
     };
-    tile.even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).flat_map(move |even_rows| {
+    tile.even_rows.chunk_by(|a, b| a.prospect.top == b.prospect.top).flat_map(move |even_rows| {
         let [odd_rows, evens, odds] =
-            [tile.odd_rows, tile.even_columns, tile.odd_columns].map(|sets| up_to(even_rows[0].standing.top, sets));
+            [tile.odd_rows, tile.even_columns, tile.odd_columns].map(|sets| up_to(even_rows[0].prospect.top, sets));
         let pairs = cells / (even_rows.len() * odd_rows.len()).max(1);
         let evens = evenly(evens, pairs.isqrt().max(pairs / odds.len().max(1))).filter(move |_| !odd_rows.is_empty());
         evens.flat_map(move |even_columns| {
@@ -77,12 +77,12 @@ pub(crate) fn subtotal<S: Simd>(walk: &Walk<S>) -> Result<u128, Stopped> {
             for lane in 0..even_rows.len() * odds.len() {
                 let (rows, odd) = (lane / odds.len(), lane % odds.len());
                 let white = &white[((odd * even_rows.len() + rows) * evens.len() + place) * slots.len()..];
-                let top = even_rows[rows].standing;
-                let ties = top.reached_by + even.standing.ties(top.top) + odds[odd].standing.ties(top.top);
+                let top = even_rows[rows].prospect;
+                let ties = top.reached_by + even.prospect.ties(top.top) + odds[odd].prospect.ties(top.top);
                 let weights =
                     [0, 1, 2].map(|more| part.layout.ranking.weight(ties + more, more > 0) * even.mirror_factor);
                 for (slot, (rows, &white)) in slots.iter().zip(white).enumerate() {
-                    let weight = weights[usize::from(rows.standing.ties(top.top))];
+                    let weight = weights[usize::from(rows.prospect.ties(top.top))];
                     sum += u128::from(u64::from(weight) * u64::from(white)) * u128::from(cell(table, lane, slot));
                 }
             }

@@ -126,7 +126,7 @@ impl<'a, S: Simd> Walk<'a, S> {
                 run.push(odd);
             }
             for rows in tile.even_rows.iter().filter(|rows| in_reach(rows, odd_rows)) {
-                let partners = &run[..run.partition_point(|odd| odd.rows.standing.top <= rows.standing.top)];
+                let partners = &run[..run.partition_point(|odd| odd.rows.prospect.top <= rows.prospect.top)];
                 if !partners.is_empty() {
                     let even = self.list(rows, [Colour::Black, Colour::White], slots, &lanes, space)?;
                     partners.iter().try_for_each(|odd| self.pair(&even, odd, odd_columns, space, visit))?;
@@ -156,7 +156,7 @@ impl<'a, S: Simd> Walk<'a, S> {
                 let recipe = Recipe {
                     wanted,
                     fixed,
-                    always_wanted: up_to(tile.even_rows[0].standing.top, tile.odd_columns).len(),
+                    always_wanted: up_to(tile.even_rows[0].prospect.top, tile.odd_columns).len(),
                     entry_stride: pairs::entry_stride::<S>(),
                     is_stored: self.model.scalar_placements(scalar, wanted.sets().len())
                         <= limits.batch_placements as f64,
@@ -185,7 +185,7 @@ impl<'a, S: Simd> Walk<'a, S> {
         visit: &mut dyn FnMut(&Tables<S>),
     ) -> Result<(), Stopped> {
         let Workspace { joiner, searcher, tables, order, lanes, .. } = space;
-        let (class, rank) = (self.tile.class, even.rows.standing.top);
+        let (class, rank) = (self.tile.class, even.rows.prospect.top);
         let (even_columns, odd_columns) = (up_to(rank, self.tile.even_columns), up_to(rank, self.tile.odd_columns));
         let colours = [(&odd.scalar, &even.vector), (&even.scalar, &odd.vector)];
 

@@ -25,7 +25,7 @@ pub(crate) fn time_part(tile: &Tile, one_in: u64, mut random: u64, stop: &Atomic
     for _ in 0..TABLES {
         let Some(even_rows) = tile.even_rows.get(pick(tile.even_rows.len())) else { break };
         let [odd_rows, even_columns, odd_columns] =
-            [tile.odd_rows, tile.even_columns, tile.odd_columns].map(|sets| up_to(even_rows.standing.top, sets));
+            [tile.odd_rows, tile.even_columns, tile.odd_columns].map(|sets| up_to(even_rows.prospect.top, sets));
         let chunks: Vec<_> = even_columns.chunks(MAX_CELLS / odd_columns.len().max(1)).collect();
         let tables = tile.even_rows.len() * odd_rows.len() * chunks.len();
         if tables == 0 || odd_columns.is_empty() {

@@ -13,31 +13,31 @@ use crate::{
 
 /// A cell's price has a term for each colour.
 const TERMS: usize = 2;
-pub(super) type Terms = [f64; TERMS];
+pub(super) type PriceTerms = [f64; TERMS];
 
-pub(super) fn times(left: Terms, right: Terms) -> Terms {
+pub(super) fn times(left: PriceTerms, right: PriceTerms) -> PriceTerms {
     std::array::from_fn(|term| left[term] * right[term])
 }
 
-pub(super) fn plus(left: Terms, right: Terms) -> Terms {
+pub(super) fn plus(left: PriceTerms, right: PriceTerms) -> PriceTerms {
     std::array::from_fn(|term| left[term] + right[term])
 }
 
 /// The prices of one class.
 pub(super) struct Prices {
     /// For a cell of average moment.
-    microseconds: Terms,
+    microseconds: PriceTerms,
     /// The logarithm of a half-set's factor, for each unit of moment above the average.
-    slopes: Terms,
+    slopes: PriceTerms,
     /// Of one line.
     average_moment: f64,
 }
 
 /// Running sums of the factors of a list of half-sets.
-pub(super) struct RunningSums(Vec<Terms>);
+pub(super) struct RunningSums(Vec<PriceTerms>);
 
 impl RunningSums {
-    pub(super) fn of(factors: impl Iterator<Item = Terms>) -> Self {
+    pub(super) fn of(factors: impl Iterator<Item = PriceTerms>) -> Self {
         let mut sums = vec![[0.0; TERMS]];
         for (index, factors) in factors.enumerate() {
             sums.push(plus(sums[index], factors));
@@ -45,7 +45,7 @@ impl RunningSums {
         Self(sums)
     }
 
-    pub(super) fn over(&self, sets: Range<usize>) -> Terms {
+    pub(super) fn over(&self, sets: Range<usize>) -> PriceTerms {
         std::array::from_fn(|term| self.0[sets.end][term] - self.0[sets.start][term])
     }
 }
@@ -67,7 +67,7 @@ impl Prices {
         }
     }
 
-    pub(super) fn factors(&self, set: &HalfSet) -> Terms {
+    pub(super) fn factors(&self, set: &HalfSet) -> PriceTerms {
         let excess = f64::from(set.moment) - self.average_moment * f64::from(set.lines.count_ones());
         self.slopes.map(|slope| (slope * excess).exp())
     }
@@ -77,7 +77,7 @@ impl Prices {
     }
 
     /// The microseconds of the cells with these even rows, for each unit of the other three halves' factors.
-    pub(super) fn of_even_rows(&self, sets: &[HalfSet]) -> Terms {
+    pub(super) fn of_even_rows(&self, sets: &[HalfSet]) -> PriceTerms {
         times(self.microseconds, self.sums(sets).over(0..sets.len()))
     }
 

@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::prices::{Terms, times};
+use super::prices::{PriceTerms, times};
 use crate::checkerboard::board::seam;
 
 /// How many runs each list makes, so that a unit has about `area` pairs, and if that allows, `even_run` even sets.
@@ -39,10 +39,10 @@ pub(super) fn of(place: u64, [_, odd_runs]: [usize; 2]) -> [usize; 2] {
 /// The microseconds of a strip's units before `place`, given the sum of the `factors` of some runs of each parity.
 /// Costs are differences of this, so their sum is exact.
 pub(super) fn cost_before(
-    price: Terms,
+    price: PriceTerms,
     place: u64,
     runs: [usize; 2],
-    factors: impl Fn(usize, Range<usize>) -> Terms,
+    factors: impl Fn(usize, Range<usize>) -> PriceTerms,
 ) -> u64 {
     let price = |evens, odds| times(price, times(factors(0, evens), factors(1, odds))).iter().sum::<f64>();
     let [even_run, odd_run] = of(place, runs);

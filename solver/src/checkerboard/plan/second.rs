@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::{
-    prices::{Prices, RunningSums, Terms, times},
+    prices::{PriceTerms, Prices, RunningSums, times},
     runs,
     shape::Shape,
     survey::Survey,
@@ -53,13 +53,13 @@ struct Strip {
     /// The units of this strip and all before it.
     end: u64,
     /// Microseconds for each unit of the columns' factors.
-    price: Terms,
+    price: PriceTerms,
 }
 
 /// A class's sets of even or of odd columns, in centre-first order.
 struct Columns {
     sets: Vec<HalfSet>,
-    /// Where the lowest standing is. Standings rise from there both ways.
+    /// Where the lowest prospect is. Prospects rise from there both ways.
     lowest: usize,
     factors: RunningSums,
 }
@@ -71,18 +71,18 @@ struct Cuts {
 }
 
 impl Columns {
-    fn new(by_standing: &[HalfSet], prices: &Prices) -> Self {
-        let mut sets = by_standing.to_vec();
+    fn new(by_prospect: &[HalfSet], prices: &Prices) -> Self {
+        let mut sets = by_prospect.to_vec();
         sets.sort_unstable_by_key(|set| set.centre_first);
-        let lowest = sets.partition_point(|set| set.centre_first < by_standing[0].centre_first);
+        let lowest = sets.partition_point(|set| set.centre_first < by_prospect[0].centre_first);
         Self { factors: prices.sums(&sets), sets, lowest }
     }
 
     /// Those that count with even rows of `rank`.
     fn up_to(&self, rank: u32) -> Range<usize> {
         let (falling, rising) = self.sets.split_at(self.lowest);
-        falling.partition_point(|set| set.standing.top > rank)
-            ..self.lowest + rising.partition_point(|set| set.standing.top <= rank)
+        falling.partition_point(|set| set.prospect.top > rank)
+            ..self.lowest + rising.partition_point(|set| set.prospect.top <= rank)
     }
 
     fn cut(&self, Cuts { sets, runs }: &Cuts, run: usize) -> usize {
@@ -91,7 +91,7 @@ impl Columns {
 
     fn run(&self, cuts: &Cuts, run: usize) -> Vec<HalfSet> {
         let mut sets = self.sets[self.cut(cuts, run)..self.cut(cuts, run + 1)].to_vec();
-        sets.sort_by_key(|set| set.standing.top);
+        sets.sort_by_key(|set| set.prospect.top);
         sets
     }
 }
@@ -129,7 +129,7 @@ impl Strips {
                     continue;
                 }
                 let odd_rows = class.partners(last)[0].len();
-                let [even, odd] = [0, 1].map(|parity| columns[parity].up_to(last.standing.top));
+                let [even, odd] = [0, 1].map(|parity| columns[parity].up_to(last.prospect.top));
                 let area = (shape.cells / (even_rows.len() * odd_rows) as u64).clamp(1, 1 << 32);
                 let even_run = (area * even_side / odd_side).isqrt();
                 let [even_runs, odd_runs] = runs::counts([even.len(), odd.len()], area, even_run);

@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use super::{
-    prices::{Prices, RunningSums, Terms, plus, times},
+    prices::{PriceTerms, Prices, RunningSums, plus, times},
     runs,
     shape::Shape,
     survey::Survey,
@@ -54,7 +54,7 @@ struct Strip {
     /// The units of this strip and all before it.
     end: u64,
     /// Microseconds for each unit of the columns' factors.
-    price: Terms,
+    price: PriceTerms,
 }
 
 struct Tier {
@@ -82,7 +82,7 @@ fn pairs(fold: &Fold, parity: u32, sets: &[HalfSet]) -> Vec<Pair> {
     let pair = |&(lines, place): &(u16, u16)| {
         let twin = fold.twin(parity, lines);
         let twins = [place, by_lines[by_lines.partition_point(|set| set.0 < twin)].1];
-        let [own, other] = twins.map(|place| sets[usize::from(place)].standing.tier());
+        let [own, other] = twins.map(|place| sets[usize::from(place)].prospect.tier());
         let centre_first = fold.centre_first(parity, lines);
         (parity == 1 || centre_first >= fold.centre_first(parity, twin)).then_some(Pair {
             twins,
@@ -125,24 +125,26 @@ impl Strips {
         let all_pairs = [0, 1].map(|parity| pairs(fold, parity as u32, sets[parity]));
         let set_factors = sets.map(|sets| sets.iter().map(|set| prices.factors(set)).collect::<Vec<_>>());
         let (odd_row_factors, mut first) = (prices.sums(&class.odd_rows), 0);
-        for even_rows in class.even_rows.chunk_by(|a, b| a.standing.tier() == b.standing.tier()) {
-            let moment = even_rows[0].standing.tier();
+        for even_rows in class.even_rows.chunk_by(|a, b| a.prospect.tier() == b.prospect.tier()) {
+            let moment = even_rows[0].prospect.tier();
             let pairs = all_pairs.each_ref().map(|pairs| up_to_tier(moment, pairs));
-            let odd_rows = class.odd_rows.partition_point(|set| set.standing.tier() <= moment);
+            let odd_rows = class.odd_rows.partition_point(|set| set.prospect.tier() <= moment);
             // A pair of each parity has four cells for each pair of odd rows, which are as many as those of odd columns.
             let area = (shape.cells / (4 * pairs[1].len() as u64)).clamp(1, 1 << 32);
             let runs = runs::counts(pairs.each_ref().map(Vec::len), area, shape.strip.into());
             let factors = [0, 1].map(|parity| {
                 let twins = |index| run(&pairs[parity], index, runs[parity]).iter().flat_map(|pair| pair.twins);
                 let factor = |place: u16| set_factors[parity][usize::from(place)];
-                RunningSums::of((0..runs[parity]).map(|index| twins(index).map(factor).fold(Terms::default(), plus)))
+                RunningSums::of(
+                    (0..runs[parity]).map(|index| twins(index).map(factor).fold(PriceTerms::default(), plus)),
+                )
             });
             let tier = Tier { class: self.columns.len(), moment, runs, factors };
 
             // Low tiers have few partners, so their strips are wider.
             let width = (area / (pairs[0].len() * pairs[1].len()) as u64).max(1) as usize;
             let twins: Vec<usize> =
-                even_rows.chunk_by(|a, b| a.standing.top == b.standing.top).map(<[_]>::len).collect();
+                even_rows.chunk_by(|a, b| a.prospect.top == b.prospect.top).map(<[_]>::len).collect();
             for twins in twins.chunks(width) {
                 let even_rows = first..first + twins.iter().sum::<usize>();
                 let rows =

@@ -4,9 +4,8 @@ use std::arch::x86_64::*;
 
 use super::Avx2;
 use crate::simd::{
-    Simd, bit_operators, by_intrinsic,
     bytewise::{Bytewise, MARKED, places_of_bits},
-    intrinsics,
+    vector::{Simd, bit_operators, by_intrinsic, intrinsics},
 };
 
 #[derive(Clone, Copy)]

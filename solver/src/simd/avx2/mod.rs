@@ -5,9 +5,8 @@ mod bytes;
 use std::arch::x86_64::*;
 
 use super::{
-    DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn, by_intrinsic,
     compress::{COMPRESS_LANES, compress_table},
-    intrinsics,
+    vector::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn, by_intrinsic, intrinsics},
 };
 
 #[derive(Clone, Copy)]

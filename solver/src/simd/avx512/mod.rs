@@ -9,7 +9,10 @@ use std::arch::x86_64::*;
 
 pub(crate) use words::Wide;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, avx2::Avx2, bit_operators, by_de_bruijn, by_intrinsic, intrinsics};
+use super::{
+    avx2::Avx2,
+    vector::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, intrinsics},
+};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512<const VBMI2: bool>(pub(super) Avx2);

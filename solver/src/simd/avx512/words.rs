@@ -5,9 +5,9 @@
 use std::arch::x86_64::*;
 
 use crate::simd::{
-    Avx2, bit_operators, by_intrinsic,
+    avx2::Avx2,
     bytewise::Bytewise,
-    intrinsics,
+    vector::{bit_operators, by_intrinsic, intrinsics},
     wordwise::{
         COPIED, LANE_STRIDE, LIST_ROOM, Lanes, MOST_COUNTERS, MOST_LANES, MOST_MARKED, Marks, Wordwise, lane_tag, pick,
     },

@@ -2,11 +2,9 @@
 //! shared cores need.
 
 mod slice;
-mod words;
+pub(super) mod words;
 
 use std::ops::{BitAnd, BitXor};
-
-pub(crate) use words::ByBytes;
 
 /// The words that are marked at a time.
 pub(super) const MARKED: usize = 32;

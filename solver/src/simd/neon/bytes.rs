@@ -4,9 +4,8 @@ use std::arch::aarch64::*;
 
 use super::Portable;
 use crate::simd::{
-    Simd, Vector, bit_operators,
     bytewise::{Bytewise, MARKED, places_of_bits},
-    intrinsics,
+    vector::{Simd, Vector, bit_operators, intrinsics},
 };
 
 #[derive(Clone, Copy)]

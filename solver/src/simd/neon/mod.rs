@@ -5,7 +5,8 @@ mod bytes;
 use std::arch::aarch64::*;
 
 use super::{
-    DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, compress::COMPRESS_LANES, intrinsics,
+    compress::COMPRESS_LANES,
+    vector::{DE_BRUIJN, Selection, Simd, Vector, bit_operators, by_de_bruijn, by_intrinsic, intrinsics},
 };
 
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use super::Portable;
 use crate::simd::{
-    bit_operators,
     bytewise::{Bytewise, MARKED, places_of_bits},
+    vector::bit_operators,
 };
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ mod bytes;
 
 use std::array::from_fn;
 
-use super::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn};
+use super::vector::{DE_BRUIJN, Selection, Simd, Vector, add_bits, bit_operators, by_de_bruijn};
 
 const LANES: usize = 8;
 
