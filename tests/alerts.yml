@@ -1,7 +1,8 @@
-# For `promtool test rules`. A sample is a minute.
+# For `promtool test rules`.
 rule_files: [../deploy/prometheus/alerts.yml]
 tests:
   - name: a job counts for an hour, only rechecks for two, and then stalls
+    interval: 1m
     input_series:
       - { series: 'nqueens_jobs{instance="a", state="running"}', values: 1x240 }
       - { series: 'nqueens_units_done_total{instance="a"}', values: 0+5x60 300x179 }
@@ -16,6 +17,7 @@ tests:
             exp_annotations: { summary: "A job is running, but no unit is being counted or rechecked." }
 
   - name: a job that never gets a worker has stalled, whatever other coordinators do
+    interval: 1m
     input_series:
       - { series: 'nqueens_jobs{instance="a", state="running"}', values: 1x60 }
       - { series: 'nqueens_units_done_total{instance="a"}', values: 0x60 }
@@ -30,6 +32,7 @@ tests:
       - { eval_time: 35m, alertname: NqueensJobStalled, exp_alerts: *stalled }
 
   - name: a disagreement, a failed job, and an outage
+    interval: 1m
     input_series:
       - { series: 'nqueens_disagreements_total{instance="a"}', values: 0x10 1x9 }
       - { series: 'nqueens_jobs{instance="a", state="failed"}', values: 2x10 3x9 }

@@ -76,7 +76,7 @@ async fn converse(
     let silent = || Status::unavailable("the coordinator does not answer");
     let opened = timeout(OPEN_TIMEOUT, open).await.map_err(|_| silent())??;
     let version = opened.metadata().get(VERSION_KEY).and_then(|version| version.to_str().ok());
-    check_coordinator(version).map_err(Status::failed_precondition)?;
+    let compatibility = check_coordinator(version).map_err(Status::failed_precondition);
     let mut responses = opened.into_inner();
     shared.update(|session, _| session.on_connected());
 
@@ -97,7 +97,10 @@ async fn converse(
             () = leaving.cancelled(), if !was_leaving => continue,
             () = sleep(wait) => continue,
         };
-        match response.ok_or_else(|| Status::unavailable("the coordinator closed the connection"))?.message {
+        let response = response.ok_or_else(|| Status::unavailable("the coordinator closed the connection"))?;
+        // Only a message shows that this is a coordinator. A proxy's error page has no version either.
+        compatibility.clone()?;
+        match response.message {
             Some(Message::Orders(orders)) => {
                 let orders =
                     Orders::try_from(orders).map_err(|violation| Status::unavailable(violation.to_string()))?;
