@@ -31,8 +31,9 @@ expect "Q(12)" 14200 "$(client submit 12 --wait)"
 
 step "the image is small and not root, and the ports are on loopback only"
 expect "the user" 65532:65532 "$(inspect "$(coordinator)" .Config.User)"
-bytes=$(inspect "$(inspect "$(coordinator)" .Image)" .Size)
-((bytes < 30000000)) || fail "the image has $bytes bytes"
+docker cp "$(coordinator):/usr/local/bin/nqueens" "$scratch/binary" >/dev/null 2>&1
+bytes=$(($(inspect "$(inspect "$(coordinator)" .Image)" .Size) - $(stat --format %s "$scratch/binary")))
+((bytes < 100000)) || fail "the image has $bytes bytes beside the binary"
 expect "the published addresses" 127.0.0.1 "$(docker port "$(coordinator)" | sed 's/.* //; s/:[0-9]*$//' | sort -u)"
 expect_in "the page" "<title>nqueens" "$(curl -fsS "http://127.0.0.1:$HTTP_PORT/")"
 grpcurl -plaintext -d '{"n": 8}' "127.0.0.1:$GRPC_PORT" nqueens.v1.JobService/SubmitJob >/dev/null

@@ -22,7 +22,7 @@ install_and_run() {
 }
 
 step "install from git"
-install_and_run from-git --git "file://$checkout"
+install_and_run from-git --git "file://$checkout" --config profile.dev.package.nqueens-solver.opt-level=0
 
 step "install from packages"
 mkdir packages

@@ -120,7 +120,7 @@ for port in $(probes .grpc.port | sort -u); do
         eventually prints SERVING beside_coordinator health --coordinator "$address:$port"
     done
 done
-expect_in "a client's error" "certificate expired" "$(client jobs 2>&1)"
+expect_in "a client's error" "certificate: Expired" "$(client jobs 2>&1)"
 
 step "with the secret renewed, and no restart, the containers make a working cluster"
 make_certificate

@@ -63,7 +63,7 @@ export GRPC_PORT HTTP_PORT
 if deploy; then fail "the stack deploys with no number of workers"; fi
 WORKERS=2 deploy
 eventually prints healthy coordinator_health
-expect_in "a client's error" "certificate expired" "$(client jobs 2>&1)"
+expect_in "a client's error" "certificate: Expired" "$(client jobs 2>&1)"
 
 step "with a renewed certificate it counts, and takes no token in the clear"
 export TLS_SUFFIX=-2

@@ -90,7 +90,12 @@ fn a_machine_that_is_not_known_is_never_a_second_one() {
         files.iter().for_each(|file| drop(cluster.run(&format!("import {job} {file}")).ok()));
         let exported = cluster.run(&format!("export {job}")).ok();
         assert_eq!(confirmed(&exported), expected, "{file}");
-        assert_eq!(confirmed(&without(&exported, &["machine", "confirmedByMachine"])), [expected[0], 0]);
+        let unnamed = without(&exported, &["machine", "confirmedByMachine"]);
+        if expected[1] == 0 {
+            assert_eq!(confirmed(&unnamed), expected);
+        } else {
+            run_with_input("verify - --partial", unnamed).fails(1, &["on the same machine, but its lines show 5"]);
+        }
     }
 }
 

@@ -74,10 +74,10 @@ impl InfoService for Older {
 
 #[tonic::async_trait]
 impl WorkService for Older {
-    type WorkStream = tokio_stream::Pending<Result<WorkResponse, Status>>;
+    type WorkStream = tokio_stream::Once<Result<WorkResponse, Status>>;
 
     async fn work(&self, _: Request<Streaming<WorkRequest>>) -> Result<Response<Self::WorkStream>, Status> {
-        Ok(Response::new(tokio_stream::pending()))
+        Ok(Response::new(tokio_stream::once(Ok(WorkResponse::default()))))
     }
 }
 

@@ -45,12 +45,20 @@ fn every_engine_and_kernel_gives_the_oeis_totals() {
 }
 
 #[test]
-fn both_engines_give_the_oeis_totals_up_to_twenty() {
-    for (scheme, n) in boards(17..=20) {
+fn both_engines_give_the_oeis_totals_up_to_nineteen() {
+    for (scheme, n) in boards(17..=19) {
         [Engine::Cores, Engine::Join]
             .into_iter()
             .for_each(|engine| assert_matches_oeis(&planned(scheme, n, None), Kernel::best(), engine));
     }
+}
+
+/// tests/record.sh counts N=20 in CI.
+#[test]
+#[ignore = "takes several minutes"]
+fn shared_cores_give_the_oeis_totals_up_to_twenty_two() {
+    boards(20..=22)
+        .for_each(|(scheme, n)| assert_matches_oeis(&planned(scheme, n, None), Kernel::best(), Engine::Cores));
 }
 
 #[test]
