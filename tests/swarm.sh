@@ -57,6 +57,7 @@ docker node update --label-add nqueens.state=true "$node" >/dev/null
 make_expired_certificate
 make_tls_secrets
 make_tokens
+token=$(<"$scratch/client.token")
 for role in client worker; do docker secret create "nqueens-$role-token" "$scratch/$role.token" >/dev/null; done
 GRPC_PORT=$(free_port) HTTP_PORT=$(free_port)
 export GRPC_PORT HTTP_PORT
@@ -88,7 +89,7 @@ expect "the workers' tasks" "Pending Running" "$(task_states)"
 
 step "the published page needs the client token"
 expect "no token" 401 "$(page_status)"
-expect "the client token" 200 "$(page_status --oauth2-bearer "$(<"$scratch/client.token")")"
+expect "the client token" 200 "$(page_status --oauth2-bearer "$token")"
 
 step "scale up mid-job"
 update_workers --env-add NQUEENS_KERNEL=plain --limit-cpu 0.2 --replicas-max-per-node 4
