@@ -66,7 +66,7 @@ pub(crate) fn shutdown() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-pub fn shutdown() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn shutdown() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

@@ -137,7 +137,7 @@ os.last = last = Last()
 {work}
 time.sleep(0.2)
 """
-    child = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    child = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=False)
     assert (child.returncode, child.stdout, child.stderr) == (0, output, "")
 
 

@@ -9,7 +9,7 @@ use crate::simd::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Bytes([uint8x16_t; 2]);
+pub(crate) struct Bytes([uint8x16_t; 2]);
 
 macro_rules! by_half {
     ($intrinsic:expr, $left:expr, $right:expr) => {

@@ -10,14 +10,14 @@ use super::{
 };
 
 #[derive(Clone, Copy)]
-pub struct Portable;
+pub(crate) struct Portable;
 
 #[derive(Clone, Copy)]
-pub struct Lanes(uint16x8_t);
+pub(crate) struct Lanes(uint16x8_t);
 
 /// A bit for each selected lane.
 #[derive(Clone, Copy)]
-pub struct Mask {
+pub(crate) struct Mask {
     bits: u8,
     count: usize,
 }
