@@ -130,7 +130,7 @@ def test_a_count_may_run_while_the_interpreter_shuts_down(work, output):
 import os, threading, time, nqueens
 class Last:
     then = str
-    def __del__(self, sleep=time.sleep, write=os.write):
+    def __del__(self, sleep=time.sleep, write=os.write, str=str):
         sleep(0.5)
         write(1, str(self.then()).encode())
 os.last = last = Last()
