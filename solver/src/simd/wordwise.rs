@@ -95,6 +95,7 @@ pub(crate) fn pick(
 
 /// A list, and its words by lane.
 #[derive(Default)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only AVX-512 keeps the lengths and the marks here"))]
 pub(crate) struct Lanes {
     /// With one lane, it is sliced from here.
     pub list: Aligned<u64, LIST_ROOM>,
