@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs the commands of docs/record.md at N=20, in the scheme of a record, on a free loopback port.
+# Runs the commands of docs/record.md at N=20, on a free loopback port.
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 need "$NQUEENS" jq
 
 mkdir "$scratch/bin"
 ln -s "$(realpath "$NQUEENS")" "$scratch/bin/nqueens"
-shell_blocks docs/record.md | sed 's/^N=28$/N=20/; s/^nqueens plan .N/& --engine cores/' >"$scratch/page.sh"
+shell_blocks docs/record.md | sed 's/^N=28$/N=20/' >"$scratch/page.sh"
 grep --quiet '^N=20$' "$scratch/page.sh" || fail "the page no longer starts by setting N"
 cd "$scratch"
 

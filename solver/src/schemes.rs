@@ -10,7 +10,7 @@ pub struct Scheme {
     /// `None` for the prefix method.
     pub tiles: Option<Tiles>,
     boards: Boards,
-    /// From this N up, it is faster on every CPU than its method's earlier schemes, on the boards that it takes.
+    /// From this N up, it is faster than its method's earlier schemes, on the boards that it takes.
     fastest_from: u32,
     /// The fastest first, and [`Engine::Plain`] last.
     pub engines: &'static [Engine],
@@ -51,7 +51,7 @@ const TABLE: [&Scheme; 4] = [
         name: "checkerboard/2",
         tiles: Some(Tiles::Second),
         boards: Boards::Empty,
-        fastest_from: 22,
+        fastest_from: 20,
         engines: &[Engine::Cores, Engine::Join, Engine::Plain],
         rates: &[1, 2, 300],
     },
@@ -59,7 +59,7 @@ const TABLE: [&Scheme; 4] = [
         name: "checkerboard/3",
         tiles: Some(Tiles::Third),
         boards: Boards::Foldable,
-        fastest_from: 22,
+        fastest_from: 20,
         engines: &[Engine::Cores, Engine::Join, Engine::Plain],
         rates: &[1, 4, 500],
     },

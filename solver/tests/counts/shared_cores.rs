@@ -151,8 +151,8 @@ fn the_scheme_follows_from_the_problem_and_the_engine() {
     let empty = |n, engine| chosen(Problem::new(n).unwrap(), engine).unwrap();
     let [prefix, first, second, third] = ["prefix/1", "checkerboard/1", "checkerboard/2", "checkerboard/3"];
     for engine in [None, Some(Engine::Plain)] {
-        let schemes = [8, 20, 21, 22, 23, 30, 32].map(|n| empty(n, engine));
-        assert_eq!(schemes, [prefix, first, first, third, second, third, second]);
+        let schemes = [8, 19, 20, 21, 22, 29, 30, 32].map(|n| empty(n, engine));
+        assert_eq!(schemes, [prefix, first, third, second, third, second, third, second]);
     }
     assert_eq!([8, 9, 26].map(|n| empty(n, Some(Engine::Cores))), [third, second, third]);
     assert_eq!([8, 26].map(|n| empty(n, Some(Engine::Join))), [first; 2]);
