@@ -184,9 +184,9 @@ impl Header {
 
     /// In version 0.1.0, a shard with no store gave its machine as the worker's name. Nothing else can be taken so.
     pub(crate) fn machine_of_old_shard(&self) -> Option<String> {
-        let Provenance { program, machines, rechecks, .. } = self.provenance.as_ref()?;
+        let provenance @ Provenance { machines, rechecks, .. } = self.provenance.as_ref()?;
         let is_shard = self.job != Header::MERGED && rechecks.percent_wanted.is_none();
-        machines.first().filter(|_| program == "nqueens 0.1.0" && is_shard && machines.len() == 1).cloned()
+        machines.first().filter(|_| provenance.is_old() && is_shard && machines.len() == 1).cloned()
     }
 
     /// Fails a header that contradicts itself, or that casts doubt on its own subtotals.
@@ -234,6 +234,6 @@ fn joined(mut runs: Vec<[u64; 2]>) -> Vec<[u64; 2]> {
     runs
 }
 
-fn size(runs: &[[u64; 2]]) -> u64 {
+pub(crate) fn size(runs: &[[u64; 2]]) -> u64 {
     runs.iter().map(|[start, end]| end - start).sum()
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use roaring::RoaringTreemap;
 
 use crate::findings::Verdict;
-use crate::header::{Header, UncheckedSum};
+use crate::header::{Header, UncheckedSum, size};
 
 /// Some lines, and the sum of their subtotals.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -56,7 +56,7 @@ impl Promise {
     }
 
     pub(crate) fn of_sum(UncheckedSum { job, runs, total, symmetric_total: symmetric }: UncheckedSum) -> Promise {
-        let units = Some(runs.iter().map(|[start, end]| end - start).sum());
+        let units = Some(size(&runs));
         Promise { job, started_at: None, listed: Some(runs), units, total: Some(total), symmetric }
     }
 

@@ -74,6 +74,11 @@ impl Provenance {
         Provenance { program: concat!("nqueens ", env!("CARGO_PKG_VERSION")).to_owned(), ..Provenance::default() }
     }
 
+    /// Whether version 0.1.0 wrote the file.
+    pub(crate) fn is_old(&self) -> bool {
+        self.program == "nqueens 0.1.0"
+    }
+
     /// Keeps no more of what was read than is fit to quote.
     pub(crate) fn trim(&mut self) {
         for text in [&mut self.program].into_iter().chain(&mut self.started_at).chain(&mut self.finished_at) {
@@ -135,7 +140,7 @@ impl Evidence {
 
     pub(crate) fn judge(&self, stated: &Provenance, verdict: &mut Verdict) {
         // Version 0.1.0 had another rule, and knew machines that its lines do not name, so they only bound its figures.
-        let is_old = stated.program == "nqueens 0.1.0";
+        let is_old = stated.is_old();
         let (named, maybe_elsewhere) = if is_old { (self.named, self.maybe_elsewhere) } else { (self.rechecks(), 0) };
         let said = stated.rechecks;
         let same = named.units_confirmed_on_same_machine;

@@ -304,20 +304,14 @@ fn an_altered_count_of_symmetric_solutions_is_refused_in_a_part_too() {
     let run = Run::count(plan(Problem::new(9).unwrap().with_distinct().unwrap(), "prefix/1", Some(20)));
     let sound = run.audit(&[0, 20], Vec::new(), "a", "prefix");
     let altered = sound.replace(r#"{"unit":20,"solutions":"16""#, r#"{"unit":20,"solutions":"24""#);
-    let verdicts = [sound, altered].map(|text| {
-        let mut merge = Merge::default();
-        merge.add("part", Cursor::new(text)).unwrap();
-        merge.finish().unwrap().verdict
-    });
+    let verdicts = [sound, altered].map(|text| merge(&[text]).verdict);
     assert!(verdicts[0].is_ok() && verdicts[1].summary().contains("symmetricTotal is 16"));
 }
 
 /// The text of a merge, or why there is none.
 fn merged_text(files: &[&str]) -> Result<String, String> {
-    let mut merge = Merge::default();
-    files.iter().for_each(|file| merge.add("file", Cursor::new(file)).unwrap());
-    let Merged { header, votes, verdict, .. } = merge.finish().unwrap();
-    header.map(|header| text(&header, votes.lines())).ok_or_else(|| verdict.summary())
+    let merged = merge(files);
+    if merged.header.is_some() { Ok(printed(&merged)) } else { Err(merged.verdict.summary()) }
 }
 
 #[test]
