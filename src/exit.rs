@@ -15,14 +15,18 @@ struct WithStatus {
     error: anyhow::Error,
 }
 
+pub(crate) fn with_status(status: u8, error: anyhow::Error) -> anyhow::Error {
+    WithStatus { status, error }.into()
+}
+
 /// Marks an error as the fault of the input, for exit status 2.
 pub(crate) fn bad_input(error: impl Into<anyhow::Error>) -> anyhow::Error {
-    WithStatus { status: BAD_INPUT, error: error.into() }.into()
+    with_status(BAD_INPUT, error.into())
 }
 
 /// Marks an error as the result of a signal, for the exit status that a shell would give it.
 pub(crate) fn interrupted(signal: u8, error: anyhow::Error) -> anyhow::Error {
-    WithStatus { status: 128 + signal, error }.into()
+    with_status(128 + signal, error)
 }
 
 pub(crate) trait OrBadInput<T> {

@@ -5,6 +5,7 @@ mod audit;
 mod client;
 mod commands;
 mod exit;
+mod json;
 mod local;
 mod logging;
 mod output;
@@ -18,6 +19,9 @@ mod text;
 mod threads;
 
 use std::process::ExitCode;
+
+/// The version and the commit.
+const BUILD: &str = env!("NQUEENS_BUILD");
 
 fn main() -> ExitCode {
     ExitCode::from(exit::report(commands::Command::from_command_line().run()))

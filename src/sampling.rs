@@ -1,6 +1,7 @@
 //! Estimating a running time from a timed sample of the tasks.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
@@ -89,7 +90,7 @@ impl Sampler {
     }
 }
 
-/// Of a whole plan.
+/// Of a plan, or a shard of it.
 pub(crate) struct Estimate {
     pub core_seconds: Interval,
     /// With none, `core_seconds` is a guess.
@@ -97,9 +98,10 @@ pub(crate) struct Estimate {
     pub is_thin: bool,
 }
 
-/// `engine` counts the units that it can, and `None` leaves the choice to the kernel.
+/// `engine` counts the units that it can, and `None` leaves the choice to the kernel. There must be a unit.
 pub(crate) fn estimate(
     plan: &Plan,
+    units: Range<u64>,
     kernel: Kernel,
     engine: Option<Engine>,
     threads: NonZeroUsize,
@@ -108,20 +110,32 @@ pub(crate) fn estimate(
     let budget = budget.mul_f64(0.95);
     let sampler = Sampler { kernel, threads, effort: effort_for(budget), budget, deadline: budget };
     let task = |unit| (unit, Task::Unit { plan: plan.clone(), unit, engine: plan.engine_for(unit, kernel, engine) });
-    let Rate { seconds_per_cost, tasks_timed } = sampler.rate(fair_order(plan).map(task), plan.units())?;
+    let count = units.end - units.start;
+    let Rate { seconds_per_cost, tasks_timed } = sampler.rate(fair_order(plan, units.clone()).map(task), count)?;
     Ok(Estimate {
-        core_seconds: seconds_per_cost.scaled(plan.total_cost() as f64),
+        core_seconds: seconds_per_cost.scaled(cost_of(plan, units)),
         units_sampled: tasks_timed,
-        is_thin: tasks_timed < THIN_BELOW && 2 * tasks_timed < plan.units(),
+        is_thin: tasks_timed < THIN_BELOW && 2 * tasks_timed < count,
     })
+}
+
+/// Units are shuffled, so the first of a long run stand for the rest.
+pub(crate) fn cost_of(plan: &Plan, units: Range<u64>) -> f64 {
+    const MOST_PRICED: u64 = 100_000;
+    let count = units.end - units.start;
+    if count == plan.units() {
+        return plan.total_cost() as f64;
+    }
+    let cost: f64 = units.take(MOST_PRICED as usize).map(|unit| plan.cost(unit) as f64).sum();
+    cost * count as f64 / count.clamp(1, MOST_PRICED) as f64
 }
 
 /// Units are numbered in a shuffled order, so any run of them is a fair sample. But those of the symmetric solutions come
 /// last, and are far too cheap to speak for the others.
-fn fair_order(plan: &Plan) -> impl Iterator<Item = u64> + use<> {
-    let of_total = units_of_total(plan);
-    let first = rand::random_range(0..of_total);
-    (first..of_total).chain(0..first).chain(of_total..plan.units())
+fn fair_order(plan: &Plan, Range { start, end }: Range<u64>) -> impl Iterator<Item = u64> + use<> {
+    let of_total = units_of_total(plan).clamp(start + 1, end);
+    let first = rand::random_range(start..of_total);
+    (first..of_total).chain(start..first).chain(of_total..end)
 }
 
 /// The time for each unit. It grows only as the root of the budget, so a larger budget times more units and more of each.

@@ -2,10 +2,12 @@
 
 use std::io::{Read, Seek};
 
+use nqueens_approximate::Approximation;
 use nqueens_solver::{Answer, Plan};
 use nqueens_trust::Notice;
 use roaring::RoaringTreemap;
 
+use crate::answer::checked_answer;
 use crate::findings::{Faults, Verdict};
 use crate::header::Header;
 use crate::pile::{Pile, Reading};
@@ -29,6 +31,8 @@ pub struct Checked {
     pub rechecks: Rechecks,
     /// What the subtotals amount to, if they are all there.
     pub answer: Option<Answer>,
+    /// What the answer was held against.
+    pub approximation: Option<Approximation>,
     pub verdict: Verdict,
 }
 
@@ -61,8 +65,9 @@ pub fn check(file: &mut AuditFile<impl Read + Seek>, plan: &Plan, extent: Extent
         verdict.fail("the header has no answer");
     }
 
-    let answer = (is_whole && is_sound).then(|| plan.answer(&pile.sums).map_err(|error| verdict.fail(error)).ok());
-    let answer = answer.flatten();
+    let answer =
+        (is_whole && is_sound).then(|| checked_answer(plan, &pile.sums).map_err(|error| verdict.fail(error)).ok());
+    let (answer, approximation) = answer.flatten().unzip();
     if let (Some(answer), Some(stated)) = (&answer, &header.solutions)
         && answer.solutions.to_string() != *stated
     {
@@ -76,6 +81,7 @@ pub fn check(file: &mut AuditFile<impl Read + Seek>, plan: &Plan, extent: Extent
         total: pile.sums.total,
         rechecks: evidence.rechecks(),
         answer,
+        approximation: approximation.flatten(),
         verdict,
     })
 }

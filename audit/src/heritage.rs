@@ -30,7 +30,11 @@ impl Heritage {
         };
         self.notices.extend(header.notices().into_iter().map(about_job));
         self.has_undated_run |= header.provenance.as_ref().is_none_or(|run| run.started_at.is_none());
-        header.provenance.iter().for_each(|run| self.run.add_run(run, 1.0));
+        let mut run = header.provenance.clone().unwrap_or_default();
+        if header.job != Header::MERGED {
+            run.work = run.work.of_run(&header.job);
+        }
+        self.run.add_run(&run, 1.0);
     }
 
     /// Takes over that of a file, of whose lines this share was of use.

@@ -8,6 +8,7 @@
 //! An audit file is a header, then the subtotal of every unit, as JSON Lines. With it, anyone can add the total up
 //! again and recount any unit, without trusting the cluster or its store. [`peers`] reads other programs' equivalents.
 
+mod answer;
 mod check;
 mod decimal;
 mod findings;
@@ -25,7 +26,9 @@ mod reader;
 mod sample;
 mod shard;
 mod votes;
+mod work;
 
+pub use answer::checked_answer;
 pub use check::{Checked, Extent, check};
 pub use findings::{Faults, Finding, Verdict};
 pub use header::Header;
@@ -38,3 +41,4 @@ pub use roaring::RoaringTreemap as UnitSet;
 pub use sample::sample;
 pub use shard::{Shard, Span};
 pub use votes::Votes;
+pub use work::Work;

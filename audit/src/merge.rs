@@ -7,6 +7,7 @@ use std::mem;
 use anyhow::Context;
 use nqueens_trust::{Code, Notice};
 
+use crate::answer::checked_answer;
 use crate::findings::Verdict;
 use crate::header::{Header, MAX_RUNS, UncheckedSum};
 use crate::heritage::Heritage;
@@ -110,8 +111,8 @@ impl Merge {
             header.add_notice(Notice::new(Code::OTHER, format_args!("the merged files had {left_out} more warnings")));
         }
         if absent == 0 && verdict.is_ok() {
-            match plan.answer(&sums) {
-                Ok(answer) => header.succeed(&answer),
+            match checked_answer(&plan, &sums) {
+                Ok((answer, _)) => header.succeed(&answer),
                 Err(error) => verdict.fail(error),
             }
         }

@@ -8,25 +8,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::findings::{Verdict, excerpt};
 use crate::line::UnitLine;
-
-/// These two keep a header short. The units' own lines name every machine.
-const MAX_NAMES: usize = 2000;
-const MAX_NAME_BYTES: usize = 256;
+use crate::work::{MAX_NAMES, Work, add_name};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Provenance {
     /// The program that wrote the file, and its version.
     pub program: String,
-    /// Those of the programs that counted.
-    pub versions: BTreeSet<String>,
     /// RFC 3339, in UTC.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finished_at: Option<String>,
-    pub core_seconds: f64,
-    pub kernels: BTreeSet<String>,
+    #[serde(flatten)]
+    pub work: Work,
     pub engines: BTreeSet<String>,
     pub machines: BTreeSet<String>,
     pub rechecks: Rechecks,
@@ -62,12 +57,6 @@ fn independence(line: &UnitLine) -> Option<Independence> {
     Some(Voice::new(line.counter(), &line.engine).independence(confirmer))
 }
 
-fn add_name(names: &mut BTreeSet<String>, name: &str) {
-    if (1..=MAX_NAME_BYTES).contains(&name.len()) && names.len() < MAX_NAMES && !names.contains(name) {
-        names.insert(name.to_owned());
-    }
-}
-
 impl Provenance {
     /// That of a file which this program is about to write.
     pub fn new() -> Provenance {
@@ -84,7 +73,9 @@ impl Provenance {
         for text in [&mut self.program].into_iter().chain(&mut self.started_at).chain(&mut self.finished_at) {
             *text = excerpt(&text);
         }
-        for names in [&mut self.versions, &mut self.kernels, &mut self.engines, &mut self.machines] {
+        let work = mem::take(&mut self.work);
+        self.work.add(&work, 1.0);
+        for names in [&mut self.engines, &mut self.machines] {
             mem::take(names).iter().for_each(|name| add_name(names, name));
         }
     }
@@ -99,12 +90,10 @@ impl Provenance {
 
     /// Adds what only a header can tell, for a run of which this share was of use.
     pub(crate) fn add_run(&mut self, run: &Provenance, share: f64) {
-        run.versions.iter().for_each(|version| add_name(&mut self.versions, version));
-        run.kernels.iter().for_each(|kernel| add_name(&mut self.kernels, kernel));
+        self.work.add(&run.work, share);
         // Times in UTC sort as text, to the second.
         self.started_at = self.started_at.take().into_iter().chain(run.started_at.clone()).min();
         self.finished_at = self.finished_at.take().max(run.finished_at.clone());
-        self.core_seconds = (self.core_seconds + run.core_seconds * share).clamp(0.0, f64::MAX);
     }
 }
 

@@ -262,6 +262,8 @@ async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Insta
             threads: 1,
             kernel: "none".into(),
             version: "load".into(),
+            build: String::new(),
+            cpu: String::new(),
             schemes,
             engines: Vec::new(),
         }

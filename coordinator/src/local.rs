@@ -30,6 +30,10 @@ pub struct LocalOptions {
     /// The name of this machine.
     pub machine: String,
     pub kernel: Option<Kernel>,
+    pub threads: usize,
+    /// What audit files call this program, and the CPU.
+    pub build: String,
+    pub cpu: String,
 }
 
 /// A folder of local counts, which has been read once and is locked.
@@ -128,8 +132,11 @@ impl LocalStore {
             machine: options.machine.clone(),
             kernel: options.kernel.map(|kernel| kernel.to_string()).unwrap_or_default(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            build: options.build.clone(),
+            cpu: options.cpu.clone(),
             barred_as: None,
         });
+        scheduler.begin_local(id, options.threads, Duration::ZERO);
         let mut job = LocalJob { state, id, worker, origin: Instant::now(), failure: None };
         job.commit()?;
         Ok(job)

@@ -77,6 +77,8 @@ fn hello(name: &str) -> v1::WorkRequest {
         threads: 1,
         kernel: "none".into(),
         version: "0".into(),
+        build: String::new(),
+        cpu: String::new(),
         schemes,
         machine: name.into(),
         engines: Vec::new(),

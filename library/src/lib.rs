@@ -18,7 +18,9 @@
 
 #![warn(missing_docs)]
 
+mod approximate;
 pub mod board;
+mod cpu;
 mod heatmap;
 pub mod picture;
 mod pool;
@@ -28,7 +30,9 @@ mod solve;
 pub mod text;
 mod warnings;
 
+pub use approximate::{Effort, Subject};
 pub use heatmap::Heatmap;
+pub use nqueens_approximate::{Approximation, MAX_APPROXIMATE_N, Magnitude};
 pub use pool::{Counted, Pool, PoolError, default_threads};
 pub use random::Draws;
 pub use solve::{SolveError, Solver, watched};
@@ -36,6 +40,7 @@ pub use solve::{SolveError, Solver, watched};
 // For the other crates of the workspace.
 #[doc(hidden)]
 pub use {
+    cpu::cpu_model,
     pool::{MAX_THREADS, Supply, Unfinished},
     warnings::warnings,
 };

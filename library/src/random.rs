@@ -36,7 +36,7 @@ impl Solver {
     /// Prepares to draw. Nothing is counted before the first draw.
     pub fn draws(self, problem: &Problem, seed: u64) -> Draws {
         let is_distinct = problem.is_distinct();
-        let board = if is_distinct { Problem::new(problem.n()).expect("N is valid") } else { problem.clone() };
+        let board = problem.without_distinct();
         let is_mirrored = board.is_own_mirror_image();
         Draws { solver: self, board, is_distinct, is_mirrored, random: seed, completions: HashMap::new() }
     }
@@ -174,8 +174,9 @@ mod tests {
     #[test]
     fn draws_pass_a_chi_squared_test() {
         // The limits are the 99.9th percentiles. N=8 has a class of four among classes of eight.
-        for (problem, kinds, limit) in
-            [(board(8, &[], &[]), 92, 138.4), (board(8, &[], &[]).with_distinct().unwrap(), 12, 31.3)]
+        let [all, no_corners] = [&[][..], &["a1", "a8", "h1", "h8"]].map(|blocked| board(8, &[], blocked));
+        let distinct = |board: &Problem| board.clone().with_distinct().unwrap();
+        for (problem, kinds, limit) in [(distinct(&all), 12, 31.3), (distinct(&no_corners), 10, 27.9), (all, 92, 138.4)]
         {
             let mut draws = Solver::default().draws(&problem, 1);
             let mut seen: HashMap<Solution, f64> = HashMap::new();

@@ -8,7 +8,7 @@ use std::{panic, thread};
 
 use nqueens_solver::{AnswerError, Counter, Kernel, Plan, PlanError, PlanOptions, Problem, SumOverflow, Sums};
 
-use crate::{Pool, PoolError, default_threads};
+use crate::{Approximation, MAX_APPROXIMATE_N, Pool, PoolError, default_threads};
 
 /// With no more queens than this left to place, counting takes less time than planning.
 const NOT_WORTH_PLANNING: usize = 12;
@@ -24,6 +24,11 @@ pub enum SolveError {
     DistinctHeatmap,
     #[error("the counts contradict each other, so this machine or this build is faulty: {detail}")]
     Contradiction { detail: String },
+    #[error("N = {n} is too large to approximate: N must be 0 to {MAX_APPROXIMATE_N}")]
+    TooLargeToApproximate { n: u32 },
+    /// With what the samples so far give, which is sound.
+    #[error("the budget ran out after {} samples, so the same seed may give another estimate", .0.samples)]
+    Unrepeatable(Approximation),
     #[error(transparent)]
     Plan(#[from] PlanError),
     #[error(transparent)]
@@ -45,7 +50,7 @@ impl From<PoolError> for SolveError {
 /// Each call takes a flag. Setting it, from any thread, ends the call promptly with [`SolveError::Stopped`].
 #[derive(Debug)]
 pub struct Solver {
-    pool: Pool,
+    pub(crate) pool: Pool,
     options: PlanOptions,
     /// For the problems that are counted on the calling thread.
     counter: Counter,

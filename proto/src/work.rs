@@ -56,6 +56,8 @@ pub struct Hello {
     pub schemes: Vec<String>,
     pub machine: String,
     pub engines: Vec<Engine>,
+    pub build: String,
+    pub cpu: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -181,9 +183,10 @@ impl TryFrom<v1::FailedUnit> for FailedUnit {
 }
 
 impl From<Hello> for v1::WorkRequest {
-    fn from(Hello { id, name, threads, kernel, version, schemes, machine, engines }: Hello) -> Self {
+    fn from(Hello { id, name, threads, kernel, version, schemes, machine, engines, build, cpu }: Hello) -> Self {
         let engines = engines.iter().map(ToString::to_string).collect();
-        let hello = v1::Hello { id, name, threads: threads as u32, kernel, version, schemes, machine, engines };
+        let hello =
+            v1::Hello { id, name, threads: threads as u32, kernel, version, schemes, machine, engines, build, cpu };
         Self { message: Some(v1::work_request::Message::Hello(hello)) }
     }
 }
@@ -195,7 +198,7 @@ impl TryFrom<v1::WorkRequest> for Hello {
         let Some(v1::work_request::Message::Hello(hello)) = request.message else {
             return Err(Violation("the first message must be a Hello".to_owned()));
         };
-        let v1::Hello { id, name, threads, kernel, version, schemes, machine, engines } = hello;
+        let v1::Hello { id, name, threads, kernel, version, schemes, machine, engines, build, cpu } = hello;
         let threads = threads as usize;
         if id == 0 {
             return Err(Violation("a worker's id must not be 0".to_owned()));
@@ -209,6 +212,8 @@ impl TryFrom<v1::WorkRequest> for Hello {
         check_name("the worker's name", &name)?;
         check_name("the kernel's name", &kernel)?;
         check_name("the version", &version)?;
+        let optional = [("the build", &build), ("the CPU's model", &cpu)];
+        optional.iter().filter(|(_, name)| !name.is_empty()).try_for_each(|(what, name)| check_name(what, name))?;
         schemes.iter().try_for_each(|scheme| check_name("a scheme's name", scheme))?;
         if machine.is_empty() {
             return Err(Violation(format!(
@@ -219,7 +224,7 @@ impl TryFrom<v1::WorkRequest> for Hello {
         check_name("the machine's name", &machine)?;
         // A worker may offer engines that nobody here will ask for.
         let engines = engines.iter().filter_map(|name| name.parse().ok()).collect();
-        Ok(Self { id, name, threads, kernel, version, schemes, machine, engines })
+        Ok(Self { id, name, threads, kernel, version, schemes, machine, engines, build, cpu })
     }
 }
 

@@ -56,7 +56,7 @@ def test_a_heatmap_tallies_the_solutions():
         (lambda: nqueens.heatmap(10**30), "0 to 32"),
         (lambda: nqueens.count(8, threads=0), "threads"),
         (lambda: nqueens.count(8, white_rows=0x100), "beyond N = 8"),
-        (lambda: nqueens.count(NAUCK, distinct=True), "only for the empty board"),
+        (lambda: nqueens.count(NAUCK, distinct=True), "has given queens"),
         (lambda: nqueens.solutions(8, seed=1), "random"),
         (lambda: nqueens.solutions(8, limit=-1), "limit"),
     ],

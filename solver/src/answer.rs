@@ -3,7 +3,8 @@
 use crate::{Problem, known};
 
 /// Which sum a unit adds to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Part {
     /// All solutions.
     Total,
@@ -96,35 +97,35 @@ pub enum AnswerError {
 impl Answer {
     /// Whether OEIS has the problem's total, against which any count of it is then checked.
     pub fn is_in_oeis(problem: &Problem) -> bool {
-        problem.is_empty_board() && (problem.n() as usize) < known::TOTALS.len()
+        known::totals(problem).is_some_and(|(_, totals)| (problem.n() as usize) < totals.len())
     }
 
     /// As [`Plan::answer`](crate::Plan::answer), for a coordinator that does not hold the plan.
     pub fn new(problem: &Problem, sums: Sums) -> Result<Self, AnswerError> {
         let n = problem.n();
-        if !problem.is_empty_board() {
-            return Ok(Self { solutions: sums.total, sums, check: Check::Unknown });
-        }
         let is_in_oeis = |sequence, values: &[u128], counted| match values.get(n as usize) {
             Some(&expected) if expected != counted => {
                 Err(AnswerError::ContradictsOeis { n, sequence, counted, expected })
             }
             listed => Ok(listed.is_some()),
         };
-        let check = match known::CLAIMS.iter().find(|claim| claim.0 == n) {
+        let is_listed = known::totals(problem).map(|(sequence, totals)| is_in_oeis(sequence, totals, sums.total));
+        let check = match known::CLAIMS.iter().find(|claim| claim.0 == n && problem.is_empty_board()) {
             Some(&(_, claimed)) if claimed == sums.total => Check::MatchesClaim,
             Some(&(_, claimed)) => Check::DiffersFromClaim { claimed },
-            None if is_in_oeis("A000170", &known::TOTALS, sums.total)? => Check::MatchesOeis,
+            None if is_listed.transpose()? == Some(true) => Check::MatchesOeis,
             None => Check::Unknown,
         };
         // No reflection fixes a solution, so all but those with half-turn symmetry come in classes of eight.
         let half_turn = known::HALF_TURN[n as usize];
-        if sums.total % 8 != half_turn % 8 {
+        if problem.is_empty_board() && sums.total % 8 != half_turn % 8 {
             return Err(AnswerError::FailsCongruence { n, counted: sums.total, half_turn });
         }
-        let mut solutions = sums.total;
-        if problem.is_distinct() {
-            solutions = classes(n, sums).ok_or(AnswerError::NotWholeClasses { sums })?;
+        if !problem.is_distinct() {
+            return Ok(Self { solutions: sums.total, sums, check });
+        }
+        let solutions = classes(n, sums).ok_or(AnswerError::NotWholeClasses { sums })?;
+        if problem.is_empty_board() {
             is_in_oeis("A002562", &known::DISTINCT, solutions)?;
             is_in_oeis("A032522", &known::HALF_TURN, sums.half_turn)?;
             is_in_oeis("A033148", &known::QUARTER_TURN, sums.quarter_turn)?;

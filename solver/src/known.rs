@@ -1,5 +1,16 @@
 //! Published counts. They check a result and never supply one.
 
+use crate::Problem;
+
+/// The OEIS sequence that has the totals of such boards, by N.
+pub(crate) fn totals(problem: &Problem) -> Option<(&'static str, &'static [u128])> {
+    if problem.is_empty_board() {
+        Some(("A000170", &TOTALS))
+    } else {
+        problem.lacks_main_diagonals().then_some(("A225740", &OFF_MAIN_DIAGONALS))
+    }
+}
+
 /// OEIS A000170: all solutions, for N = 0 to 27.
 pub(crate) const TOTALS: [u128; 28] = [
     1,
@@ -105,6 +116,34 @@ pub(crate) const HALF_TURN: [u128; 33] = [
 pub(crate) const QUARTER_TURN: [u128; 33] = [
     1, 1, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 8, 8, 0, 0, 64, 128, 0, 0, 480, 704, 0, 0, 3_328, 3_264, 0, 0, 32_896, 43_776,
     0, 0, 406_784,
+];
+
+/// OEIS A225740: solutions with no queen on a main diagonal, for N = 1 to 23, after a 1 for the board without squares.
+const OFF_MAIN_DIAGONALS: [u128; 24] = [
+    1,
+    0,
+    0,
+    0,
+    2,
+    0,
+    4,
+    0,
+    12,
+    8,
+    12,
+    64,
+    760,
+    2_080,
+    11_524,
+    77_672,
+    454_376,
+    2_972_720,
+    19_274_208,
+    160_500_016,
+    1_150_812_148,
+    9_797_154_696,
+    79_646_705_916,
+    771_589_104_392,
 ];
 
 /// Totals that the OEIS does not list. peterallenwebb/pnqueens claims both, SergeyChere/colorsplit-nqueens the first.

@@ -46,11 +46,8 @@ pub enum ProblemError {
     QueenOnBlocked { square: String },
     #[error("the white rows {mask:x} have bits beyond N = {n}: the mask can be at most {:x}", low_bits(*n))]
     WhiteRowsBeyondBoard { mask: u64, n: u32 },
-    #[error(
-        "distinct solutions are defined only for the empty board: \
-         turning or mirroring a solution would move the given queens, blocked squares or white rows"
-    )]
-    DistinctNeedsEmptyBoard,
+    #[error("distinct solutions need a board that turning and mirroring leave as it is, and {what}")]
+    DistinctNeedsSymmetry { what: String },
 }
 
 fn extent(n: u32) -> String {
@@ -111,7 +108,9 @@ impl Problem {
         self.checked()
     }
 
-    /// Count solutions that turn or mirror into each other once. The board must be empty.
+    /// Count solutions that turn or mirror into each other once.
+    ///
+    /// The board may have only blocked squares that all eight symmetries map onto each other. Block them first.
     pub fn with_distinct(mut self) -> Result<Self, ProblemError> {
         self.0.distinct = true;
         self.checked()
@@ -129,10 +128,22 @@ impl Problem {
     }
 
     fn checked(self) -> Result<Self, ProblemError> {
-        if self.is_distinct() && !self.is_empty_board() {
-            return Err(ProblemError::DistinctNeedsEmptyBoard);
+        match self.is_distinct().then(|| self.asymmetry()).flatten() {
+            Some(what) => Err(ProblemError::DistinctNeedsSymmetry { what }),
+            None => Ok(self),
         }
-        Ok(self)
+    }
+
+    /// What keeps the board from having all eight symmetries, in words.
+    pub(crate) fn asymmetry(&self) -> Option<String> {
+        let Fields { n, queens, blocked, white_rows, .. } = &self.0;
+        if !queens.is_empty() || white_rows.is_some() {
+            return Some("this one has given queens or white rows".to_owned());
+        }
+        let mut images =
+            blocked.iter().flat_map(|&square| Symmetry::all().map(move |it| (square, it.apply(square, *n))));
+        let (square, image) = images.find(|(_, image)| !blocked.contains(image))?;
+        Some(format!("on this one {} is blocked, but its image {} is not", square.name(*n), image.name(*n)))
     }
 
     /// The number of rows, columns and queens.
@@ -176,6 +187,16 @@ impl Problem {
         self.0.queens.is_empty() && self.0.blocked.is_empty() && self.0.white_rows.is_none()
     }
 
+    /// Whether just the two main diagonals are blocked.
+    pub(crate) fn lacks_main_diagonals(&self) -> bool {
+        let Fields { n, queens, blocked, white_rows, .. } = &self.0;
+        let diagonals = (0..*n).flat_map(|row| [row, n - 1 - row].map(|column| Square { row, column }));
+        queens.is_empty()
+            && white_rows.is_none()
+            && blocked.len() as u32 == 2 * n - n % 2
+            && *blocked == diagonals.collect()
+    }
+
     /// Every condition, as the squares that it leaves. A given queen is the only candidate of its row.
     pub(crate) fn position(&self) -> Position {
         let Fields { n, queens, blocked, white_rows, .. } = &self.0;
@@ -191,6 +212,12 @@ impl Problem {
 /// For the other crates of the workspace.
 #[doc(hidden)]
 impl Problem {
+    /// The same board, with all its solutions.
+    #[must_use]
+    pub fn without_distinct(&self) -> Self {
+        Self(Fields { distinct: false, ..self.0.clone() })
+    }
+
     /// The first two given queens that attack each other.
     pub fn attacking_pair(&self) -> Option<(Square, Square)> {
         let queens = &self.0.queens;

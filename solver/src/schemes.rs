@@ -21,7 +21,8 @@ pub struct Scheme {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Boards {
     Any,
-    Empty,
+    /// Empty, or with blocked squares that keep all eight symmetries.
+    Symmetric,
     /// Beyond N = 30, a folded placement would have no bits left for its lane, nor a set for the extra line.
     Foldable,
 }
@@ -50,7 +51,7 @@ const TABLE: [&Scheme; 4] = [
     &Scheme {
         name: "checkerboard/2",
         tiles: Some(Tiles::Second),
-        boards: Boards::Empty,
+        boards: Boards::Symmetric,
         fastest_from: 20,
         engines: &[Engine::Cores, Engine::Join, Engine::Plain],
         rates: &[1, 2, 300],
@@ -109,10 +110,10 @@ impl Scheme {
     pub fn taking(&'static self, problem: &Problem) -> Result<&'static Self, PlanError> {
         let (scheme, n) = (self.name, problem.n());
         match self.boards {
-            Boards::Any => Ok(self),
-            _ if !problem.is_empty_board() => Err(PlanError::SchemeNeedsEmptyBoard { scheme }),
+            Boards::Symmetric if problem.asymmetry().is_some() => Err(PlanError::SchemeNeedsSymmetry { scheme }),
+            Boards::Foldable if !problem.is_empty_board() => Err(PlanError::SchemeNeedsEmptyBoard { scheme }),
             Boards::Foldable if n % 2 == 1 || n > 30 => Err(PlanError::SchemeNeedsEvenBoard { scheme, n }),
-            Boards::Empty | Boards::Foldable => Ok(self),
+            Boards::Any | Boards::Symmetric | Boards::Foldable => Ok(self),
         }
     }
 
@@ -149,10 +150,13 @@ pub enum PlanError {
     #[error("scheme {scheme} does not belong to the {method} method; give only one of the two")]
     SchemeOfOtherMethod { scheme: String, method: Method },
     #[error(
-        "scheme {scheme} and its cores engine are for whole empty boards; given queens, blocked squares and white rows need {} or {}",
+        "scheme {scheme} and its cores engine are for empty boards, or blocked squares that keep all eight symmetries; \
+         given queens, other blocked squares and white rows need {} or {}",
         CHECKERBOARD_1.name,
         PREFIX_1.name
     )]
+    SchemeNeedsSymmetry { scheme: &'static str },
+    #[error("scheme {scheme} folds the board, which is for whole empty boards; leave the scheme to auto")]
     SchemeNeedsEmptyBoard { scheme: &'static str },
     #[error("scheme {scheme} folds the board, which needs an even N up to 30, not N = {n}; leave the scheme to auto")]
     SchemeNeedsEvenBoard { scheme: &'static str, n: u32 },

@@ -23,8 +23,9 @@ where
         .map(|name| Choice(choices.iter().copied().find(|choice| choice.to_string().eq_ignore_ascii_case(&name))))
 }
 
+/// The method, and the size of its units.
 #[derive(clap::Args)]
-pub(crate) struct MethodArgs {
+pub(crate) struct PlanArgs {
     /// How to count. auto takes the faster method for the problem
     #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
     #[arg(value_parser = choice("auto", &[Method::Prefix, Method::Checkerboard]))]
@@ -34,22 +35,6 @@ pub(crate) struct MethodArgs {
     #[arg(long, default_value = "auto", ignore_case = true, help_heading = "Method")]
     #[arg(value_parser = choice("auto", SCHEMES))]
     scheme: Choice<&'static str>,
-}
-
-impl MethodArgs {
-    pub(crate) fn options(&self) -> PlanOptions {
-        let mut options = PlanOptions::default();
-        options.method = self.method.0;
-        options.scheme = self.scheme.0.map(str::to_owned);
-        options
-    }
-}
-
-/// The method, and the size of its units.
-#[derive(clap::Args)]
-pub(crate) struct PlanArgs {
-    #[command(flatten)]
-    method: MethodArgs,
 
     /// Queens placed in each unit of the prefix method, which it implies [default: automatic]
     #[arg(long, value_name = "D", allow_negative_numbers = true, help_heading = "Method")]
@@ -62,7 +47,9 @@ pub(crate) struct PlanArgs {
 
 impl PlanArgs {
     pub(crate) fn options(&self) -> PlanOptions {
-        let mut options = self.method.options();
+        let mut options = PlanOptions::default();
+        options.method = self.method.0;
+        options.scheme = self.scheme.0.map(str::to_owned);
         options.prefix_depth = self.prefix_depth;
         options.units = self.units;
         options

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use clap::Arg;
 use nqueens_lib::board::{self, Board, ReadOptions, Symbols};
 use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
 
@@ -35,16 +36,24 @@ pub(crate) struct ProblemArgs {
     block: Vec<String>,
 }
 
+/// For a command that takes larger boards than can be counted.
+pub(crate) fn sizes_up_to(most: u32) -> impl FnOnce(Arg) -> Arg {
+    move |n| {
+        n.value_parser(move |text: &str| values::size_up_to(most, text))
+            .help(format!("The size of the board, 0 to {most}"))
+    }
+}
+
 /// Which of a board's solutions count.
 #[derive(clap::Args)]
 pub(crate) struct FilterArgs {
-    /// Only one of the solutions that turn or mirror into each other. For the empty board
+    /// Only one of the solutions that turn or mirror into each other. Blocked squares must keep all eight symmetries
     #[arg(long, help_heading = "Board")]
-    distinct: bool,
+    pub distinct: bool,
 
     /// Only solutions whose queens on white squares stand in exactly these rows (bit r is row r, from the top)
     #[arg(long, value_name = "HEX", value_parser = values::hex_mask, help_heading = "Board")]
-    white_rows: Option<u64>,
+    pub white_rows: Option<u64>,
 }
 
 impl FilterArgs {
@@ -62,6 +71,11 @@ impl ProblemArgs {
         let problem = filter.apply(self.build().or_bad_input()?).or_bad_input()?;
         nqueens_lib::warnings(&problem).into_iter().for_each(output::warn);
         Ok(problem)
+    }
+
+    /// Whether N is all that is given.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.board.is_none() && self.symbols.is_none() && self.queen.is_empty() && self.block.is_empty()
     }
 
     pub(crate) fn read_options(&self) -> ReadOptions {

@@ -1,6 +1,7 @@
 //! A plan from a file, or a share of it.
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use nqueens_audit::{PlanFile, Shard, Span};
@@ -21,7 +22,7 @@ pub(crate) struct ShardArgs {
     #[arg(conflicts_with_all = ["method", "scheme", "prefix_depth", "units"])]
     plan: Option<PathBuf>,
 
-    /// Count only the I-th of K shares of the plan, of nearly equal cost. I counts from 1
+    /// Take only the I-th of K shares of the plan, of nearly equal cost. I counts from 1
     #[arg(long, value_name = "I/K", requires = "plan", help_heading = "Record runs")]
     shard: Option<Shard>,
 }
@@ -38,37 +39,47 @@ impl ShardArgs {
         self.shard.is_some()
     }
 
-    /// Reads the plan file, if there is one. A size that the command gives as well must be the plan's.
+    /// Reads the plan file, if there is one.
     pub(crate) fn share(&self, n: Option<u32>) -> anyhow::Result<Option<Share>> {
         let Some(path) = &self.plan else {
             return if self.is_shard() { Err(bad_input(anyhow!("--shard needs --plan FILE"))) } else { Ok(None) };
         };
-        let read = || {
-            let file = PlanFile::parse(&text::read_input(path, MAX_PLAN_FILE_BYTES)?)?;
-            let planned = file.plan.problem().n();
-            ensure!(n.is_none_or(|n| n == planned), "it has N={planned}, and the command another; leave N out");
-            Ok(file)
-        };
-        let file =
-            read().with_context(|| format!("cannot use the plan in {}", text::input_name(path))).or_bad_input()?;
+        let file = read_plan(path, n)?;
         Ok(Some(Share { span: self.shard.map(|shard| file.span(shard)), plan: file.plan }))
     }
 }
 
+/// A size that the command gives as well must be the plan's.
+pub(crate) fn read_plan(path: &Path, n: Option<u32>) -> anyhow::Result<PlanFile> {
+    let read = || {
+        let file = PlanFile::parse(&text::read_input(path, MAX_PLAN_FILE_BYTES)?)?;
+        let planned = file.plan.problem().n();
+        ensure!(n.is_none_or(|n| n == planned), "it has N={planned}, and the command another; leave N out");
+        Ok(file)
+    };
+    read().with_context(|| format!("cannot use the plan in {}", text::input_name(path))).or_bad_input()
+}
+
 impl Share {
+    /// Refuses a shard that has none.
+    pub(crate) fn units(&self) -> anyhow::Result<Range<u64>> {
+        let units = self.plan.units();
+        match &self.span {
+            Some(Span { start, end, shard }) if start == end => {
+                Err(bad_input(anyhow!("shard {shard} has none of the plan's {units} units, so it needs no job")))
+            }
+            span => Ok(span.as_ref().map_or(0..units, Span::units)),
+        }
+    }
+
     pub(crate) fn request(&self) -> anyhow::Result<SubmitJobRequest> {
         let mut request = SubmitJobRequest {
             n: Some(self.plan.problem().n()),
             plan: serde_json::to_string(self.plan.spec())?,
             ..SubmitJobRequest::default()
         };
+        self.units()?;
         if let Some(Span { start, end, shard }) = self.span.clone() {
-            if start == end {
-                let units = self.plan.units();
-                return Err(bad_input(anyhow!(
-                    "shard {shard} has none of the plan's {units} units, so it needs no job"
-                )));
-            }
             (request.unit_ranges, request.shard) = (vec![UnitRange { start, end }], shard);
         }
         Ok(request)

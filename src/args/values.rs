@@ -8,8 +8,12 @@ use nqueens_lib::MAX_THREADS;
 use nqueens_solver::MAX_N;
 
 pub(crate) fn board_size(text: &str) -> Result<u32, String> {
-    let n = text.trim().parse().ok().filter(|&n| n <= MAX_N);
-    n.ok_or_else(|| format!("N must be a whole number from 0 to {MAX_N}"))
+    size_up_to(MAX_N, text)
+}
+
+pub(crate) fn size_up_to(most: u32, text: &str) -> Result<u32, String> {
+    let n = text.trim().parse().ok().filter(|&n| n <= most);
+    n.ok_or_else(|| format!("N must be a whole number from 0 to {most}"))
 }
 
 pub(crate) fn threads(text: &str) -> Result<NonZeroUsize, String> {

@@ -1,5 +1,6 @@
 //! Jobs, in words.
 
+use nqueens_lib::Approximation;
 use nqueens_proto::v1::{Check, Job, JobState, Notice};
 use nqueens_trust::Code;
 
@@ -50,6 +51,15 @@ pub(crate) fn check(check: Check) -> &'static str {
         Check::MatchesClaim => "matches the published claim",
         Check::DiffersFromClaim => "DIFFERS from the published claim",
         Check::Unknown | Check::Unspecified => "no known value to compare with",
+    }
+}
+
+/// Such as `3.37e20 (95%: 3.36e20 to 3.38e20)`.
+pub(crate) fn approximation(Approximation { estimate, interval, is_exact, .. }: &Approximation) -> String {
+    match interval {
+        _ if *is_exact => format!("{estimate} (exact)"),
+        Some([low, high]) => format!("{estimate} (95%: {low} to {high})"),
+        None => format!("{estimate} (no interval)"),
     }
 }
 

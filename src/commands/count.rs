@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
+use nqueens_audit::checked_answer;
 use nqueens_lib::{Pool, Solver};
-use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan, Problem, Square};
+use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan};
 use nqueens_trust::Notice;
 use serde::Serialize;
 
 use super::batch::BatchArgs;
 use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, values};
 use crate::exit::OrBadInput;
+use crate::json::ProblemJson;
 use crate::local::Count;
 use crate::{local, output, text};
 
@@ -28,6 +30,9 @@ Examples:
   nqueens count 18 --distinct --json
   nqueens count 23 --state q23
   nqueens count --plan q28.plan --shard 3/8 > shard-3.jsonl";
+
+/// A plan's cost: about a second.
+const WORTH_SAMPLING: u128 = 1_000_000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")))]
@@ -115,7 +120,9 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
             local::stored::finish(&count, folder, searched).map(|job| (job.sums(), Some(job.id())))?
         }
     };
-    let answer = plan.answer(&sums)?;
+    // A stored job has been held against an approximation, which takes longer than the smallest counts do.
+    let is_worth_sampling = job.is_some() || plan.total_cost() >= WORTH_SAMPLING;
+    let answer = if is_worth_sampling { checked_answer(&plan, &sums)?.0 } else { plan.answer(&sums)? };
     Notice::of_answer(&answer).into_iter().for_each(output::warn);
     if !args.json {
         return output::line(answer.solutions);
@@ -147,14 +154,10 @@ fn read_n() -> anyhow::Result<u32> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Report {
-    n: u32,
+    #[serde(flatten)]
+    problem: ProblemJson,
     solutions: String,
     check: &'static str,
-    queens: Vec<String>,
-    blocked: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    white_rows: Option<String>,
-    distinct: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     symmetry: Option<Symmetry>,
     method: Method,
@@ -186,16 +189,11 @@ struct Symmetry {
 
 impl Report {
     fn new(plan: &Plan, answer: &Answer, run: Run) -> Report {
-        let problem: &Problem = plan.problem();
-        let names = |squares: Vec<Square>| squares.iter().map(|square| square.name(problem.n())).collect();
+        let problem = plan.problem();
         Report {
-            n: problem.n(),
+            problem: ProblemJson::of(problem),
             solutions: answer.solutions.to_string(),
             check: local::check(answer).as_str_name(),
-            queens: names(problem.queens()),
-            blocked: names(problem.blocked()),
-            white_rows: problem.white_rows().map(|mask| format!("{mask:#x}")),
-            distinct: problem.is_distinct(),
             symmetry: problem.is_distinct().then(|| Symmetry {
                 total: answer.sums.total.to_string(),
                 half_turn: answer.sums.half_turn.to_string(),

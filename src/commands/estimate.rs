@@ -7,7 +7,7 @@ use nqueens_coordinator::RecheckShare;
 use nqueens_solver::{Answer, Engine, Kernel, Method, Plan};
 use serde::Serialize;
 
-use crate::args::{ComputeArgs, EngineArgs, FilterArgs, MethodArgs, ProblemArgs, values};
+use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, values};
 use crate::output;
 use crate::sampling::{self, Interval};
 
@@ -17,7 +17,8 @@ The figures are for cores like this machine's, all of them busy. A cluster's rec
 Examples:
   nqueens estimate 24
   nqueens estimate 28 --cores 2000 --budget 1m
-  nqueens estimate 20 --queen a1 --json";
+  nqueens estimate 20 --queen a1 --json
+  nqueens estimate --plan q28.plan --shard 3/8 --cores 64";
 
 /// A store's size with no results, and what each result adds in the `load` example.
 const EMPTY_STORE_BYTES: u64 = 33_000;
@@ -38,7 +39,10 @@ pub(crate) struct Args {
     filter: FilterArgs,
 
     #[command(flatten)]
-    method: MethodArgs,
+    plan: PlanArgs,
+
+    #[command(flatten)]
+    shard: ShardArgs,
 
     #[command(flatten)]
     engine: EngineArgs,
@@ -71,6 +75,8 @@ struct Report {
     scheme: String,
     engine: Engine,
     kernel: Kernel,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<String>,
     units: u64,
     units_sampled: u64,
     thin_sample: bool,
@@ -92,16 +98,30 @@ struct Report {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let problem = args.problem.filtered(&args.filter)?;
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();
-    let plan = args.engine.plan(&problem, args.method.options())?;
+    let share = match args.shard.share(args.problem.n)? {
+        Some(share) => share,
+        None => {
+            Share { plan: args.engine.plan(&args.problem.filtered(&args.filter)?, args.plan.options())?, span: None }
+        }
+    };
+    let (units, Share { plan, span }) = (share.units()?, share);
+    let (problem, count, shard) = (plan.problem(), units.end - units.start, span.map(|span| span.shard));
+    check_engine(args.engine.engine(), &plan)?;
     let engine = plan.engine_for(0, kernel, args.engine.engine());
-    let recheck_percent = args.recheck.percent(Answer::is_in_oeis(&problem));
+    let recheck_percent = args.recheck.percent(Answer::is_in_oeis(problem));
     let second_engine = cross_checker(&plan, engine).filter(|_| recheck_percent > 0.0);
     let crossed = second_engine.map_or(recheck_percent, |_| args.recheck.percent_by_other_engine(recheck_percent));
     let time = |engine, share| {
-        sampling::estimate(&plan, kernel, engine, threads, args.budget.saturating_sub(started.elapsed()).mul_f64(share))
+        sampling::estimate(
+            &plan,
+            units.clone(),
+            kernel,
+            engine,
+            threads,
+            args.budget.saturating_sub(started.elapsed()).mul_f64(share),
+        )
     };
     let cross_check = second_engine.map(|engine| time(Some(engine), RECHECK_BUDGET_SHARE)).transpose()?;
     let estimate = time(args.engine.engine(), 1.0)?;
@@ -109,14 +129,15 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 
     let cores = args.cores.map_or(threads.get() as u64, NonZeroU64::get);
     let core = estimate.core_seconds;
-    let wall = core.scaled(share_of_last_core(plan.units(), cores));
+    let wall = core.scaled(share_of_last_core(count, cores));
     let report = Report {
         n: problem.n(),
         method: plan.method(),
         scheme: plan.spec().scheme().to_owned(),
         engine,
         kernel,
-        units: plan.units(),
+        shard,
+        units: count,
         units_sampled: estimate.units_sampled,
         thin_sample: estimate.is_thin,
         core_seconds: core.middle,
@@ -133,7 +154,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         wall_seconds_low: wall.low,
         wall_seconds_high: wall.high,
         memory_bytes_per_thread: plan.bytes_per_thread(),
-        store_bytes: EMPTY_STORE_BYTES + plan.units() * STORE_BYTES_PER_UNIT,
+        store_bytes: EMPTY_STORE_BYTES + count * STORE_BYTES_PER_UNIT,
     };
     if report.units_sampled == 0 {
         output::warn(
@@ -158,7 +179,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     output::table(
         [
-            ("problem", problem.to_string()),
+            ("problem", report.shard.as_ref().map_or(problem.to_string(), |shard| format!("{problem}, shard {shard}"))),
             ("method", format!("{}, {kernel} kernel, {engine} engine, scheme {}", report.method, report.scheme)),
             ("units", format!("{}, {} timed", report.units, report.units_sampled)),
             ("core-hours", core_hours),

@@ -1,5 +1,6 @@
 //! The commands, a file for each.
 
+mod approximate;
 mod backup;
 mod bar;
 mod batch;
@@ -49,12 +50,14 @@ Examples:
 
 /// Count the solutions of the n-queens problem, on one machine or on a cluster
 #[derive(clap::Parser)]
-#[command(name = "nqueens", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(name = "nqueens", version = crate::BUILD, after_help = EXAMPLES, max_term_width = 120)]
 pub(crate) enum Command {
     /// Count solutions on this machine
     Count(count::Args),
     /// Estimate what a count will cost, by timing a sample of its units
     Estimate(estimate::Args),
+    /// Approximate a count by sampling, for boards of up to 1,000 rows
+    Approximate(approximate::Args),
     /// List solutions, in lexicographic order or at random
     Solutions(solutions::Args),
     /// Count the solutions through each square
@@ -134,6 +137,7 @@ impl Command {
         match self {
             Command::Count(args) => count::run(args),
             Command::Estimate(args) => estimate::run(args),
+            Command::Approximate(args) => approximate::run(args),
             Command::Solutions(args) => solutions::run(args),
             Command::Heatmap(args) => heatmap::run(args),
             Command::Coordinator(args) => coordinator::run(args),

@@ -88,9 +88,21 @@ fn facts(job: &Job) -> Vec<[String; 2]> {
     }
     if let Some(times) = &job.times {
         add("wall time", seconds(times.wall_seconds));
+        add("waited", format!("{} for its first worker", seconds(times.wait_seconds)));
+        if times.reopened_seconds > 0.0 {
+            add("reopened", format!("{} for later rechecks", seconds(times.reopened_seconds)));
+        }
+        if job.threads > 0 {
+            let [workers, threads] = [(job.workers, "worker"), (job.threads, "thread")]
+                .map(|(count, noun)| output::plural(count.into(), noun));
+            add("counted by", format!("{workers}, {threads}"));
+        }
         let [core, duplicate, recheck] =
             [times.core_seconds, times.duplicate_seconds, times.recheck_seconds].map(seconds);
         add("core time", format!("{core}, of which {duplicate} duplicated and {recheck} on rechecks"));
+        if times.imported_seconds > 0.0 {
+            add("imported", format!("{} of that core time", seconds(times.imported_seconds)));
+        }
         if times.recheck_seconds > 0.0 {
             let percent = 100.0 * times.recheck_seconds / times.core_seconds;
             add("overhead", format!("rechecks took {percent:.1}% of the core time"));

@@ -52,6 +52,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let mut config = Config::new(args.connection.remote()?);
+    config.build = crate::BUILD.to_owned();
     config.threads = args.compute.threads();
     config.kernel = args.compute.kernel()?;
     config.idle_timeout = args.idle_timeout;

@@ -3,14 +3,13 @@
 use std::time::SystemTime;
 
 use anyhow::anyhow;
-use nqueens_audit::{Header, Provenance, Span, UnitLine, Votes};
-use nqueens_lib::Counted;
-use nqueens_solver::Plan;
+use nqueens_audit::{Header, Provenance, Span, UnitLine, Votes, Work, checked_answer};
+use nqueens_lib::{Counted, cpu_model};
 
 use super::count::{Adder, Amount, Count, Sink};
 use crate::audit::GrowingFile;
 use crate::signals::Interrupt;
-use crate::{audit, exit, output};
+use crate::{audit, exit, output, sampling};
 
 struct Shard<'a> {
     machine: &'a str,
@@ -57,9 +56,11 @@ pub(crate) fn print(count: &Count, span: Span) -> anyhow::Result<()> {
     let Count { plan, kernel, machine, .. } = count;
     let interrupt = Interrupt::catch()?;
     let now = || Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());
-    let mut provenance = Provenance { started_at: now(), ..Provenance::new() };
-    provenance.versions.insert(env!("CARGO_PKG_VERSION").to_owned());
-    provenance.kernels.insert(kernel.to_string());
+    let [versions, builds, cpus, kernels] =
+        [env!("CARGO_PKG_VERSION"), crate::BUILD, &cpu_model(), &kernel.to_string()]
+            .map(|name| [name.to_owned()].into());
+    let work = Work { versions, builds, cpus, kernels, ..Work::default() };
+    let mut provenance = Provenance { started_at: now(), work, ..Provenance::new() };
 
     let mut header = Header::new(format!("{:016x}", rand::random::<u64>()), plan.spec().clone(), plan.units());
     header.shards = vec![span.clone()];
@@ -67,31 +68,25 @@ pub(crate) fn print(count: &Count, span: Span) -> anyhow::Result<()> {
     (opening.state, opening.provenance) = (Header::COUNTING.to_owned(), Some(provenance.clone()));
     let file = GrowingFile::start(&opening, count.threads.get())?;
 
-    let (whole, adder, votes) = (amount(plan, &span), Adder::new(plan), Votes::default());
+    let whole = Amount { units: span.end - span.start, cost: sampling::cost_of(plan, span.units()) };
+    let (adder, votes) = (Adder::new(plan), Votes::default());
     let mut shard = Shard { machine, units: whole.units, adder, votes, core_seconds: 0.0, file, interrupt };
     let mut counted = count.fill(&mut shard, span.units(), whole);
     let Shard { adder: Adder { sums, .. }, votes, core_seconds, file, .. } = shard;
 
     if votes.units() == plan.units() {
-        match plan.answer(&sums) {
-            Ok(answer) => header.succeed(&answer),
+        match checked_answer(plan, &sums) {
+            Ok((answer, _)) => header.succeed(&answer),
             // The file is what can tell which unit is wrong.
             Err(error) => {
                 (header.state, header.error) = (Header::FAILED.to_owned(), error.to_string());
-                counted = Err(error.into());
+                counted = Err(error);
             }
         }
         header.notices().iter().for_each(output::warn);
     }
-    header.account_for(&votes, sums.total, Provenance { core_seconds, finished_at: now(), ..provenance });
+    (provenance.work.core_seconds, provenance.finished_at) = (core_seconds, now());
+    header.account_for(&votes, sums.total, provenance);
     let printed = if file.is_untouched() { audit::print(&header, &votes) } else { file.finish(&header) };
     counted.and(printed)
-}
-
-/// The cost is for the progress bar. Units are shuffled, so the first of a long span stand for the rest.
-fn amount(plan: &Plan, span: &Span) -> Amount {
-    const MOST_PRICED: u64 = 100_000;
-    let (units, priced) = (span.end - span.start, (span.end - span.start).min(MOST_PRICED));
-    let cost: f64 = span.units().take(priced as usize).map(|unit| plan.cost(unit) as f64).sum();
-    Amount { units, cost: cost * units as f64 / priced.max(1) as f64 }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::anyhow;
-use nqueens_audit::Span;
+use nqueens_audit::{Span, checked_answer};
 use nqueens_coordinator::{LocalJob, LocalOptions, LocalStore, StoreError};
 use nqueens_lib::Counted;
 use nqueens_solver::{Plan, PlanOptions, Problem, SCHEMES};
@@ -70,7 +70,7 @@ pub(crate) fn print_shard(count: &Count, folder: &Path, span: Span) -> anyhow::R
     let job = run(count, || LocalStore::open(folder), options)?;
     audit::from_store(folder, &job.id())?;
     if job.units_total() == count.plan.units() {
-        count.plan.answer(&job.sums())?;
+        checked_answer(count.plan, &job.sums())?;
     }
     Ok(())
 }
@@ -83,6 +83,8 @@ fn run(
     // First, since a large store takes a while to open.
     let interrupt = Interrupt::catch()?;
     (options.machine, options.kernel) = (count.machine.clone(), Some(count.kernel));
+    (options.build, options.cpu) = (crate::BUILD.to_owned(), nqueens_lib::cpu_model());
+    options.threads = count.threads.get();
     let job = open()?.into_job(count.plan, &options)?;
     let (done, units) = (job.units_done(), job.units_total());
     if done > 0 {

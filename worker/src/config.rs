@@ -17,6 +17,8 @@ pub struct Config {
     ///
     /// The workers of one machine have one voice in a disagreement, and a bar covers them all.
     pub machine: String,
+    /// What audit files call this program. By default, the version.
+    pub build: String,
     pub threads: NonZeroUsize,
     pub kernel: Kernel,
     /// Stop after this long without a unit, whether or not the coordinator can be reached.
@@ -35,6 +37,7 @@ impl Config {
             remote,
             name: format!("{host}-{}", process::id()),
             machine: host,
+            build: env!("CARGO_PKG_VERSION").to_owned(),
             threads: default_threads(),
             kernel: Kernel::best(),
             idle_timeout: None,

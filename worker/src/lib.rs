@@ -42,6 +42,8 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         threads: config.threads.get(),
         kernel: config.kernel.to_string(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
+        build: config.build.clone(),
+        cpu: nqueens_lib::cpu_model(),
         schemes: SCHEMES.iter().map(|&scheme| scheme.to_owned()).collect(),
         machine: config.machine.clone(),
         engines: Engine::ALL.to_vec(),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::{Read, Seek};
 
 use anyhow::{bail, ensure};
-use nqueens_solver::{Answer, Check, Method, Plan, PlanOptions, Problem, Sums};
+use nqueens_solver::{Answer, Check, Problem, Sums};
 use nqueens_trust::{Code, Notice};
 use roaring::RoaringTreemap;
 
@@ -125,11 +125,11 @@ impl<F: Read + Seek> PieceFile<F> {
 
 /// The claims come from these very files, so one that differs from its claim is wrong.
 fn answer(n: u32, total: u128) -> anyhow::Result<Answer> {
-    let mut options = PlanOptions::default();
-    (options.method, options.units) = (Some(Method::Prefix), Some(1));
-    let answer = Plan::new(&Problem::new(n)?, &options)?.answer(&Sums { total, ..Sums::default() })?;
+    let problem = Problem::new(n)?;
+    let answer = Answer::new(&problem, Sums { total, ..Sums::default() })?;
     if let Check::DiffersFromClaim { claimed } = answer.check {
         bail!("the pieces add up to {total}, but the published claim is {claimed}");
     }
+    nqueens_approximate::check(&problem, &answer, u128::MAX)?;
     Ok(answer)
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range, time::Duration};
 
+use nqueens_audit::Work;
 use nqueens_proto::work::JobId;
 use nqueens_solver::{Answer, Check, Engine, Method, Part, Plan, PlanOptions, PlanSpec, Sums};
 use nqueens_trust::Notice;
@@ -174,17 +175,21 @@ impl State {
 }
 
 /// What is known of the files whose votes a job has taken.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Imports {
     /// When the earliest of their counts began, since 1970. `None` if a file did not say.
     pub began: Option<Duration>,
     pub is_cut_short: bool,
+    /// Those that they were the first to count.
+    pub units: u64,
+    pub work: Work,
 }
 
-impl Imports {
-    pub(crate) fn and(self, other: Self) -> Self {
-        Self { began: self.began.min(other.began), is_cut_short: self.is_cut_short || other.is_cut_short }
-    }
+/// The most workers that had a part in a job at one time, and their threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Crew {
+    pub workers: u32,
+    pub threads: u32,
 }
 
 /// How an answer compares with the published ones.
@@ -200,6 +205,8 @@ pub(crate) enum Verdict {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Times {
     pub wall: f64,
+    pub wait: f64,
+    pub reopened: f64,
     pub useful: f64,
     pub duplicate: f64,
     pub recheck: f64,
@@ -246,6 +253,9 @@ pub(crate) struct JobRecord {
     pub state: State,
     /// It had closed, and was opened again for more rechecks.
     pub is_reopened: bool,
+    /// No worker has taken a unit of it yet.
+    pub is_untouched: bool,
+    pub crew: Crew,
     /// Those that do not follow from the other fields.
     pub notices: Vec<Notice>,
     pub imports: Option<Imports>,
@@ -308,6 +318,8 @@ impl JobRecord {
             finished_at: None,
             state: State::Running,
             is_reopened: false,
+            is_untouched: true,
+            crew: Crew::default(),
             notices: Vec::new(),
             imports: None,
             retracted: BTreeSet::new(),
@@ -370,7 +382,7 @@ impl JobRecord {
 
     /// When the earliest count in it began, if that is known.
     pub(crate) fn started_at(&self) -> Option<Duration> {
-        self.imports.map_or(Some(self.submitted_at), |imports| imports.began.min(Some(self.submitted_at)))
+        self.imports.as_ref().map_or(Some(self.submitted_at), |imports| imports.began.min(Some(self.submitted_at)))
     }
 
     pub(crate) fn is_whole(&self) -> bool {

@@ -13,7 +13,7 @@ use nqueens_solver::{Engine, PlanSpec};
 pub use self::recheck::RecheckShare;
 pub(crate) use self::{
     estimate::Regression,
-    job::{Asked, Doubt, Imports, JobRecord, Outline, State, Tally, Times, Verdict},
+    job::{Asked, Crew, Doubt, Imports, JobRecord, Outline, State, Tally, Times, Verdict},
     worker::{Bar, WorkerKey, WorkerRecord},
 };
 

@@ -34,6 +34,8 @@ pub(crate) struct WorkerRecord {
     pub machine: String,
     pub kernel: String,
     pub version: String,
+    pub build: String,
+    pub cpu: String,
     /// The label of the bar that took back what it said. Lifting the bar does not clear this.
     pub barred_as: Option<String>,
 }

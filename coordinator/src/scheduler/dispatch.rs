@@ -46,10 +46,24 @@ impl Dispatch {
         }
     }
 
+    /// Somebody is counting the job, which may have waited until now.
+    pub(super) fn begin(&mut self, id: JobId, now: Duration) {
+        if self.jobs.get(id).is_some_and(|job| job.record().is_untouched) {
+            self.advance(now);
+            self.jobs.get_mut(id).into_iter().for_each(Job::begin);
+        }
+    }
+
     /// Takes a vote that the ledger has entered, and ends any lease that it answers.
     pub(super) fn note_vote(&mut self, id: UnitId, vote: Vote, effect: &Effect, timing: Timing, now: Duration) {
         let Some(job) = self.jobs.get_mut(id.job) else { return };
+        let is_newcomer = !job.efforts().contains_key(&vote.worker) && self.fleet.get(vote.worker).is_some();
         job.note_vote(id.unit, vote, effect, timing, now);
+        if is_newcomer {
+            let here =
+                self.fleet.workers().filter(|it| it.disconnected.is_none() && job.efforts().contains_key(&it.key));
+            job.note_crew(&Vec::from_iter(here.map(|worker| worker.hello.threads)));
+        }
         job.charge(timing.seconds - self.leases.end(id, vote.worker).map_or(0.0, |lease| lease.charged));
         let counters = &mut self.events.counters;
         counters.units_done += u64::from(effect.kind == VoteKind::First);
@@ -102,6 +116,7 @@ impl Dispatch {
             self.revoke_all(held.id, now);
         }
         self.leases.grant(held.id, need, Lease { worker: key, granted: now, started, charged: 0.0, engine: None });
+        self.begin(held.id.job, now);
         true
     }
 

@@ -10,7 +10,7 @@ use super::{books::Books, dispatch::Dispatch, disputes::Disputes, fitness::Fitne
 use crate::{
     ledger::{Ledger, Need, Roster},
     plant::{Bug, planted},
-    records::{State, Verdict},
+    records::{JobRecord, State, Verdict},
 };
 
 /// Workers that keep coming and going, and recheck nothing, hold a job up for at most this much longer.
@@ -87,7 +87,7 @@ pub(super) fn finish(books: &mut Books, dispatch: &mut Dispatch, id: JobId, now:
     let state = if ledger.account(id).has_overflowed() {
         State::Failed { reason: nqueens_solver::SumOverflow.to_string() }
     } else if record.is_whole() {
-        match Answer::new(record.plan.spec.problem(), record.tally.sums) {
+        match checked_answer(record) {
             Ok(answer) => {
                 notices.extend(Notice::of_answer(&answer));
                 State::Succeeded { solutions: answer.solutions, verdict: verdict(&answer) }
@@ -99,6 +99,13 @@ pub(super) fn finish(books: &mut Books, dispatch: &mut Dispatch, id: JobId, now:
     };
     job.complete(notices);
     books.stop(dispatch, id, state, now);
+}
+
+fn checked_answer(record: &JobRecord) -> anyhow::Result<Answer> {
+    let problem = record.plan.spec.problem();
+    let answer = Answer::new(problem, record.tally.sums)?;
+    nqueens_approximate::check(problem, &answer, record.plan.cost)?;
+    Ok(answer)
 }
 
 fn unsettled(id: JobId, ledger: &Ledger) -> Option<Notice> {

@@ -18,6 +18,8 @@ use crate::{
 pub(crate) struct Import {
     pub plan: PlanSpec,
     pub origin: Imports,
+    /// In the whole file, of which these may be a part.
+    pub units_in_file: u64,
     pub units: Vec<ImportedUnit>,
 }
 
@@ -86,8 +88,11 @@ impl Import {
             outcomes.max().unwrap_or(Imported::Ignored)
         };
         let outcomes: Vec<Imported> = self.units.iter().map(outcome).collect();
-        if let Some(job) = dispatch.jobs.get_mut(job).filter(|_| outcomes.iter().any(|&it| it > Imported::Ignored)) {
-            job.note_import(self.origin);
+        let at_least = |least| outcomes.iter().filter(|&&outcome| outcome >= least).count() as u64;
+        let of_use = at_least(Imported::Confirmed);
+        if let Some(job) = dispatch.jobs.get_mut(job).filter(|_| of_use > 0) {
+            let share = of_use as f64 / self.units_in_file.max(of_use) as f64;
+            job.note_import(Imports { units: at_least(Imported::Added), ..self.origin.clone() }, share);
         }
         outcomes
     }

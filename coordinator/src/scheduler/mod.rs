@@ -229,6 +229,7 @@ impl Scheduler {
             // If it has just been barred it keeps nothing, and its next report is told why.
             orders.revoked = reports::reconcile(books, dispatch, (key, &report.held), now);
             grants::grant(dispatch, books.ledger(), (key, report), &mut orders, now);
+            orders.leases.iter().for_each(|lease| dispatch.begin(lease.id.job, now));
         }
         self.follow_up(now);
         self.dispatch.fleet.note_hunger(key, self.dispatch.leases.held(key).len());
@@ -332,6 +333,12 @@ impl Scheduler {
     /// Enrols the process of a local count, which votes without leases and is never kept out.
     pub(crate) fn enrol_local(&mut self, worker: WorkerRecord) -> WorkerKey {
         self.books.enrol(worker)
+    }
+
+    /// A local count takes up its job, with so many threads.
+    pub(crate) fn begin_local(&mut self, id: JobId, threads: usize, now: Duration) {
+        self.dispatch.begin(id, now);
+        self.dispatch.jobs.get_mut(id).into_iter().for_each(|job| job.note_crew(&[threads]));
     }
 
     /// A local count's vote. The job must have the unit.

@@ -38,8 +38,8 @@ impl From<&Bar> for Refusal {
 /// A worker has connected, for the first time or again.
 pub(super) fn greet(books: &mut Books, dispatch: &mut Dispatch, hello: Hello, now: Duration) -> Result<(), Refusal> {
     let before = books.ledger().roster().key_of_process(hello.id);
-    let Hello { id, name, machine, kernel, version, .. } = hello.clone();
-    let worker = WorkerRecord { id, name, machine, kernel, version, ..WorkerRecord::default() };
+    let Hello { id, name, machine, kernel, version, build, cpu, .. } = hello.clone();
+    let worker = WorkerRecord { id, name, machine, kernel, version, build, cpu, ..WorkerRecord::default() };
     let key = books.admit(worker).map_err(|bar| Refusal::from(&bar))?;
     if dispatch.fleet.reconnect(key, now) {
         return Ok(());

@@ -69,7 +69,7 @@ fn imported(unit: u64, subtotal: u128, machines: &[&str]) -> ImportedUnit {
 }
 
 fn file(plan: &Plan, units: Vec<ImportedUnit>) -> Import {
-    Import { plan: plan.spec().clone(), origin: Imports { began: None, is_cut_short: false }, units }
+    Import { plan: plan.spec().clone(), origin: Imports::default(), units_in_file: 0, units }
 }
 
 fn enter(scheduler: &mut Scheduler, import: Import) -> Result<Vec<Imported>, JobError> {
@@ -341,7 +341,7 @@ fn imported_votes_are_compared_barred_and_not_brought_back() {
     assert!(scheduler.unbar("a", secs(5)));
     for (began, outcome) in [(None, Barred), (Some(secs(4)), Barred), (Some(secs(6)), Added)] {
         let import =
-            Import { origin: Imports { began, is_cut_short: false }, ..file(&plan, vec![imported(2, 8, &["a"])]) };
+            Import { origin: Imports { began, ..Imports::default() }, ..file(&plan, vec![imported(2, 8, &["a"])]) };
         assert_eq!(enter(&mut scheduler, import), Ok(vec![outcome]));
     }
     scheduler.check_invariants();
@@ -358,7 +358,7 @@ fn a_job_remembers_when_its_files_began_and_a_cut_until_all_is_confirmed() {
         ("a", None, Some(secs(7)), vec![Code::CUT_SHORT]),
         ("b", None, None, vec![]),
     ] {
-        let origin = Imports { began, is_cut_short: machine == "a" };
+        let origin = Imports { began, is_cut_short: machine == "a", ..Imports::default() };
         enter(&mut scheduler, Import { origin, ..file(&plan, vec![imported(0, 92, &[machine])]) }).unwrap();
         assert_eq!((record(&scheduler).started_at(), codes(&scheduler)), (started_at, notices));
     }

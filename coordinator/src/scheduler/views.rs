@@ -52,6 +52,8 @@ pub(crate) struct MachineWork {
     pub units_per_second: f64,
     pub kernels: BTreeSet<String>,
     pub versions: BTreeSet<String>,
+    pub builds: BTreeSet<String>,
+    pub cpus: BTreeSet<String>,
 }
 
 impl JobView {
@@ -71,8 +73,11 @@ impl JobView {
                 work.core_seconds += effort.seconds;
                 (timed_units, timed_seconds) = (timed_units + effort.timed_units, timed_seconds + effort.timed_seconds);
                 threads = effort.machine_threads.max(threads);
-                work.kernels.extend(worker.map(|worker| worker.kernel.clone()).filter(|kernel| !kernel.is_empty()));
-                work.versions.extend(worker.map(|worker| worker.version.clone()).filter(|version| !version.is_empty()));
+                let WorkerRecord { kernel, version, build, cpu, .. } = worker.cloned().unwrap_or_default();
+                let MachineWork { kernels, versions, builds, cpus, .. } = &mut work;
+                for (names, name) in [(kernels, kernel), (versions, version), (builds, build), (cpus, cpu)] {
+                    names.extend(Some(name).filter(|name| !name.is_empty()));
+                }
             }
             work.share_percent = 100.0 * work.units as f64 / all_units as f64;
             if timed_seconds > 0.0 {

@@ -84,7 +84,7 @@ impl JobView {
                 format!("this is no total, but the sum of a part of a plan: {units} of its {all} units"),
             );
         }
-        if record.imports.is_some_and(|imports| imports.is_cut_short) && tally.confirmed < record.units_total {
+        if record.imports.as_ref().is_some_and(|imports| imports.is_cut_short) && tally.confirmed < record.units_total {
             let message = "some of its units are from a file that was cut short, and their sum could not be checked";
             add(Code::CUT_SHORT, message.to_owned());
         }

@@ -6,6 +6,7 @@ use nqueens_proto::{v1, work::engine_name};
 
 use super::wire;
 use crate::{
+    files::work_message,
     ledger::{Roster, Support},
     records::{Efforts, JobRecord, Vote},
     scheduler::JobView,
@@ -38,8 +39,8 @@ impl StoreReader {
     ) -> Result<impl Iterator<Item = Result<v1::ExportJobResponse, StoreError>> + use<>, StoreError> {
         let job = self.0.jobs.iter().find(|(job, _)| job.id().to_string() == id);
         let job = job.ok_or_else(|| Fault::NoSuchJob(id.chars().take(40).collect()).at(self.0.dir()))?;
-        let header =
-            v1::ExportJobResponse { job: Some(self.describe(job)), plan: job.0.plan.json(), units: Vec::new() };
+        let (plan, imported) = (job.0.plan.json(), job.0.imports.clone().map(|imports| work_message(imports.work)));
+        let header = v1::ExportJobResponse { job: Some(self.describe(job)), plan, units: Vec::new(), imported };
         let batches = self.0.units(&job.0, unit_result).map(move |batch| {
             let units = batch.map_err(|fault| fault.at(self.0.dir()))?;
             Ok(v1::ExportJobResponse { units, ..v1::ExportJobResponse::default() })

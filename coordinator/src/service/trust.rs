@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     driver::Driver,
+    files::work_of,
     records::{Imports, RecheckShare},
     scheduler::{Import, Imported, ImportedUnit, JobError, Witness},
 };
@@ -55,7 +56,7 @@ fn imported_unit(result: v1::UnitResult) -> Result<ImportedUnit, Status> {
 }
 
 pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import), Status> {
-    let v1::ImportUnitsRequest { id, plan, units, started_at, cut_short } = request;
+    let v1::ImportUnitsRequest { id, plan, units, started_at, cut_short, work, units_in_file } = request;
     let id = job_id(&id)?;
     if units.len() > MAX_BATCH {
         return Err(Status::invalid_argument(format!("send at most {MAX_BATCH} units at a time, not {}", units.len())));
@@ -70,7 +71,8 @@ pub(crate) fn import(request: v1::ImportUnitsRequest) -> Result<(JobId, Import),
         id,
         Import {
             plan,
-            origin: Imports { began, is_cut_short: cut_short },
+            origin: Imports { began, is_cut_short: cut_short, units: 0, work: work.map(work_of).unwrap_or_default() },
+            units_in_file,
             units: units.into_iter().map(imported_unit).collect::<Result<_, _>>()?,
         },
     ))

@@ -78,7 +78,11 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         units_per_second: work.units_per_second,
         kernels: work.kernels.into_iter().collect(),
         versions: work.versions.into_iter().collect(),
+        builds: work.builds.into_iter().collect(),
+        cpus: work.cpus.into_iter().collect(),
     });
+    let (imported_units, imported_seconds) =
+        record.imports.as_ref().map_or((0, 0.0), |it| (it.units, it.work.core_seconds));
     let notices = view.notices();
     let mut job = v1::Job {
         id: record.id().to_string(),
@@ -102,12 +106,13 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         finished_at: record.finished_at.map(timestamp).unwrap_or_default(),
         percent: view.percent(),
         units_per_second: if has_ended && times.wall > 0.0 {
-            tally.units as f64 / times.wall
+            tally.units.saturating_sub(imported_units) as f64 / times.wall
         } else {
             activity.units_per_second
         },
         eta_seconds: activity.eta_seconds,
-        workers: activity.workers,
+        workers: if has_ended { record.crew.workers } else { activity.workers },
+        threads: if has_ended { record.crew.threads } else { 0 },
         units_leased: activity.units_leased,
         estimate: view.estimate().map(|estimate| v1::Estimate {
             solutions: estimate.solutions.to_string(),
@@ -128,7 +133,10 @@ pub(crate) fn job(view: &JobView) -> v1::Job {
         }),
         times: Some(v1::Times {
             wall_seconds: times.wall,
-            core_seconds: times.core(),
+            wait_seconds: times.wait,
+            reopened_seconds: times.reopened,
+            core_seconds: times.core() + imported_seconds,
+            imported_seconds,
             duplicate_seconds: times.duplicate,
             recheck_seconds: times.recheck,
             idle_seconds: if has_ended { (times.offered - times.core()).max(0.0) } else { 0.0 },

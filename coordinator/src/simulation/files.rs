@@ -51,7 +51,9 @@ fn audit_file(disk: &Tables, id: JobId) -> String {
         });
     }
     let (view, mut export) = (JobView::at_rest(job.clone(), &BTreeMap::new(), &roster), Export::default());
-    export.add(v1::ExportJobResponse { job: Some(wire::job(&view)), plan: job.plan.json(), units }).unwrap();
+    export
+        .add(v1::ExportJobResponse { job: Some(wire::job(&view)), plan: job.plan.json(), units, imported: None })
+        .unwrap();
     let (header, votes) = export.finish().unwrap();
     assert_eq!(
         header.provenance.as_ref().map(|it| (it.rechecks.units_confirmed, it.rechecks.units_confirmed_on_same_machine)),

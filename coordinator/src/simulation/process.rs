@@ -117,7 +117,8 @@ pub(super) struct Scene<'a> {
 pub(crate) fn hello(id: u64) -> Hello {
     let (schemes, engines) = (SCHEMES.iter().map(ToString::to_string).collect(), Engine::ALL.to_vec());
     let (name, machine) = (format!("w{id}"), format!("m{}", id % 3));
-    Hello { id, name, machine, threads: 2, kernel: "simulated".into(), version: "0".into(), schemes, engines }
+    let [kernel, version, build, cpu] = ["simulated", "0", "0", "simulated"].map(str::to_owned);
+    Hello { id, name, machine, threads: 2, kernel, version, schemes, engines, build, cpu }
 }
 
 /// A process's id in the protocol.

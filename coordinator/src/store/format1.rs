@@ -126,7 +126,7 @@ fn workers(old: Vec<(i64, OldWorker)>) -> (Vec<WorkerRecord>, Vec<Bar>) {
     let worker = |(_, OldWorker { key, id, name, .. })| {
         let (barred_as, (machine, kernel, version)) =
             (barred.contains_key(&name).then(|| name.clone()), Default::default());
-        WorkerRecord { key: WorkerKey(key), id, machine, name, kernel, version, barred_as }
+        WorkerRecord { key: WorkerKey(key), id, machine, name, kernel, version, barred_as, ..WorkerRecord::default() }
     };
     let workers = old.into_iter().map(worker).collect();
     let bar = |(name, key): (String, _)| Bar::new(key, Speaker { worker: &name, machine: "" }, false);

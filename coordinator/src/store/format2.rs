@@ -44,7 +44,7 @@ pub(super) fn contents(database: &Database) -> Result<Contents, Fault> {
     for (job, efforts) in jobs {
         job.notices = remarks[&job.id].iter().map(|remark| Notice::from_prose(remark)).collect();
         let is_imported = |&key| ledger.roster().worker(key).is_some_and(|worker| worker.id == 0);
-        job.imports = efforts.keys().any(is_imported).then_some(Imports { began: None, is_cut_short: false });
+        job.imports = efforts.keys().any(is_imported).then(Imports::default);
         let is_unplaced = |&key| ledger.roster().speaker(key).known_machine().is_none();
         if job.tally.confirmed > 0 && efforts.keys().any(is_unplaced) {
             // Its figures may rest on a name that passed for a machine. Damage shows when its units are read.

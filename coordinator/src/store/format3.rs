@@ -9,18 +9,20 @@ use std::{
     time::Duration,
 };
 
+use nqueens_audit::Work;
 use nqueens_solver::{Engine, Method, PlanSpec, Sums};
 use nqueens_trust::{Code, Notice};
 use serde::{Deserialize, Serialize};
 
 use crate::records::{
-    Asked, Bar, DisputeRecord, Doubt, Effort, Efforts, Imports, JobRecord, Outline, RecheckShare, Regression, State,
-    Tally, Times, Verdict, Vote, WorkerKey, WorkerRecord,
+    Asked, Bar, Crew, DisputeRecord, Doubt, Effort, Efforts, Imports, JobRecord, Outline, RecheckShare, Regression,
+    State, Tally, Times, Verdict, Vote, WorkerKey, WorkerRecord,
 };
 
 /// A row with a field for each of a record's, as `"stored name" record's_name: stored type`.
 macro_rules! row {
-    ($row:ident for $record:ty { $($(#[$attribute:meta])* $name:literal $field:ident: $type:ty,)* }) => {
+    ($(#[$derive:meta])? $row:ident for $record:ty { $($(#[$attribute:meta])* $name:literal $field:ident: $type:ty,)* }) => {
+        $(#[$derive])?
         #[derive(Serialize, Deserialize)]
         pub(super) struct $row {
             $($(#[$attribute])* #[serde(rename = $name)] $field: $type,)*
@@ -47,6 +49,12 @@ row!(WorkerRow for WorkerRecord {
     "machine" machine: String,
     "kernel" kernel: String,
     "version" version: String,
+    // New.
+    #[serde(default)]
+    "build" build: String,
+    // New.
+    #[serde(default)]
+    "cpu" cpu: String,
     "barred_as" barred_as: Option<String>,
 });
 
@@ -121,10 +129,34 @@ row!(DoubtRow for Doubt {
 row!(ImportsRow for Imports {
     "began" began: Option<Duration>,
     "is_cut_short" is_cut_short: bool,
+    #[serde(default)]
+    "units" units: u64,
+    #[serde(default)]
+    "work" work: WorkRow,
+});
+
+row!(#[derive(Default)] WorkRow for Work {
+    "versions" versions: BTreeSet<String>,
+    "builds" builds: BTreeSet<String>,
+    "cpus" cpus: BTreeSet<String>,
+    "kernels" kernels: BTreeSet<String>,
+    "core_seconds" core_seconds: f64,
+    "runs" runs: BTreeMap<String, f64>,
+});
+
+row!(#[derive(Default)] CrewRow for Crew {
+    "workers" workers: u32,
+    "threads" threads: u32,
 });
 
 row!(TimesRow for Times {
     "wall" wall: f64,
+    // New.
+    #[serde(default)]
+    "wait" wait: f64,
+    // New.
+    #[serde(default)]
+    "reopened" reopened: f64,
     "useful" useful: f64,
     "duplicate" duplicate: f64,
     "recheck" recheck: f64,
@@ -239,6 +271,12 @@ pub(super) struct JobRow {
     is_reopened: bool,
     /// New.
     #[serde(default)]
+    is_untouched: bool,
+    /// New.
+    #[serde(default)]
+    crew: CrewRow,
+    /// New.
+    #[serde(default)]
     notices: Vec<NoticeRow>,
     /// New.
     imports: Option<ImportsRow>,
@@ -275,6 +313,8 @@ impl From<JobRecord> for JobRow {
             finished_at: job.finished_at,
             state: job.state.into(),
             is_reopened: job.is_reopened,
+            is_untouched: job.is_untouched,
+            crew: job.crew.into(),
             notices: job.notices.into_iter().map(notice).collect(),
             imports: job.imports.map(Into::into),
             retracted: job.retracted.into_iter().map(Into::into).collect(),
@@ -313,6 +353,8 @@ impl From<JobRow> for JobRecord {
             finished_at: row.finished_at,
             state: row.state.into(),
             is_reopened: row.is_reopened,
+            is_untouched: row.is_untouched,
+            crew: row.crew.into(),
             notices: row.notices.into_iter().map(notice).collect(),
             imports: row.imports.map(Into::into),
             retracted: row.retracted.into_iter().map(Into::into).collect(),

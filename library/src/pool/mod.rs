@@ -104,7 +104,7 @@ impl Pool {
     }
 
     /// Calls `meanwhile` on this thread, with a channel that closes when the last solver thread ends.
-    fn work_through<T, R>(
+    pub(crate) fn work_through<T, R>(
         &self,
         tasks: impl Iterator<Item = (u64, T)> + Send,
         work: impl Fn(&T, &mut Counter, &AtomicBool) -> Result<R, CountError> + Sync,

@@ -12,7 +12,7 @@ pub(super) fn place(position: &Position, square: Square, turn: Option<Symmetry>)
 }
 
 /// Every way to fill the tightest row, or `None` on a full board.
-pub(super) fn children(position: &Position, turn: Option<Symmetry>) -> Option<Vec<Position>> {
+pub(super) fn children(position: &Position, turn: Option<Symmetry>) -> Option<Vec<(Square, Position)>> {
     let row = position.tightest_row()?;
-    Some(position.squares_in(row).filter_map(|square| place(position, square, turn)).collect())
+    Some(position.squares_in(row).filter_map(|square| Some((square, place(position, square, turn)?))).collect())
 }

@@ -10,13 +10,15 @@ mod search;
 mod size;
 mod tree;
 
-use std::{sync::atomic::AtomicBool, time::Duration};
+use std::{convert::Infallible, sync::atomic::AtomicBool, time::Duration};
 
 pub(crate) use search::Levels;
+use serde::Serialize;
 pub(crate) use size::seconds;
 pub(crate) use tree::Tree;
 
 use crate::{
+    Square,
     position::Position,
     shuffle::mix,
     simd::{Backend, dispatch},
@@ -66,9 +68,29 @@ fn count_share(
 ) -> Result<u128, Stopped> {
     // Solutions with a turn's symmetry are so few that the textbook search serves every kernel.
     let backend = if tree.turn().is_some() { Backend::Plain } else { backend };
-    tree.sum_unit(index, units, &mut |position| {
-        dispatch!(backend, simd => search::completions(simd, levels, position, stop), plain::completions(position, tree.turn(), stop))
-    })
+    let mut sum = 0;
+    tree.visit_unit(index, units, &mut |prefix, position| {
+        let completions = dispatch!(backend, simd => search::completions(simd, levels, position, stop), plain::completions(position, tree.turn(), stop));
+        completions.map(|completions| sum += u128::from(prefix.weight) * completions)
+    })?;
+    Ok(sum)
+}
+
+/// A few queens, whose completions count `weight` times.
+#[derive(Serialize)]
+pub(crate) struct Prefix {
+    queens: Vec<Square>,
+    weight: u8,
+}
+
+/// Those of the tree's unit at `index`.
+pub(crate) fn describe(tree: &Tree, index: u64) -> Vec<Prefix> {
+    let mut prefixes = Vec::new();
+    let Ok(()) = tree.visit_unit::<Infallible>(index, tree.units(), &mut |prefix, _| {
+        prefixes.push(Prefix { queens: prefix.queens().collect(), weight: prefix.weight });
+        Ok(())
+    });
+    prefixes
 }
 
 #[cfg(test)]

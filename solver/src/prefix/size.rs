@@ -18,7 +18,7 @@ pub(super) fn prefixes_by_depth(
             by_depth[(position.n - position.open_rows.count_ones()) as usize] += width;
             let Some(children) = children(&position, turn).filter(|children| !children.is_empty()) else { break };
             random = mix(random);
-            (position, width) = (children[random as usize % children.len()], width * children.len() as f64);
+            (position, width) = (children[random as usize % children.len()].1, width * children.len() as f64);
         }
     }
     by_depth

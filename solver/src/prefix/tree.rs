@@ -21,7 +21,7 @@ use super::{
     roots::{self, Root},
     size,
 };
-use crate::{PlanError, Square, position::Position, stop::Stopped, symmetry::Symmetry};
+use crate::{PlanError, Square, position::Position, symmetry::Symmetry};
 
 /// Up to this many prefixes of the wanted depth are listed as roots, and so can be exactly one unit each.
 const MAX_LISTED: usize = 1 << 17;
@@ -57,7 +57,7 @@ impl Tree {
         Ok(tree)
     }
 
-    /// The tree of the empty board's solutions that `turn` leaves unchanged.
+    /// The tree of the solutions that `turn` leaves unchanged. The board has all eight symmetries.
     pub(crate) fn of_turn(board: &Position, turn: Symmetry) -> Self {
         // Their mirror images have the same symmetry, so the left half of the top row stands for the right.
         let left_half = (0..board.n.div_ceil(2)).map(|column| Square { row: 0, column });
@@ -129,37 +129,34 @@ impl Tree {
         self.turn
     }
 
-    /// The weighted sum of `completions` over the prefixes of one unit, if the tree has `units`.
-    pub(crate) fn sum_unit(
+    /// Visits the prefixes of one unit, if the tree has `units`. Each comes as its queens and as the board that they leave.
+    pub(super) fn visit_unit<E>(
         &self,
         unit: u64,
         units: u64,
-        completions: &mut impl FnMut(&Position) -> Result<u128, Stopped>,
-    ) -> Result<u128, Stopped> {
+        visit: &mut impl FnMut(Root, &Position) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (roots, share) = share_of(unit, 0..units, self.roots.len());
-        self.roots[roots].iter().try_fold(0, |sum, root| {
-            Ok(sum
-                + u128::from(root.weight)
-                    * self.sum_below(&self.position_of(root), unit, share.clone(), completions)?)
-        })
+        let visit_root = |root: &Root| self.visit_below((*root, &self.position_of(root)), unit, share.clone(), visit);
+        self.roots[roots].iter().try_for_each(visit_root)
     }
 
-    fn sum_below(
+    fn visit_below<E>(
         &self,
-        prefix: &Position,
+        (queens, prefix): (Root, &Position),
         unit: u64,
         owned: Range<u64>,
-        completions: &mut impl FnMut(&Position) -> Result<u128, Stopped>,
-    ) -> Result<u128, Stopped> {
+        visit: &mut impl FnMut(Root, &Position) -> Result<(), E>,
+    ) -> Result<(), E> {
         let placed = prefix.n - prefix.open_rows.count_ones();
         let divides = owned.end - owned.start > 1 && self.depth.is_none_or(|depth| placed < depth);
         let Some(children) = divides.then(|| children(prefix, self.turn)).flatten() else {
-            return if unit == owned.start { completions(prefix) } else { Ok(0) };
+            return if unit == owned.start { visit(queens, prefix) } else { Ok(()) };
         };
         let (chosen, share) = share_of(unit, owned, children.len());
-        children[chosen]
-            .iter()
-            .try_fold(0, |sum, child| Ok(sum + self.sum_below(child, unit, share.clone(), completions)?))
+        children[chosen].iter().try_for_each(|(square, child)| {
+            self.visit_below((queens.with_queen(*square), child), unit, share.clone(), visit)
+        })
     }
 }
 

@@ -186,6 +186,6 @@ fn impossible_problems_are_refused() {
     assert!(message(board.clone().with_queen(Square { row: 8, column: 0 })).contains("a1 to h8"));
     assert!(message(board.clone().with_blocked(corner).unwrap().with_queen(corner)).contains("a1 is blocked"));
     assert!(message(board.clone().with_white_rows(0x100)).contains("at most ff"));
-    assert!(message(board.clone().with_queen(corner).unwrap().with_distinct()).contains("empty board"));
-    assert!(message(board.with_distinct().unwrap().with_blocked(corner)).contains("empty board"));
+    assert!(message(board.clone().with_queen(corner).unwrap().with_distinct()).contains("given queens"));
+    assert!(message(board.with_distinct().unwrap().with_blocked(corner)).contains("but its image"));
 }

@@ -101,6 +101,67 @@ fn all_engines_agree_on_random_units() {
     assert!(nonempty >= 30, "only {nonempty} units had solutions");
 }
 
+/// With these squares blocked, and all their images.
+fn symmetric(n: u32, squares: impl IntoIterator<Item = [u32; 2]>) -> Problem {
+    let flips = |[row, column]: [u32; 2]| [row, n - 1 - row].map(|row| [[row, column], [row, n - 1 - column]]);
+    let images = squares.into_iter().flat_map(|[row, column]| [[row, column], [column, row]]).flat_map(flips).flatten();
+    images
+        .map(|[row, column]| Square { row, column })
+        .try_fold(Problem::new(n).unwrap(), Problem::with_blocked)
+        .unwrap()
+}
+
+fn off_main_diagonals(n: u32) -> Problem {
+    symmetric(n, (0..n).map(|line| [line, line]))
+}
+
+#[test]
+fn both_engines_give_the_oeis_totals_off_the_main_diagonals() {
+    for (n, engine) in (1..=18).flat_map(|n| [(n, Engine::Cores), (n, Engine::Join)]) {
+        let plan = Plan::new(&off_main_diagonals(n), &with_scheme("checkerboard/2", None)).unwrap();
+        assert_matches_oeis(&plan, Kernel::best(), engine);
+    }
+    let plan = Plan::new(&off_main_diagonals(8), &PlanOptions::default()).unwrap();
+    assert!(plan.answer(&Sums { total: 20, ..Sums::default() }).unwrap_err().to_string().contains("A225740"));
+}
+
+#[test]
+fn any_symmetric_board_has_the_totals_and_the_classes_that_its_listing_shows() {
+    let (mut random, mut nonempty) = (StdRng::seed_from_u64(2), 0);
+    for round in 0..150 {
+        let n = 1 + round % 13;
+        let squares =
+            Vec::from_iter((0..random.random_range(1..=n)).map(|_| [0; 2].map(|_| random.random_range(0..n))));
+        let problem = symmetric(n, squares).with_distinct().unwrap();
+        let classes = problem.solutions().filter(|solution| solution.is_first_of_its_class()).count();
+        let plan = Plan::new(&problem, &with_scheme("checkerboard/2", Some(1 << (round % 9)))).unwrap();
+        for kernel in kernels() {
+            let answer = plan.answer(&sums(&plan, kernel)).unwrap();
+            let expected = [problem.solutions().count(), classes].map(|count| count as u128);
+            assert_eq!([answer.sums.total, answer.solutions], expected, "{kernel}: {plan:?}");
+        }
+        nonempty += usize::from(classes > 0);
+    }
+    assert!(nonempty >= 40, "only {nonempty} boards had solutions");
+}
+
+#[test]
+fn all_engines_agree_on_units_of_big_symmetric_boards() {
+    let (mut random, mut nonempty) = (StdRng::seed_from_u64(3), 0);
+    for n in 21..=24 {
+        let problem = symmetric(n, (0..n).map(|line| [line, line]).chain([[0, 3], [4, 9]]));
+        let plan = Plan::new(&problem, &with_scheme("checkerboard/2", Some(1 << (3 * n - 48)))).unwrap();
+        for unit in [(); 3].map(|()| random.random_range(0..plan.units())) {
+            let count = |kernel, engine| Counter::new(kernel).unwrap().count_with(&plan, unit, engine, &GO_ON).unwrap();
+            let expected = count(Kernel::best(), Engine::Join);
+            nonempty += usize::from(expected > 0);
+            kernels()
+                .for_each(|kernel| assert_eq!(count(kernel, Engine::Cores), expected, "{kernel}: {unit} of N={n}"));
+        }
+    }
+    assert!(nonempty >= 6, "only {nonempty} units had solutions");
+}
+
 /// The error for a plan of `problem`, which must also be that of a stored plan whose board was changed to it.
 fn refusal(scheme: &str, problem: &Problem) -> PlanError {
     let mut json = serde_json::to_value(planned(scheme, 12, None).spec()).unwrap();
@@ -116,9 +177,9 @@ fn what_a_scheme_cannot_take_is_refused() {
     let marked =
         [empty.clone().with_queen(corner), empty.clone().with_blocked(corner), empty.clone().with_white_rows(63)];
     for problem in marked.map(Result::unwrap) {
-        for scheme in ["checkerboard/2", "checkerboard/3"] {
-            assert_eq!(refusal(scheme, &problem), PlanError::SchemeNeedsEmptyBoard { scheme });
-        }
+        let [second, third] = ["checkerboard/2", "checkerboard/3"];
+        assert_eq!(refusal(second, &problem), PlanError::SchemeNeedsSymmetry { scheme: second });
+        assert_eq!(refusal(third, &problem), PlanError::SchemeNeedsEmptyBoard { scheme: third });
     }
     for (scheme, n) in [1, 13, 29, 31, 32].map(|n| ("checkerboard/3", n)) {
         assert_eq!(refusal(scheme, &Problem::new(n).unwrap()), PlanError::SchemeNeedsEvenBoard { scheme, n });
@@ -160,7 +221,8 @@ fn the_scheme_follows_from_the_problem_and_the_engine() {
 
     let marked = Problem::new(26).unwrap().with_blocked(Square { row: 0, column: 0 }).unwrap();
     assert_eq!(chosen(marked.clone(), None).unwrap(), first);
-    assert_eq!(chosen(marked, Some(Engine::Cores)), Err(PlanError::SchemeNeedsEmptyBoard { scheme: second }));
+    assert_eq!(chosen(marked, Some(Engine::Cores)), Err(PlanError::SchemeNeedsSymmetry { scheme: second }));
+    assert_eq!(chosen(off_main_diagonals(24), None).unwrap(), second);
 }
 
 #[test]

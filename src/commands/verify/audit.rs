@@ -1,27 +1,29 @@
 //! Verifying an audit file.
 
+use std::path::Path;
+
 use anyhow::ensure;
 use nqueens_audit::{AuditFile, Checked, Rechecks};
 use nqueens_solver::Engine;
 use nqueens_trust::{Code, Notice};
 
-use super::Args;
 use super::recount::Recounted;
 use super::report::{Report, Subject};
+use super::{Args, unreadable};
 use crate::args::check_engine;
 use crate::recount::Source;
 use crate::{audit, output};
 
-pub(super) fn verify(args: &Args) -> anyhow::Result<Report> {
+pub(super) fn verify(args: &Args, path: &Path) -> anyhow::Result<Report> {
     let read = || {
-        let mut file = AuditFile::open(audit::open(&args.file)?)?;
+        let mut file = AuditFile::open(audit::open(path)?)?;
         let plan = file.plan()?;
         ensure!(args.n.is_none_or(|n| n == plan.problem().n()), "it is of {}; leave --n out", plan.problem());
         let checked = nqueens_audit::check(&mut file, &plan, args.extent())?;
         Ok((file, plan, checked))
     };
-    let (file, plan, checked) = read().map_err(|error| args.unreadable(error))?;
-    let Checked { units, votes: claims, total, rechecks, answer, mut verdict } = checked;
+    let (file, plan, checked) = read().map_err(|error| unreadable(path, error))?;
+    let Checked { units, votes: claims, total, rechecks, answer, approximation, mut verdict } = checked;
     verdict.notices.iter().for_each(output::warn);
 
     let mut recounted = Recounted::default();
@@ -47,6 +49,6 @@ pub(super) fn verify(args: &Args) -> anyhow::Result<Report> {
         .provenance
         .iter_mut()
         .for_each(|it| it.rechecks = Rechecks { percent_wanted: it.rechecks.percent_wanted, ..rechecks });
-    let subject = Subject::Audit { header, rechecks };
+    let subject = Subject::Audit { header, rechecks, approximation };
     Ok(Report { subject, pieces: plan.units(), pieces_found: units.len(), total, answer, recounted, verdict })
 }

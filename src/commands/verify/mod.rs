@@ -5,7 +5,7 @@ mod pieces;
 mod recount;
 mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, bail};
 use nqueens_audit::Extent;
@@ -13,7 +13,8 @@ use nqueens_audit::peers::Peer;
 
 use self::recount::RecountArgs;
 use crate::args::values;
-use crate::exit::bad_input;
+use crate::exit::{self, bad_input};
+use crate::output::{self, ClosedPipe};
 use crate::text;
 
 const EXAMPLES: &str = "\
@@ -24,6 +25,7 @@ Examples:
   nqueens verify audit.jsonl
   nqueens verify audit.jsonl --recount 100 --dry-run
   nqueens verify audit.jsonl --recount 100 --coordinator head:50051
+  nqueens verify shard-*.jsonl --partial
   nqueens verify shard-3.jsonl --partial --unit 1234 --engine plain
   nqueens verify --format colorsplit --n 28 colorsplit_n28.ckpt --unit 2045";
 
@@ -40,8 +42,9 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// The file, or - for stdin
-    file: PathBuf,
+    /// The files, each of which is checked by itself. - is stdin
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
 
     /// Pass a correct part of a count, such as a shard
     #[arg(long)]
@@ -67,25 +70,42 @@ impl Args {
     fn extent(&self) -> Extent {
         if self.partial { Extent::Part } else { Extent::Whole }
     }
+}
 
-    /// For a file that cannot be read as what it should be.
-    fn unreadable(&self, error: anyhow::Error) -> anyhow::Error {
-        bad_input(error.context(format!("cannot verify {}", text::input_name(&self.file))))
-    }
+/// For a file that cannot be read as what it should be.
+fn unreadable(file: &Path, error: anyhow::Error) -> anyhow::Error {
+    bad_input(error.context(format!("cannot verify {}", text::input_name(file))))
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    if let [file] = &args.files[..] {
+        return verify(&args, file);
+    }
+    let mut statuses = Vec::new();
+    for file in &args.files {
+        match verify(&args, file) {
+            Ok(()) if !args.json => output::line("")?,
+            Err(error) if error.is::<ClosedPipe>() => return Err(error),
+            outcome => statuses.extend(Some(exit::report(outcome)).filter(|&status| status > 0)),
+        }
+    }
+    let Some(&worst) = statuses.iter().max() else { return Ok(()) };
+    Err(exit::with_status(worst, anyhow!("{} of {} files did not pass", statuses.len(), args.files.len())))
+}
+
+fn verify(args: &Args, file: &Path) -> anyhow::Result<()> {
     let report = match args.format {
-        Format::Audit => audit::verify(&args)?,
+        Format::Audit => audit::verify(args, file)?,
         _ if args.recount.is_on_cluster() => {
             return Err(bad_input(anyhow!("--coordinator recounts audit files only; leave it out to recount here")));
         }
-        Format::Colorsplit => pieces::verify(&args, Peer::ColorSplit)?,
-        Format::Pnqueens => pieces::verify(&args, Peer::Pnqueens)?,
+        Format::Colorsplit => pieces::verify(args, file, Peer::ColorSplit)?,
+        Format::Pnqueens => pieces::verify(args, file, Peer::Pnqueens)?,
     };
-    let printed = report.print(args.json);
+    let name = text::input_name(file);
+    let printed = report.print(&name, args.json);
     if !report.verdict.is_ok() {
-        bail!("{} failed the audit: {}", text::input_name(&args.file), report.verdict.summary());
+        bail!("{name} failed the audit: {}", report.verdict.summary());
     }
     printed
 }

@@ -1,27 +1,28 @@
 //! Verifying a file of ColorSplit or pnqueens.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::anyhow;
 use nqueens_audit::peers::{CheckedPieces, Peer, PieceFile};
 use nqueens_solver::Engine;
 use nqueens_solver::pieces::Chunks;
 
-use super::Args;
 use super::recount::Recounted;
 use super::report::{Report, Subject};
+use super::{Args, unreadable};
 use crate::exit::bad_input;
 use crate::recount::Source;
 use crate::{audit, output};
 
-pub(super) fn verify(args: &Args, peer: Peer) -> anyhow::Result<Report> {
+pub(super) fn verify(args: &Args, path: &Path, peer: Peer) -> anyhow::Result<Report> {
     let read = || {
-        let mut file = PieceFile::open(audit::open(&args.file)?, peer, args.n)?;
+        let mut file = PieceFile::open(audit::open(path)?, peer, args.n)?;
         let checked = file.check(args.extent())?;
         Ok((file, checked))
     };
     let (mut file, CheckedPieces { pieces, total, answer, mut verdict }) =
-        read().map_err(|error| args.unreadable(error))?;
+        read().map_err(|error| unreadable(path, error))?;
     verdict.notices.iter().for_each(output::warn);
 
     let (n, engine) = (file.n, args.recount.engine());

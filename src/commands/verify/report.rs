@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nqueens_audit::peers::Peer;
-use nqueens_audit::{Finding, Header, Provenance, Rechecks, Verdict};
+use nqueens_audit::{Finding, Header, Provenance, Rechecks, Verdict, Work};
+use nqueens_lib::{Approximation, board};
 use nqueens_proto::v1::Check;
 use nqueens_solver::{Answer, Problem};
 use nqueens_trust::Notice;
@@ -11,10 +12,11 @@ use serde::Serialize;
 
 use super::recount::{Recounted, core_time};
 use crate::client::display;
+use crate::json::{ApproximationJson, ProblemJson};
 use crate::{local, output};
 
 pub(super) enum Subject {
-    Audit { header: Box<Header>, rechecks: Rechecks },
+    Audit { header: Box<Header>, rechecks: Rechecks, approximation: Option<Approximation> },
     Pieces { peer: Peer, n: u32 },
 }
 
@@ -32,10 +34,14 @@ pub(super) struct Report {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Json<'a> {
+    file: &'a str,
     ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     job: Option<&'a str>,
-    n: u32,
+    #[serde(flatten)]
+    problem: ProblemJson,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approximation: Option<ApproximationJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     solutions: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,27 +69,37 @@ struct Json<'a> {
 
 impl Report {
     /// A file that fails gets no count.
-    pub(super) fn print(&self, json: bool) -> anyhow::Result<()> {
-        match json {
-            true => output::json(&self.json()),
-            false if self.verdict.is_ok() => output::table(
-                self.facts()?.into_iter().map(|(name, value)| [name.to_owned(), format!("{value:.1000}")]),
-            ),
-            false => Ok(()),
+    pub(super) fn print(&self, file: &str, json: bool) -> anyhow::Result<()> {
+        if json {
+            return output::json(&self.json(file));
+        }
+        if !self.verdict.is_ok() {
+            return Ok(());
+        }
+        let facts = [("file", file.to_owned())].into_iter().chain(self.facts());
+        output::table(facts.map(|(name, value)| [name.to_owned(), format!("{value:.1000}")]))
+    }
+
+    fn problem(&self) -> Problem {
+        match &self.subject {
+            Subject::Audit { header, .. } => header.problem.clone(),
+            Subject::Pieces { n, .. } => Problem::new(*n).expect("its file was read"),
         }
     }
 
-    fn json(&self) -> Json<'_> {
+    fn json<'a>(&'a self, file: &'a str) -> Json<'a> {
         let (ok, recounted) = (self.verdict.is_ok(), &self.recounted);
         let answer = self.answer.filter(|_| ok);
-        let (header, n, rechecks) = match &self.subject {
-            Subject::Audit { header, rechecks } => (Some(header), header.problem.n(), *rechecks),
-            Subject::Pieces { n, .. } => (None, *n, Rechecks::default()),
+        let (header, rechecks, approximation) = match &self.subject {
+            Subject::Audit { header, rechecks, approximation } => (Some(header), *rechecks, *approximation),
+            Subject::Pieces { .. } => (None, Rechecks::default(), None),
         };
         Json {
+            file,
             ok,
             job: header.map(|header| header.job.as_str()),
-            n,
+            problem: ProblemJson::of(&self.problem()),
+            approximation: approximation.as_ref().map(ApproximationJson::of),
             solutions: answer.map(|answer| answer.solutions.to_string()),
             partial_solutions: (ok && answer.is_none()).then(|| self.total.to_string()),
             check: answer.map(|answer| local::check(&answer).as_str_name()),
@@ -103,34 +119,36 @@ impl Report {
         }
     }
 
-    fn facts(&self) -> anyhow::Result<Vec<(&'static str, String)>> {
+    fn facts(&self) -> Vec<(&'static str, String)> {
         let Report { pieces, pieces_found: found, .. } = self;
         let mut facts = Vec::new();
-        let problem = match &self.subject {
-            Subject::Audit { header, rechecks } => {
+        match &self.subject {
+            Subject::Audit { header, rechecks, approximation } => {
                 facts.push(("job", header.job.clone()));
                 facts.extend((!header.label.is_empty()).then(|| ("label", header.label.clone())));
                 facts.push(("problem", header.problem.to_string()));
+                facts.extend(marked_squares(&header.problem));
                 facts.extend(header.provenance.iter().flat_map(provenance));
                 facts.push(match self.answer {
                     Some(_) => ("units", format!("{pieces}, each exactly once, and their sum is the total")),
                     None => ("units", format!("{found} of {pieces}, each exactly once")),
                 });
                 facts.push(("confirmed", confirmed(rechecks)));
-                header.problem.clone()
+                let agreement =
+                    |it: Approximation| format!("{}, which agrees with the total", display::approximation(&it));
+                facts.extend(approximation.map(|it| ("approximation", agreement(it))));
             }
             Subject::Pieces { peer, n } => {
                 facts.push(("problem", format!("N={n}")));
                 facts.push(("pieces", format!("{found} of {}", output::plural(*pieces, peer.noun()))));
-                Problem::new(*n)?
             }
-        };
+        }
         facts.push(("recounted", self.recount()));
         facts.push(match &self.answer {
-            Some(answer) => ("solutions", format!("{} ({})", answer.solutions, check(answer, &problem))),
+            Some(answer) => ("solutions", format!("{} ({})", answer.solutions, check(answer, &self.problem()))),
             None => ("partial sum", format!("{} (a part, and not the answer)", self.total)),
         });
-        Ok(facts)
+        facts
     }
 
     fn recount(&self) -> String {
@@ -145,21 +163,35 @@ impl Report {
     }
 }
 
+/// The given queens by name, and the board drawn, unless it is empty.
+fn marked_squares(problem: &Problem) -> Vec<(&'static str, String)> {
+    let (ProblemJson { queens, blocked, .. }, mut facts) = (ProblemJson::of(problem), Vec::new());
+    if queens.len() + blocked.len() > 0 {
+        let lists = [("queens", queens.join(" ")), ("blocked", blocked.join(" "))];
+        facts.extend(lists.into_iter().filter(|(_, names)| !names.is_empty() && names.len() <= 200));
+        let drawing = board::draw(problem.n(), problem.queens(), &problem.blocked());
+        facts.extend(["board"].into_iter().chain(std::iter::repeat("")).zip(drawing.lines().map(str::to_owned)));
+    }
+    facts
+}
+
 fn provenance(provenance: &Provenance) -> Vec<(&'static str, String)> {
     const MOST_LISTED: usize = 6;
     let list = |names: &BTreeSet<String>| {
         let listed = names.iter().take(MOST_LISTED).map(String::as_str).collect::<Vec<_>>().join(", ");
         if names.len() > MOST_LISTED { format!("{listed} and {} more", names.len() - MOST_LISTED) } else { listed }
     };
-    let Provenance { program, versions, started_at, finished_at, core_seconds, kernels, engines, machines, .. } =
-        provenance;
+    let Provenance { program, started_at, finished_at, work, engines, machines, .. } = provenance;
+    let Work { versions, builds, cpus, kernels, core_seconds, .. } = work;
     let dates: Vec<_> = started_at.iter().chain(finished_at).map(String::as_str).collect();
     let facts = [
         ("written by", program.clone()),
         ("versions", list(versions)),
+        ("builds", list(builds)),
         ("dates", dates.join(" to ")),
         ("core time", core_time(*core_seconds)),
         ("machines", list(machines)),
+        ("CPUs", list(cpus)),
         ("kernels", list(kernels)),
         ("engines", list(engines)),
     ];

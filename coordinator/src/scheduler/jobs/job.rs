@@ -9,7 +9,7 @@ use nqueens_trust::Notice;
 use super::costs::Costs;
 use crate::{
     ledger::{Account, Effect, VoteKind},
-    records::{Efforts, Imports, JobRecord, State, Vote},
+    records::{Crew, Efforts, Imports, JobRecord, State, Vote},
 };
 
 /// A new job's first core seconds are urgent, so that a small job does not wait for a huge one's units to end.
@@ -147,9 +147,27 @@ impl Job {
         self.mark();
     }
 
-    pub(crate) fn note_import(&mut self, origin: Imports) {
-        self.record.imports = Some(self.record.imports.map_or(origin, |earlier| earlier.and(origin)));
+    /// Takes what is known of a file, of which this share was of use.
+    pub(crate) fn note_import(&mut self, mut file: Imports, share: f64) {
+        file.work.remove_run(&self.id().to_string());
+        let all = self.record.imports.get_or_insert_with(|| Imports { began: file.began, ..Imports::default() });
+        (all.began, all.is_cut_short) = (all.began.min(file.began), all.is_cut_short || file.is_cut_short);
+        all.units += file.units;
+        all.work.add(&file.work, share);
         self.mark();
+    }
+
+    /// Ends its wait for a first worker.
+    pub(crate) fn begin(&mut self) {
+        self.is_record_unsaved |= mem::take(&mut self.record.is_untouched);
+    }
+
+    /// Takes the threads of each worker that has a part in it now.
+    pub(crate) fn note_crew(&mut self, threads: &[usize]) {
+        let (crew, all) = (&mut self.record.crew, threads.iter().sum::<usize>() as u32);
+        if !self.record.is_reopened && all > crew.threads {
+            *crew = Crew { workers: threads.len() as u32, threads: all };
+        }
     }
 
     pub(crate) fn follow(&mut self, account: &Account) {
@@ -185,8 +203,13 @@ impl Job {
 
     /// Time has passed in which it could have used so many threads. It is stored with the next change.
     pub(crate) fn pass_time(&mut self, seconds: f64, threads: f64) {
-        self.record.times.wall += seconds;
-        self.record.times.offered += seconds * threads;
+        let JobRecord { times, is_reopened, is_untouched, .. } = &mut self.record;
+        match (is_reopened, is_untouched) {
+            (true, _) => times.reopened += seconds,
+            (false, true) => times.wait += seconds,
+            (false, false) => times.wall += seconds,
+        }
+        times.offered += seconds * threads;
     }
 
     /// Core time that brought no subtotal. It is stored with the next change.

@@ -6,7 +6,7 @@ use crate::bits::ones;
 /// Appends every way to add a queen in each of `columns` to the placement `free`, in different ones of `rows`.
 pub(super) fn list(free: u64, columns: &[Column], rows: u16, found: &mut Vec<u64>) {
     let Some((column, rest)) = columns.split_first() else { return found.push(free) };
-    let choices = (free >> column.rising & free >> (FALLING + column.falling)) as u16 & rows;
+    let choices = (free >> column.rising & free >> (FALLING + column.falling)) as u16 & rows & !column.blocked_rows;
     for row in ones(choices.into()) {
         list(free ^ column.diagonals(row), rest, rows ^ 1 << row, found);
     }

@@ -33,7 +33,7 @@ impl Workspace {
     }
 }
 
-/// The unit's weighted solutions. The board is empty.
+/// The unit's weighted solutions. The board has all eight symmetries.
 pub(crate) fn subtotal<W: Wordwise>(
     simd: W,
     unit: Unit,

@@ -2,7 +2,7 @@
 
 use super::{
     cover::{Family, Member},
-    lattice::{FALLING, Lattice},
+    lattice::{Column, Lattice},
 };
 use crate::{
     bits::ones,
@@ -12,8 +12,7 @@ use crate::{
 pub(super) struct Ending {
     /// Four for each quartet: its members' places among the block's sets.
     pub sets: Vec<Option<usize>>,
-    /// The diagonals of each last column's first square.
-    pub last_columns: Vec<[u8; 2]>,
+    pub last_columns: Vec<Column>,
     pub quartets: Vec<Quartet>,
 }
 
@@ -53,11 +52,7 @@ impl Ending {
                 allowed,
             });
         }
-        let diagonals = |index| {
-            let column = lattice.column(index);
-            [column.rising as u8, (FALLING + column.falling) as u8]
-        };
-        Self { sets, last_columns: ones(used).map(diagonals).collect(), quartets }
+        Self { sets, last_columns: ones(used).map(|index| lattice.column(index)).collect(), quartets }
     }
 }
 

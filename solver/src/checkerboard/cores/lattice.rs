@@ -28,6 +28,8 @@ pub(super) struct Lattice {
     pub n: u32,
     pub row_parity: u32,
     pub column_parity: u32,
+    /// By column.
+    pub blocked_rows: [u16; 16],
 }
 
 /// A column, as the diagonals of its square in row 0. Those of row r are r higher.
@@ -35,9 +37,15 @@ pub(super) struct Lattice {
 pub(super) struct Column {
     pub rising: u32,
     pub falling: u32,
+    pub blocked_rows: u16,
 }
 
 impl Column {
+    #[inline(always)]
+    pub(super) fn is_blocked(self, row: u32) -> bool {
+        self.blocked_rows >> row & 1 == 1
+    }
+
     #[inline(always)]
     pub(super) fn diagonals(self, row: u32) -> u64 {
         (1 << self.rising | 1 << (FALLING + self.falling)) << row
@@ -47,7 +55,11 @@ impl Column {
 impl Lattice {
     pub(super) fn column(self, index: u32) -> Column {
         let column = 2 * index + self.column_parity;
-        Column { rising: (self.row_parity + column) / 2, falling: (self.row_parity + self.n - 1 - column) / 2 }
+        Column {
+            rising: (self.row_parity + column) / 2,
+            falling: (self.row_parity + self.n - 1 - column) / 2,
+            blocked_rows: self.blocked_rows[index as usize],
+        }
     }
 
     /// The columns of a set, the most central first.

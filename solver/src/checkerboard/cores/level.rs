@@ -94,7 +94,8 @@ impl Level {
             let mut count = 0;
             for step in steps.split_off(..in_zone.into()).expect("the zones share out the steps") {
                 let places = fitting[count..].first_chunk_mut().expect("a list has 16 rows at most");
-                let len = simd.list_marked(marks, len, step.row, places);
+                let len =
+                    if self.column.is_blocked(step.row) { 0 } else { simd.list_marked(marks, len, step.row, places) };
                 segments[step.arrival as usize] =
                     Segment { start: (free.start + count) as u32, len, row: step.row as u8 };
                 count += usize::from(len);

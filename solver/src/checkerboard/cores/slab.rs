@@ -16,6 +16,7 @@ use std::{collections::HashMap, ops::Range};
 
 use super::lattice::Lattice;
 use crate::{
+    Square,
     bits::reversed,
     checkerboard::board::{Class, Colour, Half, HalfSet, Layout, Unit, up_to},
 };
@@ -92,10 +93,18 @@ impl<'a> Slab<'a> {
     /// A colour's squares in the even rows, or in the odd ones.
     pub(super) fn lattice(&self, colour: Colour, row_parity: u32) -> Lattice {
         let extra = u32::from(self.layout.ranking.fold.is_some());
+        let (board, column_parity) = (&self.layout.board, row_parity ^ colour as u32);
+        // A board that is folded has none, so its lines need no shift.
+        let blocked_rows = std::array::from_fn(|index| {
+            let column = 2 * index as u32 + column_parity;
+            let rows = (row_parity..board.n).step_by(2).filter(|_| column < board.n);
+            rows.filter(|&row| !board.allows(Square { row, column })).map(|row| 1 << (row / 2)).sum()
+        });
         Lattice {
-            n: self.layout.board.n + extra,
+            n: board.n + extra,
             row_parity: row_parity ^ extra,
-            column_parity: row_parity ^ colour as u32 ^ extra,
+            column_parity: column_parity ^ extra,
+            blocked_rows,
         }
     }
 

@@ -173,7 +173,8 @@ fn stored_factors_carry_beyond_sixteen_bits() {
 fn a_cover_has_each_set_once_and_the_search_shrinks_it() {
     let sets: Vec<u16> = (0..1u16 << 10).filter(|set| set.count_ones() == 5).collect();
     let families = [0, 3000].map(|steps| {
-        let families = cover::cover(Lattice { n: 20, row_parity: 1, column_parity: 0 }, &sets, steps);
+        let families =
+            cover::cover(Lattice { n: 20, row_parity: 1, column_parity: 0, blocked_rows: [0; 16] }, &sets, steps);
         let mut covered = Vec::new();
         for family in &families {
             for member in &family.members {

@@ -1,4 +1,4 @@
-//! Counting a tile of an empty board on the transposed board.
+//! Counting a tile on the transposed board, which is the same board: it has all eight symmetries.
 //!
 //! The join repacks once for all the slots, so it is slow on a big board's tile with few odd columns. A unit of
 //! `checkerboard/2` or `/3` has all the odd *rows*, and transposed they are the slots. Its one set of even rows would then fill

@@ -1,0 +1,83 @@
+//! Drawing samples of a board's count.
+
+use std::{cmp::Reverse, ops::Range};
+
+use nqueens_solver::Problem;
+use rand_pcg::{Pcg64Mcg, rand_core::SeedableRng};
+
+use crate::{
+    Tally,
+    opening::Opening,
+    population::{MAX_ROWS, Population, Remainder},
+};
+
+/// The largest empty board that can be approximated.
+pub const MAX_APPROXIMATE_N: u32 = 1000;
+
+const POPULATION: usize = 1000;
+/// After an opening, whose own spread a larger one could not mend.
+const SMALL_POPULATION: usize = 200;
+
+/// A board, made ready for sampling.
+pub struct Sampler(Start);
+
+enum Start {
+    Whole(Box<Remainder>),
+    Opened(Opening),
+}
+
+impl Sampler {
+    /// For all its solutions, even if it asks for the distinct ones.
+    pub fn of(problem: &Problem) -> Self {
+        let (n, queens, blocked) = (problem.n() as usize, problem.queens(), problem.blocked());
+        let mut is_open = vec![vec![true; n]; n];
+        blocked.iter().for_each(|square| is_open[square.row as usize][square.column as usize] = false);
+        for (row, squares) in (0u32..).zip(&mut is_open) {
+            for (column, is_open) in (0u32..).zip(squares) {
+                let gaps = queens.iter().map(|queen| (queen.row.abs_diff(row), queen.column.abs_diff(column)));
+                let is_attacked = gaps.filter(|&gaps| gaps != (0, 0)).any(|(up, right)| up * right == 0 || up == right);
+                let has_its_colour = problem.white_rows().is_none_or(|rows| (rows >> row) % 2 != (row + column) % 2);
+                *is_open &= has_its_colour && !is_attacked;
+            }
+        }
+        // The last are filled first: tight rows, and then central ones, which attack the most.
+        let mut rows = Vec::from_iter(0..n);
+        rows.sort_by_key(|&row| Reverse((is_open[row].iter().filter(|&&it| it).count(), (2 * row + 1).abs_diff(n))));
+        Self(Start::Whole(Box::new(Remainder::new(&rows, &Vec::from_iter(0..n), |row, column| is_open[row][column]))))
+    }
+
+    /// `None` beyond [`MAX_APPROXIMATE_N`].
+    pub fn of_empty_board(n: u32) -> Option<Self> {
+        if n as usize <= MAX_ROWS {
+            return Problem::new(n).ok().map(|problem| Self::of(&problem));
+        }
+        (n <= MAX_APPROXIMATE_N).then(|| Self(Start::Opened(Opening::new(n as usize))))
+    }
+
+    /// Draws the samples with these numbers. A sample follows from its number and the seed alone.
+    pub fn draw(&self, seed: u64, numbers: Range<u64>) -> Tally {
+        let (mut population, mut tally) = (Population::default(), Tally::default());
+        for number in numbers {
+            // Odd, and about 2^64 over the golden ratio, so that neighbouring seeds share no samples.
+            let random = &mut Pcg64Mcg::seed_from_u64(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(number));
+            match &self.0 {
+                Start::Whole(board) => {
+                    let survivors = population.run(board, POPULATION, random);
+                    tally.add(survivors.count.ln(), survivors.is_exact, survivors.steps);
+                }
+                Start::Opened(opening) => {
+                    let (log_count, steps) =
+                        opening.play(random).map_or((f64::NEG_INFINITY, 0), |(rest, log_weight)| {
+                            let survivors = population.run(&rest, SMALL_POPULATION, random);
+                            (log_weight + survivors.count.ln(), survivors.steps)
+                        });
+                    tally.add(log_count, false, opening.steps() + steps);
+                }
+            }
+            if tally.is_exact() {
+                break;
+            }
+        }
+        tally
+    }
+}
