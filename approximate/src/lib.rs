@@ -5,7 +5,7 @@
 //! ```text
 //!     check                    holds a total against a few samples
 //!     sampler   tally          draws them; makes an estimate and an interval of them
-//!     opening                  above N = 32, places all but the last few queens
+//!     opening                  above N = 32, places all but the last 32 queens
 //!     population               places up to 32
 //! ```
 //!

@@ -15,8 +15,6 @@ use crate::{
 pub const MAX_APPROXIMATE_N: u32 = 1000;
 
 const POPULATION: usize = 1000;
-/// After an opening, whose own spread a larger one could not mend.
-const SMALL_POPULATION: usize = 200;
 
 /// A board, made ready for sampling.
 pub struct Sampler(Start);
@@ -51,7 +49,7 @@ impl Sampler {
         if n as usize <= MAX_ROWS {
             return Problem::new(n).ok().map(|problem| Self::of(&problem));
         }
-        (n <= MAX_APPROXIMATE_N).then(|| Self(Start::Opened(Opening::new(n as usize))))
+        (n <= MAX_APPROXIMATE_N).then(|| Self(Start::Opened(Opening::new(n as usize, MAX_ROWS))))
     }
 
     /// Draws the samples with these numbers. A sample follows from its number and the seed alone.
@@ -66,11 +64,10 @@ impl Sampler {
                     tally.add(survivors.count.ln(), survivors.is_exact, survivors.steps);
                 }
                 Start::Opened(opening) => {
-                    let (log_count, steps) =
-                        opening.play(random).map_or((f64::NEG_INFINITY, 0), |(rest, log_weight)| {
-                            let survivors = population.run(&rest, SMALL_POPULATION, random);
-                            (log_weight + survivors.count.ln(), survivors.steps)
-                        });
+                    let (log_count, steps) = opening.play(random).map_or((f64::NEG_INFINITY, 0), |(rest, log_weight)| {
+                        let survivors = population.run(&rest, POPULATION, random);
+                        (log_weight + survivors.count.ln(), survivors.steps)
+                    });
                     tally.add(log_count, false, opening.steps() + steps);
                 }
             }
@@ -79,5 +76,17 @@ impl Sampler {
             }
         }
         tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_opening_finds_the_largest_count_that_the_oeis_has() {
+        let tally = Sampler(Start::Opened(Opening::new(27, 15))).draw(1, 0..2000);
+        let (ratio, error) = (tally.approximation().estimate.to_f64() / 2.349_079_67e17, tally.error().unwrap());
+        assert!(error < 0.02 && ratio.ln().abs() < 3.0 * error, "{ratio} with an error of {error}");
     }
 }

@@ -9,7 +9,7 @@ use nqueens_solver::{Counter, Problem};
 use crate::{SolveError, Solver};
 
 /// The samples from which the time of the others is foreseen.
-const PILOT: u64 = 4;
+const PILOT: u64 = 2;
 /// A thread looks at the clock about this often.
 const BATCH_SECONDS: f64 = 0.01;
 /// Above this, symmetric solutions are under one in 10,000, so an eighth of all solutions are distinct.
