@@ -47,7 +47,8 @@ pub(crate) fn report(result: anyhow::Result<()>) -> u8 {
         Err(error) if error.is::<ClosedPipe>() => DONE,
         Err(error) => {
             logging::last_error(&format!("{error:#}"));
-            error.downcast_ref::<WithStatus>().map_or(FAILED, |marked| marked.status)
+            let usual = if error.is::<nqueens_client::BadInput>() { BAD_INPUT } else { FAILED };
+            error.downcast_ref::<WithStatus>().map_or(usual, |marked| marked.status)
         }
     }
 }

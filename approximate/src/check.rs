@@ -18,10 +18,7 @@ const MOST_SECONDS: f64 = 0.4;
 
 /// A total that cannot be the board's.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "counted {total}, but an approximation that shares no code with the count gives {}; the count must be wrong",
-    approximation.estimate
-)]
+#[error("counted {total}, but an approximation that shares no code with the count gives {approximation}")]
 pub struct Implausible {
     total: u128,
     approximation: Approximation,

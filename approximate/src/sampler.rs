@@ -64,10 +64,11 @@ impl Sampler {
                     tally.add(survivors.count.ln(), survivors.is_exact, survivors.steps);
                 }
                 Start::Opened(opening) => {
-                    let (log_count, steps) = opening.play(random).map_or((f64::NEG_INFINITY, 0), |(rest, log_weight)| {
-                        let survivors = population.run(&rest, POPULATION, random);
-                        (log_weight + survivors.count.ln(), survivors.steps)
-                    });
+                    let (log_count, steps) =
+                        opening.play(random).map_or((f64::NEG_INFINITY, 0), |(rest, log_weight)| {
+                            let survivors = population.run(&rest, POPULATION, random);
+                            (log_weight + survivors.count.ln(), survivors.steps)
+                        });
                     tally.add(log_count, false, opening.steps() + steps);
                 }
             }

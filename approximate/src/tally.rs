@@ -1,5 +1,7 @@
 //! From samples to an estimate and its interval.
 
+use std::fmt;
+
 use crate::Magnitude;
 
 /// With fewer samples' worth, the spread that they show is itself too uncertain.
@@ -20,11 +22,33 @@ pub struct Approximation {
 }
 
 impl Approximation {
+    /// Why it has no interval, if it has none.
+    pub fn warning(&self) -> Option<String> {
+        self.interval.is_none().then(|| {
+            format!(
+                "{} samples are too few for an interval, or too few of them found solutions, so the estimate may be \
+                 far off; raise the budget",
+                self.samples
+            )
+        })
+    }
+
     /// Of a count that is known.
     #[doc(hidden)]
     pub fn exactly(count: u128) -> Self {
         let estimate = Magnitude((count as f64).ln());
         Self { estimate, interval: Some([estimate; 2]), is_exact: true, samples: 0 }
+    }
+}
+
+/// Such as `3.37464e20 (95%: 3.36932e20 to 3.37996e20)`.
+impl fmt::Display for Approximation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.interval {
+            _ if self.is_exact => write!(f, "{} (exact)", self.estimate),
+            Some([low, high]) => write!(f, "{} (95%: {low} to {high})", self.estimate),
+            None => write!(f, "{} (no interval)", self.estimate),
+        }
     }
 }
 

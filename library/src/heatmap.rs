@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use nqueens_solver::Problem;
+use nqueens_solver::{Answer, Problem, Square, Sums};
 
 use crate::{SolveError, Solver};
 
@@ -26,22 +26,56 @@ impl Solver {
         &mut self,
         problem: &Problem,
         stop: &AtomicBool,
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> Result<Heatmap, SolveError> {
         if problem.is_distinct() {
             return Err(SolveError::DistinctHeatmap);
         }
-        let n = problem.n() as usize;
         let solutions = self.count(problem, stop)?;
-        let mut rows = vec![vec![0; n]; n];
         let classes = if solutions == 0 { Vec::new() } else { problem.square_classes() };
-        for (done, class) in (1..).zip(&classes) {
+        let rows = self.count_through(problem, &classes, Some(solutions), stop, on_progress)?;
+        Heatmap { problem: problem.clone(), solutions, rows }.checked()
+    }
+
+    /// One row of the heatmap, counted from 0 at the top, for the cost of that row. Its sum is checked as a count is.
+    pub fn heatmap_row(
+        &mut self,
+        problem: &Problem,
+        row: u32,
+        stop: &AtomicBool,
+        on_progress: impl FnMut(f64),
+    ) -> Result<Vec<u128>, SolveError> {
+        if problem.is_distinct() {
+            return Err(SolveError::DistinctHeatmap);
+        }
+        if row >= problem.n() {
+            return Err(SolveError::NoSuchRow { row, n: problem.n() });
+        }
+        let mut classes = problem.square_classes();
+        classes.retain(|class| class.iter().any(|square| square.row == row));
+        let counts = self.count_through(problem, &classes, None, stop, on_progress)?.swap_remove(row as usize);
+        Answer::new(problem, Sums { total: counts.iter().sum(), ..Sums::default() })?;
+        Ok(counts)
+    }
+
+    /// By row and column. The squares of other classes have 0.
+    fn count_through(
+        &mut self,
+        problem: &Problem,
+        classes: &[Vec<Square>],
+        total: Option<u128>,
+        stop: &AtomicBool,
+        mut on_progress: impl FnMut(f64),
+    ) -> Result<Vec<Vec<u128>>, SolveError> {
+        let n = problem.n() as usize;
+        let mut rows = vec![vec![0; n]; n];
+        for (done, class) in (1..).zip(classes) {
             let through = problem.clone().with_queen(class[0]).expect("the square is open");
-            let count = if through == *problem { solutions } else { self.count(&through, stop)? };
+            let count = total.filter(|_| through == *problem).map_or_else(|| self.count(&through, stop), Ok)?;
             class.iter().for_each(|square| rows[square.row as usize][square.column as usize] = count);
             on_progress(f64::from(done) / classes.len() as f64);
         }
-        Heatmap { problem: problem.clone(), solutions, rows }.checked()
+        Ok(rows)
     }
 }
 
@@ -69,7 +103,6 @@ impl Heatmap {
 
 #[cfg(test)]
 mod tests {
-    use nqueens_solver::Square;
     use rand::rngs::StdRng;
     use rand::{Rng, SeedableRng};
 
@@ -98,6 +131,8 @@ mod tests {
                 tally.iter_mut().zip(solution.columns()).for_each(|(row, &column)| row[usize::from(column)] += 1);
             }
             assert_eq!(heatmap(&problem).rows, tally, "{problem:?}");
+            let alone = Solver::default().heatmap_row(&problem, row, &AtomicBool::new(false), |_| {});
+            assert_eq!(alone.unwrap(), tally[row as usize], "row {row} of {problem:?}");
         }
     }
 

@@ -20,7 +20,9 @@
 
 mod approximate;
 pub mod board;
+pub mod check;
 mod cpu;
+mod find;
 mod heatmap;
 pub mod picture;
 mod pool;
@@ -31,6 +33,7 @@ pub mod text;
 mod warnings;
 
 pub use approximate::{Effort, Subject};
+pub use find::{FindError, MAX_FIND_N, Puzzle};
 pub use heatmap::Heatmap;
 pub use nqueens_approximate::{Approximation, MAX_APPROXIMATE_N, Magnitude};
 pub use pool::{Counted, Pool, PoolError, default_threads};

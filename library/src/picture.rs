@@ -4,8 +4,12 @@ use nqueens_solver::{Problem, Square};
 use svg::Document;
 use svg::Node;
 use svg::node::element::{Path, Rectangle, Text, Title};
+use svg::parser::Event;
 
 use crate::Heatmap;
+
+/// The largest board that is drawn, in text or as a picture.
+pub const MAX_DRAWN_N: u32 = 1000;
 
 const SIDE: u32 = 40;
 /// Room for the labels of ranks and files.
@@ -18,11 +22,54 @@ const CROSS: &str = "M12 12 28 28M28 12 12 28";
 
 /// A chessboard with its given queens and blocked squares.
 pub fn board(problem: &Problem) -> String {
-    let mut picture = frame(problem, 0, 0);
-    for square in squares(problem.n()) {
-        picture.append(tile(square, if (square.row + square.column) % 2 == 0 { "#f0dfc0" } else { "#c09a6b" }));
+    chessboard(problem.n(), &problem.to_string(), &problem.queens(), &problem.blocked()).to_string()
+}
+
+/// Solutions of a board of `n` rows, each as its queens' columns, side by side on one sheet.
+pub fn solutions(n: u32, solutions: &[Vec<u32>], blocked: &[Square]) -> String {
+    let (side, count) = (2 * MARGIN + n * SIDE, solutions.len() as u32);
+    let across = count.saturating_sub(1).isqrt() + 1;
+    let mut sheet = page(across * side, count.div_ceil(across) * side);
+    for (place, columns) in (0..).zip(solutions) {
+        let queens = Vec::from_iter((0..).zip(columns).map(|(row, &column)| Square { row, column }));
+        let board = chessboard(n, &format!("A solution of N={n}"), &queens, blocked);
+        sheet.append(board.set("x", place % across * side).set("y", place / across * side));
     }
-    with_marks(picture, problem).to_string()
+    sheet.to_string()
+}
+
+/// The size and the queens of each chessboard in a picture of ours.
+pub(crate) fn read_queens(text: &str) -> Option<Vec<(u32, Vec<Square>)>> {
+    let mut boards: Vec<(u32, Vec<Square>)> = Vec::new();
+    for event in svg::read(text).ok()? {
+        let Event::Tag(_, _, attributes) = event else { continue };
+        match attributes.get("class").map(|class| &**class) {
+            Some("board") => {
+                let side = attributes.get("width")?.parse::<u32>().ok()?.checked_sub(2 * MARGIN)?;
+                boards.push((Some(side / SIDE).filter(|&n| n <= MAX_DRAWN_N)?, Vec::new()));
+            }
+            Some("queen") => {
+                let (n, queens) = boards.last_mut()?;
+                let (x, y) =
+                    attributes.get("transform")?.strip_prefix("translate(")?.strip_suffix(')')?.split_once(' ')?;
+                let line = |at: &str| Some(at.parse::<u32>().ok()?.checked_sub(MARGIN)? / SIDE).filter(|line| line < n);
+                queens.push(Square { row: line(y)?, column: line(x)? });
+            }
+            _ => {}
+        }
+    }
+    Some(boards).filter(|boards| !boards.is_empty())
+}
+
+/// Its size is linear in N: the dark squares are where an odd rank or an odd file lies, but not both.
+fn chessboard(n: u32, title: &str, queens: &[Square], blocked: &[Square]) -> Document {
+    let (length, mut picture) = (n * SIDE, frame(n, title, 0, 0).set("class", "board"));
+    let stripes = (1..n).step_by(2).map(|line| MARGIN + line * SIDE);
+    let stripes =
+        stripes.map(|at| format!("M{MARGIN} {at}h{length}v{SIDE}H{MARGIN}zM{at} {MARGIN}v{length}h{SIDE}V{MARGIN}z"));
+    picture.append(rectangle(MARGIN, MARGIN, length, length, "#f0dfc0"));
+    picture.append(Path::new().set("d", String::from_iter(stripes)).set("fill-rule", "evenodd").set("fill", "#c09a6b"));
+    with_marks(picture, queens, blocked)
 }
 
 /// Each square in the colour of its count, with its share of the solutions in percent, above a scale.
@@ -31,7 +78,7 @@ pub fn heatmap(heatmap: &Heatmap) -> String {
     const SCALE_STEPS: u32 = 70;
     let problem = &heatmap.problem;
     let n = problem.n();
-    let mut picture = frame(problem, SCALE_WIDTH, 76);
+    let mut picture = frame(n, &problem.to_string(), SCALE_WIDTH, 76);
     let queens = problem.queens();
     let percent = |count: u128| format!("{:.1}", 100.0 * count as f64 / heatmap.solutions as f64);
     for square in squares(n) {
@@ -59,7 +106,7 @@ pub fn heatmap(heatmap: &Heatmap) -> String {
         picture.append(label(format!("{least} ({}%)", percent(least)), MARGIN, top + 54, "start"));
         picture.append(label(format!("{most} ({}%)", percent(most)), MARGIN + SCALE_WIDTH, top + 54, "end"));
     }
-    with_marks(picture, problem).to_string()
+    with_marks(picture, &queens, &problem.blocked()).to_string()
 }
 
 /// The colours of a heatmap's square, as red, green and blue.
@@ -91,18 +138,14 @@ impl Shade {
 }
 
 /// A white page with the labels of ranks and files, and room for a caption below them.
-fn frame(problem: &Problem, caption_width: u32, caption_height: u32) -> Document {
-    let n = problem.n();
+fn frame(n: u32, title: &str, caption_width: u32, caption_height: u32) -> Document {
     let caption_width = caption_width + caption_width / 3;
     let (width, height) = (2 * MARGIN + (n * SIDE).max(caption_width), 2 * MARGIN + n * SIDE + caption_height);
-    let mut picture = Document::new()
-        .set("viewBox", (0, 0, width, height))
-        .set("width", width)
-        .set("height", height)
+    let mut picture = page(width, height)
         .set("font-family", "sans-serif")
         .set("font-size", 12)
         .set("shape-rendering", "crispEdges")
-        .add(Title::new(problem.to_string()))
+        .add(Title::new(title))
         .add(rectangle(0, 0, width, height, "#fff"));
     for line in 0..n {
         let file = Square { row: 0, column: line }.name(n).replace(char::is_numeric, "");
@@ -112,10 +155,14 @@ fn frame(problem: &Problem, caption_width: u32, caption_height: u32) -> Document
     picture
 }
 
-fn with_marks(mut picture: Document, problem: &Problem) -> Document {
-    let marks = [("queen", QUEEN, 1, problem.queens()), ("blocked", CROSS, 3, problem.blocked())];
+fn page(width: u32, height: u32) -> Document {
+    Document::new().set("viewBox", (0, 0, width, height)).set("width", width).set("height", height)
+}
+
+fn with_marks(mut picture: Document, queens: &[Square], blocked: &[Square]) -> Document {
+    let marks = [("queen", QUEEN, 1, queens), ("blocked", CROSS, 3, blocked)];
     for (class, outline, stroke_width, squares) in marks {
-        for (x, y) in squares.into_iter().map(corner) {
+        for (x, y) in squares.iter().copied().map(corner) {
             let mark =
                 Path::new().set("class", class).set("d", outline).set("transform", format!("translate({x} {y})"));
             let mark = mark.set("fill", INK).set("stroke", INK).set("stroke-width", stroke_width);

@@ -24,6 +24,8 @@ pub enum SolveError {
     DistinctHeatmap,
     #[error("the counts contradict each other, so this machine or this build is faulty: {detail}")]
     Contradiction { detail: String },
+    #[error("there is no row {row}: with N = {n} they count from 0 at the top, and are below {n}")]
+    NoSuchRow { row: u32, n: u32 },
     #[error("N = {n} is too large to approximate: N must be 0 to {MAX_APPROXIMATE_N}")]
     TooLargeToApproximate { n: u32 },
     /// With what the samples so far give, which is sound.
@@ -78,13 +80,25 @@ impl Solver {
 
     /// The number of solutions. It is checked against the OEIS where that has it.
     pub fn count(&mut self, problem: &Problem, stop: &AtomicBool) -> Result<u128, SolveError> {
+        self.count_with_progress(problem, stop, |_| {})
+    }
+
+    /// As [`Self::count`]. `on_progress` hears the share that is done, on the solver threads, so it should be quick.
+    pub fn count_with_progress(
+        &mut self,
+        problem: &Problem,
+        stop: &AtomicBool,
+        mut on_progress: impl FnMut(f64) + Send,
+    ) -> Result<u128, SolveError> {
         if self.needs_no_plan(problem) {
             return self.counter.count_unplanned(problem, stop).map_err(|_| SolveError::Stopped);
         }
         let plan = Plan::new(problem, &self.options)?;
-        let mut sums = Ok(Sums::default());
+        let (mut sums, mut done, cost) = (Ok(Sums::default()), 0, plan.total_cost() as f64);
         self.pool.count(&plan, 0..plan.units(), stop, |counted| {
             sums = sums.and_then(|mut sums| sums.add(plan.part(counted.unit), counted.subtotal).map(|()| sums));
+            done += u128::from(plan.cost(counted.unit));
+            on_progress(done as f64 / cost);
         })?;
         Ok(plan.answer(&sums?)?.solutions)
     }

@@ -29,7 +29,7 @@ impl v1::JobState {
 }
 
 impl v1::SubmitJobRequest {
-    /// The request to count `problem`. A job cannot be restricted to one set of white rows, so that is not sent.
+    /// The request to count `problem`.
     pub fn new(problem: &Problem, options: &PlanOptions) -> Self {
         let names = |squares: Vec<Square>| squares.iter().map(|square| square.name(problem.n())).collect();
         Self {
@@ -40,6 +40,8 @@ impl v1::SubmitJobRequest {
             queens: names(problem.queens()),
             blocked: names(problem.blocked()),
             distinct: problem.is_distinct(),
+            white_rows: problem.white_rows().map(u64::from),
+            scheme: options.scheme.clone().unwrap_or_default(),
             ..Self::default()
         }
     }

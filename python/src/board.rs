@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nqueens_lib::board::{self, MAX_FILE_BYTES, ReadOptions};
 use nqueens_lib::{picture, text};
-use nqueens_solver::{Problem, ProblemError, Square};
+use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -16,11 +16,11 @@ type Coordinates = Vec<(u32, u32)>;
 /// A board with given queens and blocked squares. A square is a name such as "b4", or (row, column) from 0.
 #[pyclass(module = "nqueens", frozen, eq, hash)]
 #[derive(PartialEq, Hash)]
-pub struct Board(Problem);
+pub(crate) struct Board(Problem);
 
 impl Board {
     /// The problem that a function's arguments pose.
-    pub fn problem_of(board: &Bound<PyAny>, distinct: bool, white_rows: Option<Whole>) -> PyResult<Problem> {
+    pub(crate) fn problem_of(board: &Bound<PyAny>, distinct: bool, white_rows: Option<Whole>) -> PyResult<Problem> {
         let mut problem = match (board.cast::<Board>(), board.extract::<Whole>()) {
             (Ok(board), _) => board.get().0.clone(),
             (_, Ok(n)) => Problem::new(n.size("N")?).map_err(refusal)?,
@@ -37,30 +37,35 @@ impl Board {
     }
 }
 
-fn marked(
-    mut problem: Problem,
+/// A name may be that of a line of squares, as for `--block`.
+pub(crate) fn marked<B>(
+    (mut board, n): (B, u32),
     squares: Option<&Bound<PyAny>>,
-    mark: fn(Problem, Square) -> Result<Problem, ProblemError>,
-) -> PyResult<Problem> {
-    let Some(squares) = squares else { return Ok(problem) };
+    mark: fn(B, Square) -> Result<B, ProblemError>,
+) -> PyResult<B> {
+    let Some(squares) = squares else { return Ok(board) };
     if squares.is_instance_of::<PyString>() {
         return Err(PyTypeError::new_err("give a list of squares, such as ['b4', 'd5']"));
     }
     for square in squares.try_iter()? {
         let square = square?;
-        let square = if let Ok(name) = square.extract::<String>() {
-            Square::parse(&name, problem.n()).map_err(refusal)?
+        let line = if let Ok(name) = square.extract::<String>() {
+            Square::parse_line(&name, n).map_err(refusal)?
         } else if square.extract::<Whole>().is_ok() {
             return Err(PyTypeError::new_err(
                 "a square is a name or (row, column); for a solution, give enumerate(solution)",
             ));
         } else {
             let [row, column]: [Whole; 2] = square.extract()?;
-            Square { row: row.size("a row")?, column: column.size("a column")? }
+            let most = n.max(MAX_N).into();
+            vec![Square {
+                row: row.within("a row", 0, most)? as u32,
+                column: column.within("a column", 0, most)? as u32,
+            }]
         };
-        problem = mark(problem, square).map_err(refusal)?;
+        board = line.into_iter().try_fold(board, mark).map_err(refusal)?;
     }
-    Ok(problem)
+    Ok(board)
 }
 
 fn coordinates(squares: Vec<Square>) -> Coordinates {
@@ -72,8 +77,9 @@ impl Board {
     #[new]
     #[pyo3(signature = (n, queens = None, blocked = None))]
     fn new(n: Whole, queens: Option<&Bound<PyAny>>, blocked: Option<&Bound<PyAny>>) -> PyResult<Board> {
-        let empty = Problem::new(n.size("N")?).map_err(refusal)?;
-        marked(marked(empty, queens, Problem::with_queen)?, blocked, Problem::with_blocked).map(Board)
+        let n = n.size("N")?;
+        let with_queens = marked((Problem::new(n).map_err(refusal)?, n), queens, Problem::with_queen)?;
+        marked((with_queens, n), blocked, Problem::with_blocked).map(Board)
     }
 
     /// Reads a grid, a CSPLib .param instance, FEN, a list of squares or of columns, or JSON.

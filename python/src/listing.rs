@@ -17,7 +17,7 @@ const MOST_AHEAD: u64 = 256;
 const STEPS_AHEAD: u32 = 20_000;
 
 #[pyclass(module = "nqueens")]
-pub struct Solutions {
+pub(crate) struct Solutions {
     source: Source,
     /// Found, and not yet handed out.
     ahead: VecDeque<Solution>,
@@ -31,12 +31,12 @@ enum Source {
 }
 
 impl Solutions {
-    pub fn in_order(problem: &Problem, limit: u64) -> Solutions {
+    pub(crate) fn in_order(problem: &Problem, limit: u64) -> Solutions {
         let source = Source::InOrder { solutions: problem.solutions(), is_distinct: problem.is_distinct() };
         Solutions { source, ahead: VecDeque::new(), left: limit }
     }
 
-    pub fn at_random(draws: Draws, wanted: u64) -> Solutions {
+    pub(crate) fn at_random(draws: Draws, wanted: u64) -> Solutions {
         Solutions { source: Source::AtRandom(Box::new(draws)), ahead: VecDeque::new(), left: wanted }
     }
 

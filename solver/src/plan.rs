@@ -6,7 +6,7 @@ use crate::{
     Answer, AnswerError, Engine, Kernel, Method, Part, PlanError, PlanSpec, Problem, Sums,
     checkerboard::{Shape, Survey, Tiles, Tiling},
     prefix::{self, Tree},
-    schemes::{PREFIX_1, Scheme},
+    schemes::{CHECKERBOARD_1, PREFIX_1, Scheme},
     shuffle::shuffled,
     symmetry::Symmetry,
 };
@@ -101,8 +101,13 @@ fn choose_checkerboard(
         return Ok(None);
     }
     let scheme = asked.map_or_else(|| Scheme::fastest_checkerboard(problem, options.engine), Ok)?;
-    let surveyed = scheme.tiles.map(|tiles| (scheme, tiles, tiles.survey(&problem.position())));
-    Ok(surveyed.filter(|(_, tiles, survey)| method.is_some() || tiles.seconds(survey) < prefix_seconds))
+    // The join gains more from blocked squares than shared cores do.
+    let rival = (asked.is_none() && options.engine.is_none() && scheme != CHECKERBOARD_1 && !problem.is_empty_board())
+        .then_some(CHECKERBOARD_1);
+    let survey = |scheme: &'static Scheme| scheme.tiles.map(|tiles| (scheme, tiles, tiles.survey(&problem.position())));
+    let seconds = |(_, tiles, survey): &(_, Tiles, Survey)| tiles.seconds(survey);
+    let fastest = [scheme].into_iter().chain(rival).filter_map(survey).min_by(|a, b| seconds(a).total_cmp(&seconds(b)));
+    Ok(fastest.filter(|fastest| method.is_some() || seconds(fastest) < prefix_seconds))
 }
 
 fn tiling(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {

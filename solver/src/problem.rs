@@ -40,6 +40,8 @@ pub enum ProblemError {
     TooLarge { n: u32 },
     #[error("{name:?} is not a square: write a file and a rank, such as b4")]
     NotASquare { name: String },
+    #[error("{name:?} is not a straight line: its ends must share a rank, a file or a diagonal, as in a1-h8")]
+    NotALine { name: String },
     #[error("square {square} is off the board: {}", extent(*n))]
     OffBoard { square: String, n: u32 },
     #[error("square {square} is blocked, so it cannot hold a queen")]
@@ -75,6 +77,40 @@ impl Square {
             _ => Err(ProblemError::OffBoard { square: trimmed.to_owned(), n }),
         }
     }
+
+    /// Whether a board of `n` rows can have this square as a given queen or as blocked.
+    #[doc(hidden)]
+    pub fn check_mark(self, n: u32, is_both: bool) -> Result<(), ProblemError> {
+        if self.row >= n || self.column >= n {
+            return Err(ProblemError::OffBoard { square: self.name(n), n });
+        }
+        if is_both { Err(ProblemError::QueenOnBlocked { square: self.name(n) }) } else { Ok(()) }
+    }
+
+    /// Reads one square, a straight line such as `a1-h8` with both its ends, or `diagonals` for the two main ones.
+    pub fn parse_line(name: &str, n: u32) -> Result<Vec<Self>, ProblemError> {
+        if name.trim().eq_ignore_ascii_case("diagonals") {
+            return Ok(main_diagonals(n).collect());
+        }
+        let (first, last) = name.split_once('-').filter(|(first, _)| !first.is_empty()).unwrap_or((name, name));
+        let (first, last) = (Self::parse(first, n)?, Self::parse(last, n)?);
+        if first != last && !first.attacks(last) {
+            return Err(ProblemError::NotALine { name: name.to_owned() });
+        }
+        let towards =
+            |from: u32, to: u32, steps: u32| if from < to { to.min(from + steps) } else { from - steps.min(from - to) };
+        let steps = 0..=first.row.abs_diff(last.row).max(first.column.abs_diff(last.column));
+        let square = |steps| Self {
+            row: towards(first.row, last.row, steps),
+            column: towards(first.column, last.column, steps),
+        };
+        Ok(steps.map(square).collect())
+    }
+}
+
+/// The centre of an odd board comes twice.
+fn main_diagonals(n: u32) -> impl Iterator<Item = Square> {
+    (0..n).flat_map(move |row| [row, n - 1 - row].map(|column| Square { row, column }))
 }
 
 impl Problem {
@@ -117,13 +153,7 @@ impl Problem {
     }
 
     fn checked_at(self, square: Square) -> Result<Self, ProblemError> {
-        let n = self.n();
-        if square.row >= n || square.column >= n {
-            return Err(ProblemError::OffBoard { square: square.name(n), n });
-        }
-        if self.0.queens.contains(&square) && self.0.blocked.contains(&square) {
-            return Err(ProblemError::QueenOnBlocked { square: square.name(n) });
-        }
+        square.check_mark(self.n(), self.0.queens.contains(&square) && self.0.blocked.contains(&square))?;
         self.checked()
     }
 
@@ -190,11 +220,10 @@ impl Problem {
     /// Whether just the two main diagonals are blocked.
     pub(crate) fn lacks_main_diagonals(&self) -> bool {
         let Fields { n, queens, blocked, white_rows, .. } = &self.0;
-        let diagonals = (0..*n).flat_map(|row| [row, n - 1 - row].map(|column| Square { row, column }));
         queens.is_empty()
             && white_rows.is_none()
             && blocked.len() as u32 == 2 * n - n % 2
-            && *blocked == diagonals.collect()
+            && *blocked == main_diagonals(*n).collect()
     }
 
     /// Every condition, as the squares that it leaves. A given queen is the only candidate of its row.

@@ -20,11 +20,9 @@ impl Square {
         if self.row >= n || self.column >= n {
             return format!("(row {}, column {})", self.row, self.column);
         }
-        let letter = |index: u32| char::from(b'a' + (index % 26) as u8);
-        match self.column / 26 {
-            0 => format!("{}{}", letter(self.column), n - self.row),
-            round => format!("{}{}{}", letter(round - 1), letter(self.column), n - self.row),
-        }
+        let places = std::iter::successors(Some(self.column), |column| (column / 26).checked_sub(1));
+        let letters: Vec<char> = places.map(|place| char::from(b'a' + (place % 26) as u8)).collect();
+        format!("{}{}", String::from_iter(letters.iter().rev()), n - self.row)
     }
 
     /// Whether queens on these two different squares attack each other.

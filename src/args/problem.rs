@@ -3,20 +3,42 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use clap::Arg;
+use nqueens_lib::Puzzle;
 use nqueens_lib::board::{self, Board, ReadOptions, Symbols};
 use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
 
 use super::values;
-use crate::exit::OrBadInput;
+use crate::exit::{OrBadInput, bad_input};
 use crate::{output, text};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Sizes {
+    One(u32),
+    /// Both are included.
+    Range(u32, u32),
+}
+
+impl Sizes {
+    fn one(most: u32, text: &str) -> Result<Self, String> {
+        values::size_up_to(most, text).map(Self::One)
+    }
+
+    fn one_or_range(text: &str) -> Result<Self, String> {
+        let Some((first, last)) = text.split_once("..") else { return Self::one(MAX_N, text) };
+        match (values::board_size(first)?, values::board_size(last.strip_prefix('=').unwrap_or(last))?) {
+            (first, last) if first <= last => Ok(Self::Range(first, last)),
+            _ => Err("a range must rise, as 1..16 does".to_owned()),
+        }
+    }
+}
 
 #[derive(clap::Args)]
 pub(crate) struct ProblemArgs {
     /// The size of the board, 0 to 32
-    #[arg(value_name = "N", value_parser = values::board_size, allow_negative_numbers = true)]
-    pub n: Option<u32>,
+    #[arg(id = "n", value_name = "N", value_parser = |text: &str| Sizes::one(MAX_N, text), allow_negative_numbers = true)]
+    pub sizes: Option<Sizes>,
 
     /// Read the board, and N, from a file (- for stdin): a grid of Q for a queen, . free and x blocked; a CSPLib
     /// .param instance; FEN; a list of squares or of columns; or JSON
@@ -31,17 +53,23 @@ pub(crate) struct ProblemArgs {
     #[arg(long, value_name = "SQUARE", value_delimiter = ',', help_heading = "Board")]
     queen: Vec<String>,
 
-    /// Keep queens off a square. May repeat
-    #[arg(long, value_name = "SQUARE", value_delimiter = ',', help_heading = "Board")]
+    /// Keep queens off a square, a straight line such as a1-h8, or both main diagonals, by the word diagonals. May repeat
+    #[arg(long, value_name = "SQUARES", value_delimiter = ',', help_heading = "Board")]
     block: Vec<String>,
 }
 
 /// For a command that takes larger boards than can be counted.
 pub(crate) fn sizes_up_to(most: u32) -> impl FnOnce(Arg) -> Arg {
     move |n| {
-        n.value_parser(move |text: &str| values::size_up_to(most, text))
+        n.value_parser(move |text: &str| Sizes::one(most, text))
             .help(format!("The size of the board, 0 to {most}"))
     }
+}
+
+/// For a command that takes a sequence of boards.
+pub(crate) fn size_or_range(n: Arg) -> Arg {
+    n.value_parser(Sizes::one_or_range)
+        .help("The size of the board, 0 to 32, or a range such as 1..16, with both its ends")
 }
 
 /// Which of a board's solutions count.
@@ -56,7 +84,15 @@ pub(crate) struct FilterArgs {
     pub white_rows: Option<u64>,
 }
 
+type Mark<B> = fn(B, Square) -> Result<B, ProblemError>;
+
 impl FilterArgs {
+    fn checked(&self, problem: Problem) -> anyhow::Result<Problem> {
+        let problem = self.apply(problem).or_bad_input()?;
+        nqueens_lib::warnings(&problem).into_iter().for_each(output::warn);
+        Ok(problem)
+    }
+
     pub(crate) fn apply(&self, mut problem: Problem) -> Result<Problem, ProblemError> {
         if let Some(mask) = self.white_rows {
             problem = problem.with_white_rows(mask)?;
@@ -66,11 +102,39 @@ impl FilterArgs {
 }
 
 impl ProblemArgs {
+    /// `None` for a range too.
+    pub(crate) fn n(&self) -> Option<u32> {
+        if let Some(Sizes::One(n)) = self.sizes { Some(n) } else { None }
+    }
+
+    pub(crate) fn is_range(&self) -> bool {
+        matches!(self.sizes, Some(Sizes::Range(..)))
+    }
+
     /// Builds the problem, and warns if it plainly has no solution.
     pub(crate) fn filtered(&self, filter: &FilterArgs) -> anyhow::Result<Problem> {
-        let problem = filter.apply(self.build().or_bad_input()?).or_bad_input()?;
-        nqueens_lib::warnings(&problem).into_iter().for_each(output::warn);
-        Ok(problem)
+        filter.checked(self.build().or_bad_input()?)
+    }
+
+    /// As [`Self::filtered`], for each size of a range. Any other board is a sequence of one.
+    pub(crate) fn sequence(&self, filter: &FilterArgs) -> anyhow::Result<Vec<Problem>> {
+        let Some(Sizes::Range(first, last)) = self.sizes else { return Ok(vec![self.filtered(filter)?]) };
+        if self.board.is_some() || self.symbols.is_some() {
+            return Err(bad_input(anyhow!("a board file has one N, so it cannot go with a range")));
+        }
+        let problem = |n| filter.checked(self.marked(&Problem::new(n)?.into()).or_bad_input()?);
+        (first..=last).map(|n| problem(n).with_context(|| format!("N={n}"))).collect()
+    }
+
+    /// The board for `find`, which may be larger than a problem can be.
+    pub(crate) fn puzzle(&self, filter: &FilterArgs) -> anyhow::Result<Puzzle> {
+        let Some(n) = self.n().filter(|&n| n > MAX_N) else {
+            return self.filtered(filter).map(|problem| Puzzle::from(&problem));
+        };
+        if self.board.is_some() || self.symbols.is_some() || filter.white_rows.is_some() {
+            return Err(bad_input(anyhow!("above N={MAX_N} a board has only --queen and --block")));
+        }
+        self.mark(Puzzle::new(n)?, n, [Puzzle::with_blocked, Puzzle::with_queen]).or_bad_input()
     }
 
     /// Whether N is all that is given.
@@ -80,7 +144,7 @@ impl ProblemArgs {
 
     pub(crate) fn read_options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
-        options.n = self.n;
+        options.n = self.n();
         options.symbols = self.symbols.clone().unwrap_or_default();
         options
     }
@@ -92,19 +156,19 @@ impl ProblemArgs {
             "the board's labels do not put a1 at the bottom left, so --queen and --block are ambiguous; \
              mark those squares in the file"
         );
-        let mut problem = board.problem().clone();
-        let n = problem.n();
+        let problem = board.problem();
+        Ok(self.mark(problem.clone(), problem.n(), [Problem::with_blocked, Problem::with_queen])?)
+    }
+
+    fn mark<B>(&self, mut board: B, n: u32, [block, place]: [Mark<B>; 2]) -> Result<B, ProblemError> {
         for name in &self.block {
-            problem = problem.with_blocked(Square::parse(name.trim(), n)?)?;
+            board = Square::parse_line(name, n)?.into_iter().try_fold(board, block)?;
         }
-        for name in &self.queen {
-            problem = problem.with_queen(Square::parse(name.trim(), n)?)?;
-        }
-        Ok(problem)
+        self.queen.iter().try_fold(board, |board, name| place(board, Square::parse(name, n)?))
     }
 
     fn build(&self) -> anyhow::Result<Problem> {
-        let board = match (&self.board, self.n) {
+        let board = match (&self.board, self.n()) {
             (Some(path), _) => {
                 self.read_board(path).with_context(|| format!("cannot use the board in {}", text::input_name(path)))?
             }

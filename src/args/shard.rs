@@ -8,6 +8,7 @@ use nqueens_audit::{PlanFile, Shard, Span};
 use nqueens_proto::v1::{SubmitJobRequest, UnitRange};
 use nqueens_solver::Plan;
 
+use super::ProblemArgs;
 use crate::exit::{OrBadInput, bad_input};
 use crate::text;
 
@@ -40,11 +41,14 @@ impl ShardArgs {
     }
 
     /// Reads the plan file, if there is one.
-    pub(crate) fn share(&self, n: Option<u32>) -> anyhow::Result<Option<Share>> {
+    pub(crate) fn share(&self, problem: &ProblemArgs) -> anyhow::Result<Option<Share>> {
         let Some(path) = &self.plan else {
             return if self.is_shard() { Err(bad_input(anyhow!("--shard needs --plan FILE"))) } else { Ok(None) };
         };
-        let file = read_plan(path, n)?;
+        if problem.is_range() {
+            return Err(bad_input(anyhow!("a plan has one N, so it cannot go with a range")));
+        }
+        let file = read_plan(path, problem.n())?;
         Ok(Some(Share { span: self.shard.map(|shard| file.span(shard)), plan: file.plan }))
     }
 }

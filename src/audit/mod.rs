@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 pub(crate) use growing::GrowingFile;
 use nqueens_audit::{Header, Merge, Merged, Votes};
+use nqueens_client::Client;
 use nqueens_coordinator::{StoreReader, files::Export};
 
 use crate::exit::OrBadInput;
@@ -59,4 +60,11 @@ pub(crate) fn from_store(folder: &Path, id: &str) -> anyhow::Result<()> {
     StoreReader::open(folder)?.export(id)?.try_for_each(|message| export.add(message?))?;
     let (header, votes) = export.finish()?;
     print(&header, &votes)
+}
+
+/// A job as an audit file, as of one moment.
+pub(crate) async fn from_coordinator(client: &Client, id: String) -> anyhow::Result<(Header, Votes)> {
+    let mut export = Export::default();
+    client.export(id, |message| export.add(message)).await?;
+    export.finish()
 }

@@ -1,8 +1,7 @@
 //! Jobs, in words.
 
-use nqueens_lib::Approximation;
-use nqueens_proto::v1::{Check, Job, JobState, Notice};
-use nqueens_trust::Code;
+pub(crate) use nqueens_client::outcome::doubt;
+use nqueens_proto::v1::{Check, Job, JobState};
 
 use crate::output;
 
@@ -34,32 +33,12 @@ pub(crate) fn progress(job: &Job) -> String {
     }
 }
 
-/// Whether the notice is of a barred machine or an unsettled dispute, with which a count is no answer.
-pub(crate) fn is_doubt(notice: &Notice) -> bool {
-    [Code::BARRED_MACHINE, Code::DISPUTED].iter().any(|code| code.0 == notice.code)
-}
-
-/// Why the job's count must not be used, and what mends it.
-pub(crate) fn doubt(job: &Job) -> Option<String> {
-    let doubts: Vec<_> = job.notices.iter().filter(|it| is_doubt(it)).map(|it| it.message.as_str()).collect();
-    (!doubts.is_empty()).then(|| format!("job {}: {}", job.id, doubts.join("; ")))
-}
-
 pub(crate) fn check(check: Check) -> &'static str {
     match check {
         Check::MatchesOeis => "matches OEIS",
         Check::MatchesClaim => "matches the published claim",
         Check::DiffersFromClaim => "DIFFERS from the published claim",
         Check::Unknown | Check::Unspecified => "no known value to compare with",
-    }
-}
-
-/// Such as `3.37e20 (95%: 3.36e20 to 3.38e20)`.
-pub(crate) fn approximation(Approximation { estimate, interval, is_exact, .. }: &Approximation) -> String {
-    match interval {
-        _ if *is_exact => format!("{estimate} (exact)"),
-        Some([low, high]) => format!("{estimate} (95%: {low} to {high})"),
-        None => format!("{estimate} (no interval)"),
     }
 }
 

@@ -1,14 +1,10 @@
-//! What the client commands share: calls to the coordinator, and what they print.
+//! What the client commands share: their arguments, and what they print.
 
-mod call;
 pub(crate) mod display;
-pub(crate) mod job_id;
-mod submit;
 pub(crate) mod watch;
 
-pub(crate) use call::{Client, connect, error, reply};
+pub(crate) use nqueens_client::{Client, connect, error, job_id, reply, submit};
 use nqueens_proto::Remote;
-pub(crate) use submit::submit;
 
 use crate::args::ConnectionArgs;
 
@@ -76,9 +72,5 @@ pub(crate) fn run<T>(
 /// Runs a future on this thread.
 pub(crate) fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     crate::threads::check_room(0)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(future);
-    // Otherwise a name lookup that hangs would hold up the exit.
-    runtime.shutdown_background();
-    result
+    nqueens_client::block_on(future)
 }

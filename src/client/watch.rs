@@ -1,101 +1,81 @@
-//! Following a job to its end, through any outage of the coordinator.
+//! Waiting for a job, with a progress bar and a time limit.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
-use nqueens_proto::v1::{Job, JobState, WatchJobRequest};
-use nqueens_proto::{Backoff, Remote};
-use tonic::Status;
+use anyhow::anyhow;
+use nqueens_client::{News, Watch, outcome};
+use nqueens_proto::Remote;
+use nqueens_proto::v1::Job;
 
-use super::call::{Service, error, reply};
 use super::display;
 use crate::output;
 use crate::progress::Progress;
 
-/// Runs `start`, shows the progress of the job that it gives, then prints its count, or the job itself as JSON.
-///
-/// The timeout covers all of that.
+/// A `--timeout`, which covers all that a command does.
+pub(crate) struct Waiter<'a> {
+    remote: &'a Remote,
+    started: Instant,
+    timeout: Duration,
+}
+
+impl<'a> Waiter<'a> {
+    pub(crate) fn new(remote: &'a Remote, timeout: Option<Duration>) -> Self {
+        Self { remote, started: Instant::now(), timeout: timeout.unwrap_or(Duration::MAX) }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.timeout.saturating_sub(self.started.elapsed())
+    }
+
+    pub(crate) async fn call<T>(&self, call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+        let silence = |_| anyhow!("timed out: the coordinator at {} did not answer", self.remote);
+        tokio::time::timeout(self.time_left(), call).await.map_err(silence)?
+    }
+
+    /// Shows the job's progress, and returns it as it ends.
+    pub(crate) async fn until_ended(&self, job: Job) -> anyhow::Result<Job> {
+        let (mut watch, mut progress) = (Watch::new(job), Progress::start(0.0));
+        let show = |news: News| match news {
+            News::Update(job) => progress.show(job.percent / 100.0, display::progress(job)),
+            News::Outage(words) => progress.warn(words),
+        };
+        tokio::time::timeout(self.time_left(), watch.until_ended(self.remote, show)).await.map_err(|_| {
+            let contact =
+                if watch.is_in_outage() { "when the coordinator last answered" } else { "and is not cancelled" };
+            let (job, waited) = (&watch.job, humantime::format_duration(self.timeout));
+            let why = display::waiting(job).map(|waiting| format!("; it was {waiting}")).unwrap_or_default();
+            anyhow!("timed out after {waited}: job {} was at {:.1}% {contact}{why}", job.id, job.percent)
+        })??;
+        Ok(watch.job)
+    }
+}
+
+/// Runs `start`, waits for the job that it gives, then prints its count, or the job itself as JSON.
 pub(crate) async fn start_and_print_result(
     remote: &Remote,
     start: impl Future<Output = anyhow::Result<Job>>,
     timeout: Option<Duration>,
     json: bool,
 ) -> anyhow::Result<()> {
-    let (started, limit) = (Instant::now(), timeout.unwrap_or(Duration::MAX));
-    let job = tokio::time::timeout(limit, start)
-        .await
-        .map_err(|_| anyhow!("timed out: the coordinator at {remote} did not answer"))??;
-    let mut watch = Watch { remote, job, progress: Progress::start(0.0), outage: None };
-    let ended = tokio::time::timeout(limit.saturating_sub(started.elapsed()), watch.until_ended()).await;
-    let Watch { job, progress, outage, .. } = watch;
-    drop(progress);
-    ended.map_err(|_| {
-        let contact = if outage.is_some() { "when the coordinator last answered" } else { "and is not cancelled" };
-        let waited = humantime::format_duration(timeout.unwrap_or_default());
-        let why = display::waiting(&job).map(|waiting| format!("; it was {waiting}")).unwrap_or_default();
-        anyhow!("timed out after {waited}: job {} was at {:.1}% {contact}{why}", job.id, job.percent)
-    })??;
+    let waiter = Waiter::new(remote, timeout);
+    let job = waiter.until_ended(waiter.call(start).await?).await?;
+    print_result(&job, json, |count| output::line(count))
+}
 
-    let doubt = display::doubt(&job).filter(|_| job.state() == JobState::Succeeded);
-    job.notices.iter().filter(|it| doubt.is_none() || !display::is_doubt(it)).for_each(|it| output::warn(&it.message));
-    let printed = match job.state() {
-        _ if json => output::json(&job),
-        _ if doubt.is_some() => Ok(()),
-        JobState::Succeeded if job.solutions.is_empty() => {
-            let id = &job.id;
-            output::note(format_args!("job {id} is done, but is a part and has no total; export it, then merge"));
+/// Fails unless the job has a sound count, or is a part.
+pub(crate) fn print_result(
+    job: &Job,
+    json: bool,
+    print: impl FnOnce(&str) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    outcome::warnings(job).for_each(output::warn);
+    let printed = if json { output::json(job) } else { Ok(()) };
+    match outcome::count(job)? {
+        _ if json => printed,
+        Some(count) => print(count),
+        None => {
+            output::note(format_args!("job {} is done, but is a part and has no total; export it, then merge", job.id));
             Ok(())
         }
-        JobState::Succeeded => output::line(&job.solutions),
-        _ => Ok(()),
-    };
-    match job.state() {
-        JobState::Succeeded => doubt.map_or(printed, |doubt| Err(anyhow!(doubt))),
-        JobState::Cancelled => bail!("job {} was cancelled", job.id),
-        _ => bail!("job {} failed: {}", job.id, job.error),
-    }
-}
-
-/// Shows the job's progress, and returns it as it ends.
-pub(crate) async fn until_ended(remote: &Remote, job: Job) -> anyhow::Result<Job> {
-    let mut watch = Watch { remote, job, progress: Progress::start(0.0), outage: None };
-    watch.until_ended().await.map(|()| watch.job)
-}
-
-struct Watch<'a> {
-    remote: &'a Remote,
-    /// The last state seen.
-    job: Job,
-    progress: Progress,
-    outage: Option<Backoff>,
-}
-
-impl Watch<'_> {
-    async fn until_ended(&mut self) -> anyhow::Result<()> {
-        while !self.job.state().has_ended() {
-            let Err(status) = self.follow().await else { continue };
-            if !nqueens_proto::may_pass(&status) {
-                return Err(error(self.remote, &status));
-            }
-            if self.outage.is_none() {
-                let cause = nqueens_proto::describe(&status);
-                self.progress.warn(format_args!("lost the coordinator ({cause}); trying until it is back"));
-            }
-            tokio::time::sleep(self.outage.get_or_insert_default().pause()).await;
-        }
-        Ok(())
-    }
-
-    /// Follows the job over one connection.
-    async fn follow(&mut self) -> Result<(), Status> {
-        let connection = self.remote.connect().await.map_err(|error| Status::unavailable(error.to_string()))?;
-        let request = WatchJobRequest { id: self.job.id.clone() };
-        let mut updates = reply(Service::new(connection).watch_job(request)).await?;
-        while !self.job.state().has_ended() {
-            self.job = updates.message().await?.ok_or_else(|| Status::unavailable("the updates ended early"))?;
-            self.outage = None;
-            self.progress.show(self.job.percent / 100.0, display::progress(&self.job));
-        }
-        Ok(())
     }
 }

@@ -9,7 +9,6 @@ use nqueens_solver::MAX_N;
 use serde::Serialize;
 
 use crate::args::{ComputeArgs, FilterArgs, ProblemArgs, sizes_up_to, values};
-use crate::client::display;
 use crate::exit::bad_input;
 use crate::json::{ApproximationJson, ProblemJson};
 use crate::output;
@@ -56,9 +55,9 @@ struct Report {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let (small, distinct) = (args.problem.n.is_none_or(|n| n <= MAX_N), args.filter.distinct);
+    let (small, distinct) = (args.problem.n().is_none_or(|n| n <= MAX_N), args.filter.distinct);
     let problem = small.then(|| args.problem.filtered(&args.filter)).transpose()?;
-    let (subject, described) = match (&problem, args.problem.n) {
+    let (subject, described) = match (&problem, args.problem.n()) {
         (Some(problem), _) => (Subject::Problem(problem), ProblemJson::of(problem)),
         (None, Some(n)) if args.problem.is_bare() && args.filter.white_rows.is_none() => {
             (Subject::EmptyBoard { n, distinct }, ProblemJson { n, distinct, ..ProblemJson::default() })
@@ -74,14 +73,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         }
         outcome => outcome?,
     };
-    if approximation.interval.is_none() {
-        output::warn(format_args!(
-            "too few of the {} samples found solutions for an interval, so the estimate may be far off; raise --budget, or count",
-            approximation.samples
-        ));
-    }
+    approximation.warning().into_iter().for_each(output::warn);
     if args.json {
         return output::json(&Report { problem: described, approximation: ApproximationJson::of(&approximation) });
     }
-    output::line(display::approximation(&approximation))
+    output::line(approximation)
 }

@@ -14,18 +14,8 @@ use serde::Serialize;
 
 use crate::args::{FilterArgs, ProblemArgs, values};
 use crate::exit::bad_input;
+use crate::sequence::Format;
 use crate::{output, text};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// The source, N and the count, with tabs between them
-    Text,
-    /// With a header: source,n,solutions,error,warnings
-    Csv,
-    /// JSON Lines
-    #[value(alias = "jsonl")]
-    Json,
-}
 
 #[derive(clap::Args)]
 pub(super) struct BatchArgs {
@@ -37,11 +27,11 @@ pub(super) struct BatchArgs {
     #[arg(long, conflicts_with_all = ["board", "state"], help_heading = "Batch")]
     pub batch: bool,
 
-    /// How a batch is printed [default: text]
-    #[arg(long, ignore_case = true, requires = "batch", conflicts_with = "json", help_heading = "Batch")]
-    format: Option<Format>,
+    /// How a batch or a range is printed [default: text]
+    #[arg(long, ignore_case = true, conflicts_with_all = ["json", "shard"], help_heading = "Batch")]
+    pub format: Option<Format>,
 
-    /// Give up on a count, or on each board of a batch, after this long
+    /// Give up on a count, or on each board of a batch or a range, after this long
     #[arg(long, value_name = "DURATION", value_parser = values::duration, help_heading = "Batch")]
     timeout: Option<Duration>,
 }
@@ -236,6 +226,7 @@ impl Printer {
         Ok(match format {
             Format::Text => Printer::Text,
             Format::Json => Printer::Json,
+            Format::Bfile => return Err(bad_input(anyhow!("a b-file holds a sequence; give a range such as 1..16"))),
             Format::Csv => {
                 output::line("source,n,solutions,error,warnings")?;
                 Printer::Csv(Box::new(csv::Writer::from_writer(io::stdout())))

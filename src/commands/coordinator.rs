@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use nqueens_client::credentials::{read_identity, read_pem, read_token, reload};
 use nqueens_coordinator::{Config, RecheckShare, ServerTls};
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::args::{read_identity, read_pem, read_token, reload, values};
+use crate::args::values;
 use crate::exit::bad_input;
 use crate::logging::LogArgs;
 use crate::signals;

@@ -5,17 +5,22 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, ensure};
-use nqueens_audit::checked_answer;
+use nqueens_audit::{Span, checked_answer};
 use nqueens_lib::{Pool, Solver};
 use nqueens_solver::{Answer, Counter, Engine, Kernel, MAX_N, Method, Plan};
 use nqueens_trust::Notice;
 use serde::Serialize;
 
 use super::batch::BatchArgs;
-use crate::args::{ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, check_engine, values};
+use crate::args::{
+    ComputeArgs, EngineArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, Share, Sizes, check_engine, size_or_range,
+    values,
+};
 use crate::exit::OrBadInput;
 use crate::json::ProblemJson;
 use crate::local::Count;
+use crate::local::stored::Searched;
+use crate::sequence::Lines;
 use crate::{local, output, text};
 
 const EXAMPLES: &str = "\
@@ -25,6 +30,7 @@ Examples:
   nqueens count 16
   echo 8 | nqueens count
   nqueens count 8 --queen b4 --queen d5
+  nqueens count 1..16 --block diagonals --format bfile
   nqueens count --board puzzle.txt
   nqueens count --batch *.param --format csv --timeout 10s
   nqueens count 18 --distinct --json
@@ -35,7 +41,7 @@ Examples:
 const WORTH_SAMPLING: u128 = 1_000_000;
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")))]
+#[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")), mut_arg("n", size_or_range))]
 pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
@@ -78,37 +84,50 @@ impl Args {
 }
 
 pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
-    let (engine, kernel, threads) = (args.engine.engine(), args.compute.kernel()?, args.compute.threads());
-    let share = args.shard.share(args.problem.n)?;
+    let (kernel, share) = (args.compute.kernel()?, args.shard.share(&args.problem)?);
     if args.batch.batch {
-        let pool = Pool::new(kernel, threads)?;
-        let pool = engine.map_or(pool, |engine| pool.with_engine(engine));
+        let pool = Pool::new(kernel, args.compute.threads())?;
+        let pool = args.engine.engine().map_or(pool, |engine| pool.with_engine(engine));
         let solver = Solver::new(pool).with_options(args.engine.options(args.plan.options()));
         return args.batch.run(&args.problem, &args.filter, solver, args.json);
     }
-    if share.is_none() && args.problem.n.is_none() && args.problem.board.is_none() {
-        args.problem.n = Some(read_n().context("cannot read N from standard input").or_bad_input()?);
+    let mut lines = Lines::new(args.batch.format, args.json, args.problem.is_range());
+    let started = Instant::now();
+    if let Some(Share { plan, span }) = share {
+        // Its subtotals go into a total that nothing on this machine will check.
+        Counter::new(kernel)?.self_test()?;
+        return count(&args, (plan, span, None), started, &mut lines);
     }
-    let (started, deadline) = (Instant::now(), args.batch.deadline());
-    let (plan, span, searched) = match share {
-        Some(Share { plan, span }) => {
-            // Its subtotals go into a total that nothing on this machine will check.
-            Counter::new(kernel)?.self_test()?;
-            (plan, span, None)
-        }
-        None => {
-            let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
-            match &args.state {
-                Some(folder) => local::stored::plan(folder, &problem, &args.engine, options)
-                    .map(|(plan, searched)| (plan, None, Some(searched)))?,
-                None => (args.engine.plan(&problem, options)?, None, None),
+    if args.problem.sizes.is_none() && args.problem.board.is_none() {
+        args.problem.sizes = Some(Sizes::One(read_n().context("cannot read N from standard input").or_bad_input()?));
+    }
+    for problem in args.problem.sequence(&args.filter)? {
+        let (started, options) = (Instant::now(), args.plan.options());
+        let (plan, searched) = match &args.state {
+            Some(folder) => {
+                local::stored::plan(folder, &problem, &args.engine, options).map(|(plan, it)| (plan, Some(it)))?
             }
-        }
-    };
+            None => (args.engine.plan(&problem, options)?, None),
+        };
+        count(&args, (plan, None, searched), started, &mut lines)?;
+    }
+    Ok(())
+}
+
+/// Counts a plan, or a shard of it, and prints the result.
+fn count(
+    args: &Args,
+    (plan, span, searched): (Plan, Option<Span>, Option<Searched>),
+    started: Instant,
+    lines: &mut Lines,
+) -> anyhow::Result<()> {
+    let (engine, kernel, threads) = (args.engine.engine(), args.compute.kernel()?, args.compute.threads());
+    let deadline = args.batch.deadline();
     check_engine(engine, &plan)?;
 
     let machine = args
         .machine
+        .clone()
         .filter(|name| !name.is_empty())
         .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
     let count = Count { plan: &plan, engine, kernel, threads, machine, in_time: &|| deadline.check() };
@@ -124,8 +143,8 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     let is_worth_sampling = job.is_some() || plan.total_cost() >= WORTH_SAMPLING;
     let answer = if is_worth_sampling { checked_answer(&plan, &sums)?.0 } else { plan.answer(&sums)? };
     Notice::of_answer(&answer).into_iter().for_each(output::warn);
-    if !args.json {
-        return output::line(answer.solutions);
+    if !lines.is_json() {
+        return lines.print(plan.problem().n(), answer.solutions);
     }
     let engine = plan.engine_for(0, kernel, engine);
     let run = Run { engine, kernel, threads: threads.get(), seconds: started.elapsed().as_secs_f64(), job };

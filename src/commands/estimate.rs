@@ -100,7 +100,7 @@ struct Report {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (kernel, threads) = (args.compute.kernel()?, args.compute.threads());
     let started = Instant::now();
-    let share = match args.shard.share(args.problem.n)? {
+    let share = match args.shard.share(&args.problem)? {
         Some(share) => share,
         None => {
             Share { plan: args.engine.plan(&args.problem.filtered(&args.filter)?, args.plan.options())?, span: None }

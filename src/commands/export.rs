@@ -58,6 +58,6 @@ fn stored_job(folder: &Path, given: Option<String>) -> anyhow::Result<String> {
 }
 
 async fn from_coordinator(client: &Client, given: &str) -> anyhow::Result<()> {
-    let (header, votes) = client.export(client.job_id(given).await?).await?;
+    let (header, votes) = audit::from_coordinator(client, client.job_id(given).await?).await?;
     audit::print(&header, &votes)
 }

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::atomic::AtomicBool;
 
 use anstyle::{Ansi256Color, Style};
+use anyhow::anyhow;
 use nqueens_lib::picture::{self, Shade};
 use nqueens_lib::{Heatmap, SolveError};
 use nqueens_solver::Square;
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 use crate::args::{ComputeArgs, FilterArgs, ProblemArgs};
 use crate::exit::bad_input;
+use crate::json::ProblemJson;
 use crate::output;
 use crate::progress::Progress;
 
@@ -18,9 +20,10 @@ const EXAMPLES: &str = "\
 Examples:
   nqueens heatmap 12
   nqueens heatmap 10 --queen c7 --format csv
+  nqueens heatmap 18 --row 0 --format csv
   nqueens heatmap 16 --format svg > queens.svg";
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// A labelled grid, in colour on a terminal
     Text,
@@ -44,6 +47,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     compute: ComputeArgs,
 
+    /// Count only this row, from 0 at the top, for the cost of that row
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    row: Option<u32>,
+
     /// How the counts are printed
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
@@ -55,41 +62,50 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let problem = args.problem.filtered(&args.filter)?;
-    let mut solver = args.compute.solver()?;
-    let mut progress = Progress::start(0.0);
-    let counted =
-        solver.heatmap(&problem, &AtomicBool::new(false), |share| progress.show(share, "of the squares".to_owned()));
-    drop(progress);
-    let heatmap = counted.map_err(|error| match error {
-        SolveError::DistinctHeatmap => bad_input(error),
+    let (mut solver, format) = (args.compute.solver()?, if args.json { Format::Json } else { args.format });
+    if format == Format::Svg && args.row.is_some() {
+        return Err(bad_input(anyhow!("a picture shows the whole board; leave --row out")));
+    }
+    let (stop, mut progress) = (AtomicBool::new(false), Progress::start(0.0));
+    let show = move |share| progress.show(share, "of the squares".to_owned());
+    let counted = match args.row {
+        Some(row) => solver.heatmap_row(&problem, row, &stop, show).map(|counts| (vec![counts], None)),
+        None => solver.heatmap(&problem, &stop, show).map(|heatmap| (heatmap.rows.clone(), Some(heatmap))),
+    };
+    let (rows, whole) = counted.map_err(|error| match error {
+        SolveError::DistinctHeatmap | SolveError::NoSuchRow { .. } => bad_input(error),
         error => error.into(),
     })?;
-    match if args.json { Format::Json } else { args.format } {
-        Format::Text => print_grid(&heatmap),
-        Format::Csv => decimal_rows(&heatmap).iter().try_for_each(|row| output::line(row.join(","))),
-        Format::Json => output::json(&Report::new(&heatmap)),
-        Format::Svg => output::line(picture::heatmap(&heatmap)),
+    let report = Report {
+        problem: ProblemJson::of(&problem),
+        solutions: whole.as_ref().map_or_else(|| rows[0].iter().sum(), |whole| whole.solutions).to_string(),
+        row: args.row,
+        rows: rows.iter().map(|row| row.iter().map(u128::to_string).collect()).collect(),
+    };
+    match (format, &whole) {
+        (Format::Csv, _) => report.rows.iter().try_for_each(|row| output::line(row.join(","))),
+        (Format::Json, _) => output::json(&report),
+        (Format::Svg, Some(whole)) => output::line(picture::heatmap(whole)),
+        _ => print_grid(&report, whole.as_ref()),
     }
 }
 
-fn decimal_rows(heatmap: &Heatmap) -> Vec<Vec<String>> {
-    heatmap.rows.iter().map(|row| row.iter().map(u128::to_string).collect()).collect()
-}
-
-fn print_grid(heatmap: &Heatmap) -> anyhow::Result<()> {
-    let n = heatmap.problem.n();
+/// Only a whole heatmap has colours.
+fn print_grid(report: &Report, whole: Option<&Heatmap>) -> anyhow::Result<()> {
+    let n = report.problem.n;
     let is_coloured = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let width = heatmap.rows.iter().flatten().max().map_or(0, |most| most.to_string().len()).max(2);
-    for (row, counts) in (0..).zip(&heatmap.rows) {
+    let width = report.rows.iter().flatten().map(String::len).fold(2, usize::max);
+    for (row, counts) in (report.row.unwrap_or(0)..).zip(&report.rows) {
         let cells = (0..).zip(counts).map(|(column, count)| {
-            let style = if is_coloured { style(Shade::of(heatmap, Square { row, column })) } else { Style::new() };
+            let shade = whole.filter(|_| is_coloured).map(|whole| Shade::of(whole, Square { row, column }));
+            let style = shade.map_or(Style::new(), style);
             format!("{style} {count:>width$}{style:#}")
         });
         output::line(format_args!("{:>2} {}", n - row, cells.collect::<String>()))?;
     }
     let file = |column| format!(" {:>width$}", Square { row: 0, column }.name(n).replace(char::is_numeric, ""));
     output::line(format_args!("   {}", (0..n).map(file).collect::<String>()))?;
-    output::line(format_args!("total: {}", heatmap.solutions))
+    output::line(format_args!("total: {}", report.solutions))
 }
 
 /// In the cube of 6 x 6 x 6 colours, which more terminals have than true colour.
@@ -100,28 +116,11 @@ fn style(shade: Shade) -> Style {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Report {
-    n: u32,
+    #[serde(flatten)]
+    problem: ProblemJson,
     solutions: String,
-    queens: Vec<String>,
-    blocked: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    white_rows: Option<String>,
+    row: Option<u32>,
     rows: Vec<Vec<String>>,
-}
-
-impl Report {
-    fn new(heatmap: &Heatmap) -> Report {
-        let problem = &heatmap.problem;
-        let names = |squares: Vec<Square>| squares.iter().map(|square| square.name(problem.n())).collect();
-        Report {
-            n: problem.n(),
-            solutions: heatmap.solutions.to_string(),
-            queens: names(problem.queens()),
-            blocked: names(problem.blocked()),
-            white_rows: problem.white_rows().map(|mask| format!("{mask:#x}")),
-            rows: decimal_rows(heatmap),
-        }
-    }
 }

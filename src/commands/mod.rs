@@ -5,12 +5,14 @@ mod backup;
 mod bar;
 mod batch;
 mod cancel;
+mod check;
 mod completions;
 mod coordinator;
 mod count;
 mod delete;
 mod estimate;
 mod export;
+mod find;
 mod health;
 mod heatmap;
 mod import;
@@ -58,6 +60,10 @@ pub(crate) enum Command {
     Estimate(estimate::Args),
     /// Approximate a count by sampling, for boards of up to 1,000 rows
     Approximate(approximate::Args),
+    /// Find one solution, for boards of up to 10 million rows
+    Find(find::Args),
+    /// Check a solution of any size
+    Check(check::Args),
     /// List solutions, in lexicographic order or at random
     Solutions(solutions::Args),
     /// Count the solutions through each square
@@ -138,6 +144,8 @@ impl Command {
             Command::Count(args) => count::run(args),
             Command::Estimate(args) => estimate::run(args),
             Command::Approximate(args) => approximate::run(args),
+            Command::Find(args) => find::run(args),
+            Command::Check(args) => check::run(args),
             Command::Solutions(args) => solutions::run(args),
             Command::Heatmap(args) => heatmap::run(args),
             Command::Coordinator(args) => coordinator::run(args),

@@ -50,7 +50,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if let Some((path, unit)) = args.describe.zip(args.unit) {
-        let plan = read_plan(&path, args.problem.n)?.plan;
+        let plan = read_plan(&path, args.problem.n())?.plan;
         let beyond = || bad_input(anyhow!("there is no unit {unit}: the plan has units 0 to {}", plan.units() - 1));
         return output::json(&plan.describe(unit).ok_or_else(beyond)?);
     }

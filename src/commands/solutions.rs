@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use std::{iter, process, thread};
 
-use nqueens_lib::board;
 use nqueens_solver::{Problem, Solution};
 
 use crate::args::{ComputeArgs, FilterArgs, ProblemArgs};
+use crate::listing::FormatArgs;
 use crate::{exit, output};
 
 const EXAMPLES: &str = "\
@@ -17,21 +17,10 @@ Examples:
   nqueens solutions 8
   nqueens solutions 8 --queen b4 --queen d5 --format board
   nqueens solutions 20 --limit 5 --json
-  nqueens solutions 8 --distinct
+  nqueens solutions 8 --distinct --format svg > twelve.svg
   nqueens solutions 16 --random 3 --seed 1";
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// The queens' columns, from 0, row by row from the top
-    Columns,
-    /// JSON Lines: {"columns":[1,3,0,2]}
-    #[value(alias = "jsonl")]
-    Json,
-    /// Drawn boards, which --board reads back, with a blank line between them
-    Board,
-}
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -54,13 +43,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "K", allow_negative_numbers = true)]
     limit: Option<usize>,
 
-    /// How each solution is printed
-    #[arg(long, default_value = "columns", ignore_case = true)]
-    format: Format,
-
-    /// The same as --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
+    #[command(flatten)]
+    format: FormatArgs,
 
     #[command(flatten, next_help_heading = "Counting, for --random")]
     compute: ComputeArgs,
@@ -92,26 +76,16 @@ impl Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let problem = args.problem.filtered(&args.filter)?;
-    let blocked = problem.blocked();
-    let format = if args.json { Format::Json } else { args.format };
+    let mut listing = args.format.listing(problem.n(), || problem.blocked())?;
 
     let shared = Arc::new(Mutex::new(BufWriter::with_capacity(64 * 1024, io::stdout())));
     flush_steadily(Arc::clone(&shared))?;
     let stdout = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    for (index, solution) in args.solutions(&problem)?.take(args.limit.unwrap_or(usize::MAX)).enumerate() {
+    for solution in args.solutions(&problem)?.take(args.limit.unwrap_or(usize::MAX)) {
         let solution = solution?;
-        let (out, columns) = (&mut *stdout(), solution.columns());
-        match format {
-            Format::Columns => write_list(out, "", columns, " ", "\n"),
-            Format::Json => write_list(out, "{\"columns\":[", columns, ",", "]}\n"),
-            Format::Board => {
-                let gap = if index == 0 { "" } else { "\n" };
-                write!(out, "{gap}{}", board::draw(problem.n(), solution.queens(), &blocked))
-            }
-        }
-        .map_err(output::write_error)?;
+        listing.add(&mut *stdout(), solution.columns().iter().map(|&column| column.into()))?;
     }
-    stdout().flush().map_err(output::write_error)
+    listing.finish(&mut *stdout())
 }
 
 /// On a big board the next solution may be minutes away, and those already found must not wait for it.
@@ -128,15 +102,4 @@ fn flush_steadily(stdout: Arc<Mutex<impl Write + Send + 'static>>) -> anyhow::Re
         })
         .map_err(nqueens_lib::PoolError::Spawn)?;
     Ok(())
-}
-
-fn write_list(out: &mut impl Write, open: &str, columns: &[u8], separator: &str, close: &str) -> io::Result<()> {
-    out.write_all(open.as_bytes())?;
-    for (row, column) in columns.iter().enumerate() {
-        if row > 0 {
-            out.write_all(separator.as_bytes())?;
-        }
-        write!(out, "{column}")?;
-    }
-    out.write_all(close.as_bytes())
 }

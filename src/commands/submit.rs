@@ -6,19 +6,22 @@ use nqueens_coordinator::RecheckShare;
 use nqueens_proto::v1::{Job, SubmitJobRequest};
 use nqueens_solver::{Kernel, Scheme};
 
-use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, values};
-use crate::client::{self, watch};
+use crate::args::{ConnectionArgs, FilterArgs, PlanArgs, ProblemArgs, ShardArgs, size_or_range, values};
+use crate::client;
+use crate::client::watch::{self, Waiter};
 use crate::output;
+use crate::sequence::{Format, Lines};
 
 const EXAMPLES: &str = "\
 Examples:
   nqueens submit 20 --wait
+  nqueens submit 1..20 --wait --format bfile
   job=$(nqueens submit 26 --priority 1 --recheck 10 --require-rechecks \\
     --label 'first try')
   nqueens submit --board puzzle.txt --coordinator head:50051";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("n", size_or_range))]
 pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,
@@ -60,6 +63,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ID")]
     request_id: Option<String>,
 
+    /// How the counts of a range are printed [default: text]
+    #[arg(long, ignore_case = true, requires = "wait", conflicts_with = "json")]
+    format: Option<Format>,
+
     /// Print the job as JSON
     #[arg(long)]
     json: bool,
@@ -69,42 +76,47 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let what = match args.shard.share(args.problem.n)? {
-        Some(share) => share.request()?,
+    let boards = match args.shard.share(&args.problem)? {
+        Some(share) => vec![share.request()?],
         None => {
-            let (problem, options) = (args.problem.filtered(&args.filter)?, args.plan.options());
-            SubmitJobRequest {
-                scheme: options.scheme.clone().unwrap_or_default(),
-                white_rows: problem.white_rows().map(u64::from),
-                ..SubmitJobRequest::new(&problem, &options)
-            }
+            let request = |problem| SubmitJobRequest::new(problem, &args.plan.options());
+            args.problem.sequence(&args.filter)?.iter().map(request).collect()
         }
     };
-    let request = SubmitJobRequest {
+    let (remote, is_range) = (args.connection.remote()?, args.problem.is_range());
+    let (waiter, mut lines) = (Waiter::new(&remote, args.timeout), Lines::new(args.format, args.json, is_range));
+    client::block_on(async {
+        // All at once, so that no worker waits for the next.
+        let mut jobs = Vec::new();
+        for board in boards {
+            let job = waiter.call(client::submit(&remote, request(&args, board))).await?;
+            match (args.wait, args.json) {
+                (true, _) => output::note(format_args!("submitted job {}", job.id)),
+                (false, true) => output::json(&job)?,
+                (false, false) => output::line(&job.id)?,
+            }
+            jobs.push(job);
+        }
+        jobs.last().and_then(recheck_cost).into_iter().for_each(output::note);
+        for job in jobs.into_iter().filter(|_| args.wait) {
+            let job = waiter.until_ended(job).await?;
+            watch::print_result(&job, lines.is_json(), |count| lines.print(job.n, count))?;
+        }
+        Ok(())
+    })
+}
+
+fn request(args: &Args, board: SubmitJobRequest) -> SubmitJobRequest {
+    let suffix = if args.problem.is_range() { format!("-{}", board.n()) } else { String::new() };
+    SubmitJobRequest {
         priority: args.priority,
         recheck_percent: if let Some(RecheckShare::Percent(percent)) = args.recheck { Some(percent) } else { None },
         recheck_auto: args.recheck == Some(RecheckShare::Auto),
         require_rechecks: args.require_rechecks,
-        label: args.label.unwrap_or_default(),
-        request_id: args.request_id.unwrap_or_default(),
-        ..what
-    };
-    let remote = args.connection.remote()?;
-    let submit = async {
-        let job = client::submit(&remote, request).await?;
-        if args.wait {
-            output::note(format_args!("submitted job {}", job.id));
-        }
-        recheck_cost(&job).into_iter().for_each(output::note);
-        Ok(job)
-    };
-    client::block_on(async {
-        if args.wait {
-            return watch::start_and_print_result(&remote, submit, args.timeout, args.json).await;
-        }
-        let job = submit.await?;
-        if args.json { output::json(&job) } else { output::line(job.id) }
-    })
+        label: args.label.clone().unwrap_or_default(),
+        request_id: args.request_id.clone().map(|id| id + &suffix).unwrap_or_default(),
+        ..board
+    }
 }
 
 /// What the job's rechecks will add to its cost, by the usual rates of its engines.

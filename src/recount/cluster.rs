@@ -11,6 +11,7 @@ use nqueens_trust::Voice;
 
 use super::comparison::Comparison;
 use super::source::Source;
+use crate::audit;
 use crate::client::{self, Client, display, watch};
 use crate::output;
 
@@ -47,7 +48,7 @@ pub(crate) fn on_cluster(source: &Source, units: &UnitSet, remote: &Remote) -> a
         }
         let (mut comparison, mut left) = (Comparison::default(), units.clone());
         for job in jobs {
-            let job = watch::until_ended(remote, job).await?;
+            let job = watch::Waiter::new(remote, None).until_ended(job).await?;
             compare((source, plan, claims), &job, remote, &mut left, &mut comparison).await?;
         }
         ensure!(left.is_empty(), "the cluster left out {} of the units", left.len());
@@ -66,7 +67,7 @@ async fn compare(
     ensure!(job.state() != JobState::Cancelled, "the recount's job {id} was cancelled");
     ensure!(job.state() == JobState::Succeeded, "the recount's job {id} failed: {error}");
     display::doubt(job).map_or(Ok(()), |doubt| Err(anyhow::anyhow!("the recount is in doubt: {doubt}")))?;
-    let (_, recounts) = Client::connect(remote).await?.export(id.clone()).await?;
+    let (_, recounts) = audit::from_coordinator(&Client::connect(remote).await?, id.clone()).await?;
     for recount in recounts.lines().filter(|recount| left.remove(recount.unit)) {
         let (unit, claim) = (recount.unit, claims.get(recount.unit).unwrap_or_default());
         let [first, second] = [&claim, &recount].map(|line| Voice::new(line.counter(), &line.engine));

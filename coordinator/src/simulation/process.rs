@@ -17,6 +17,7 @@ use rand::prelude::*;
 use super::workload::{Workload, ms};
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are requests")]
 pub(super) enum Upstream {
     Request(v1::WorkRequest),
     Closed,

@@ -134,9 +134,9 @@ impl Report {
                     None => ("units", format!("{found} of {pieces}, each exactly once")),
                 });
                 facts.push(("confirmed", confirmed(rechecks)));
-                let agreement =
-                    |it: Approximation| format!("{}, which agrees with the total", display::approximation(&it));
-                facts.extend(approximation.map(|it| ("approximation", agreement(it))));
+                facts.extend(
+                    approximation.map(|it| ("approximation", format!("{it}, which is near enough to the total"))),
+                );
             }
             Subject::Pieces { peer, n } => {
                 facts.push(("problem", format!("N={n}")));

@@ -20,8 +20,6 @@ pub(crate) fn hello(name: &str) -> Hello {
         threads: 4,
         kernel: "fake".to_owned(),
         version: "0".to_owned(),
-        build: String::new(),
-        cpu: String::new(),
         schemes: SCHEMES.iter().map(ToString::to_string).collect(),
         ..Hello::default()
     }

@@ -26,7 +26,7 @@ impl Survey {
         self.classes().flat_map(|(class, model)| class.even_rows.iter().map(|set| model.seconds_with(class, set))).sum()
     }
 
-    /// The same for shared cores. The board is empty.
+    /// The same for shared cores. It takes no account of blocked squares.
     pub fn cores_seconds(&self) -> f64 {
         self.layout.classes.iter().map(|class| Prices::new(self.layout.board.n, class).seconds(class)).sum()
     }

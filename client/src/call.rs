@@ -4,18 +4,18 @@ use std::error::Error;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use nqueens_audit::{Header, Votes};
-use nqueens_coordinator::files::Export;
 use nqueens_proto::v1::info_service_client::InfoServiceClient;
 use nqueens_proto::v1::job_service_client::JobServiceClient;
 use nqueens_proto::v1::trust_service_client::TrustServiceClient;
-use nqueens_proto::v1::{ExportJobRequest, GetInfoRequest, Job, ListJobsRequest, ListWorkersRequest, Worker};
+use nqueens_proto::v1::{
+    ExportJobRequest, ExportJobResponse, GetInfoRequest, Job, ListJobsRequest, ListWorkersRequest, Worker,
+};
 use nqueens_proto::version::check_coordinator;
 use nqueens_proto::{Connection, Remote};
 use tonic::{Code, Response, Status};
 
-use super::job_id;
-use crate::exit::bad_input;
+use crate::error::bad_input;
+use crate::job_id;
 
 /// How long a call may take. A coordinator that accepts connections and says nothing must not hang a script.
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
@@ -26,26 +26,26 @@ const PAGE_SIZE: u32 = 1000;
 const WHAT_TO_CHECK: &str =
     "check that it is running, that this is its --listen port, and that the --tls- flags suit it";
 
-pub(super) type Service = JobServiceClient<Connection>;
+pub(crate) type Service = JobServiceClient<Connection>;
 
 /// One connection to a coordinator.
-pub(crate) struct Client {
+pub struct Client {
     pub remote: Remote,
     connection: Connection,
 }
 
 impl Client {
-    pub(crate) async fn connect(remote: &Remote) -> anyhow::Result<Client> {
+    pub async fn connect(remote: &Remote) -> anyhow::Result<Client> {
         let client = Client::connect_unchecked(remote).await?;
         client.check_version().await.map_err(|status| error(remote, &status))?;
         Ok(client)
     }
 
-    pub(super) async fn connect_unchecked(remote: &Remote) -> anyhow::Result<Client> {
+    pub(crate) async fn connect_unchecked(remote: &Remote) -> anyhow::Result<Client> {
         Ok(Client { remote: remote.clone(), connection: connect(remote).await? })
     }
 
-    pub(super) async fn check_version(&self) -> Result<(), Status> {
+    pub(crate) async fn check_version(&self) -> Result<(), Status> {
         let version = match reply(InfoServiceClient::new(self.connection.clone()).get_info(GetInfoRequest {})).await {
             // A coordinator that lacks the service gives no reason. A proxy that lacks the route does.
             Err(status) if status.code() == Code::Unimplemented && status.message().is_empty() => None,
@@ -54,21 +54,21 @@ impl Client {
         check_coordinator(version.as_deref()).map_err(Status::failed_precondition)
     }
 
-    pub(crate) fn job_service(&self) -> Service {
+    pub fn job_service(&self) -> Service {
         Service::new(self.connection.clone())
     }
 
-    pub(crate) fn trust_service(&self) -> TrustServiceClient<Connection> {
+    pub fn trust_service(&self) -> TrustServiceClient<Connection> {
         TrustServiceClient::new(self.connection.clone())
     }
 
     /// The reply to a call on one of the services.
-    pub(crate) async fn call<T>(&self, call: impl Future<Output = Result<Response<T>, Status>>) -> anyhow::Result<T> {
+    pub async fn call<T>(&self, call: impl Future<Output = Result<Response<T>, Status>>) -> anyhow::Result<T> {
         reply(call).await.map_err(|status| error(&self.remote, &status))
     }
 
     /// The whole id of the job that a user means by `given`.
-    pub(crate) async fn job_id(&self, given: &str) -> anyhow::Result<String> {
+    pub async fn job_id(&self, given: &str) -> anyhow::Result<String> {
         if !job_id::is_shortened(given) {
             // If it is no id at all, the coordinator says so.
             return Ok(job_id::in_lower_case(given));
@@ -79,7 +79,7 @@ impl Client {
     }
 
     /// Every job, oldest first.
-    pub(crate) async fn jobs(&self) -> anyhow::Result<Vec<Job>> {
+    pub async fn jobs(&self) -> anyhow::Result<Vec<Job>> {
         all_pages(async |page_token| {
             let request = ListJobsRequest { page_size: PAGE_SIZE, page_token };
             let page = self.call(self.job_service().list_jobs(request)).await?;
@@ -88,19 +88,22 @@ impl Client {
         .await
     }
 
-    /// The job as an audit file, as of one moment.
-    pub(crate) async fn export(&self, id: String) -> anyhow::Result<(Header, Votes)> {
+    /// Passes on the messages of a job's export.
+    pub async fn export(
+        &self,
+        id: String,
+        mut take: impl FnMut(ExportJobResponse) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         let mut messages = self.call(self.job_service().export_job(ExportJobRequest { id })).await?;
-        let mut export = Export::default();
         while let Some(message) =
             within(STALL_TIMEOUT, messages.message()).await.map_err(|status| error(&self.remote, &status))?
         {
-            export.add(message)?;
+            take(message)?;
         }
-        export.finish()
+        Ok(())
     }
 
-    pub(crate) async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
+    pub async fn workers(&self) -> anyhow::Result<Vec<Worker>> {
         all_pages(async |page_token| {
             let request = ListWorkersRequest { page_size: PAGE_SIZE, page_token };
             let page = self.call(self.job_service().list_workers(request)).await?;
@@ -110,7 +113,16 @@ impl Client {
     }
 }
 
-pub(crate) async fn connect(remote: &Remote) -> anyhow::Result<Connection> {
+/// Runs a future on this thread.
+pub fn block_on<T>(future: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(future);
+    // Otherwise a name lookup that hangs would hold up the caller.
+    runtime.shutdown_background();
+    result
+}
+
+pub async fn connect(remote: &Remote) -> anyhow::Result<Connection> {
     remote.connect().await.map_err(|error| anyhow!("{error}; {WHAT_TO_CHECK}"))
 }
 
@@ -128,7 +140,7 @@ async fn all_pages<T>(page: impl AsyncFn(String) -> anyhow::Result<(Vec<T>, Stri
 }
 
 /// Waits for a call's reply, though not for ever.
-pub(crate) async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
+pub async fn reply<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
     within(CALL_TIMEOUT, call).await.map(Response::into_inner)
 }
 
@@ -139,7 +151,7 @@ async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, Statu
 }
 
 /// The error for a call that failed, with its exit status.
-pub(crate) fn error(remote: &Remote, status: &Status) -> anyhow::Error {
+pub fn error(remote: &Remote, status: &Status) -> anyhow::Error {
     let cause = nqueens_proto::describe(status);
     match status.code() {
         _ if status.source().is_some() => anyhow!("cannot reach the coordinator at {remote}: {cause}; {WHAT_TO_CHECK}"),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::anyhow;
 
-use crate::exit::bad_input;
+use crate::error::bad_input;
 
 const DIGITS: usize = 16;
 /// Enough that a start seldom stops being unique as jobs are added.
@@ -12,12 +12,12 @@ const FEWEST_SHOWN: usize = 8;
 const MOST_LISTED: usize = 5;
 
 /// Whether `given` could be the start of an id. Nothing is not: an unset variable must not cancel the only job.
-pub(crate) fn is_shortened(given: &str) -> bool {
+pub fn is_shortened(given: &str) -> bool {
     (1..DIGITS).contains(&given.len()) && given.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Refuses a start so short that a slip of the finger could match another job.
-pub(crate) fn check_long_enough(given: &str) -> anyhow::Result<()> {
+pub fn check_long_enough(given: &str) -> anyhow::Result<()> {
     if is_shortened(given) && given.len() < FEWEST_SHOWN {
         return Err(bad_input(anyhow!(
             "this cannot be undone, so give at least {FEWEST_SHOWN} digits of the id, or --force"
@@ -27,12 +27,12 @@ pub(crate) fn check_long_enough(given: &str) -> anyhow::Result<()> {
 }
 
 /// Ids are in lower case. What is no id stays as it was typed, for the error to quote.
-pub(crate) fn in_lower_case(given: &str) -> String {
+pub fn in_lower_case(given: &str) -> String {
     if given.bytes().all(|byte| byte.is_ascii_hexdigit()) { given.to_ascii_lowercase() } else { given.to_owned() }
 }
 
 /// The one of `ids` that `given` stands for, if any. It is an error if there are several.
-pub(crate) fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> anyhow::Result<Option<String>> {
+pub fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> anyhow::Result<Option<String>> {
     let start = in_lower_case(given);
     let is_meant = |id: &&str| *id == start || (is_shortened(given) && id.starts_with(&start));
     match ids.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
@@ -48,7 +48,7 @@ pub(crate) fn find<'a>(given: &str, ids: impl IntoIterator<Item = &'a str>) -> a
 }
 
 /// How many digits to show so that no two of `ids` look alike.
-pub(crate) fn digits_needed<'a>(ids: impl Iterator<Item = &'a str> + Clone) -> usize {
+pub fn digits_needed<'a>(ids: impl Iterator<Item = &'a str> + Clone) -> usize {
     let are_distinct = |digits| {
         let mut seen = HashSet::new();
         ids.clone().all(|id| seen.insert(id.get(..digits)))

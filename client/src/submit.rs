@@ -6,13 +6,13 @@ use anyhow::bail;
 use nqueens_proto::v1::{Job, SubmitJobRequest};
 use nqueens_proto::{Remote, is_transient, may_pass};
 
-use super::call::{Client, error, reply};
+use crate::call::{Client, error, reply};
 
 /// The pauses before each new attempt, when a request or its reply is lost.
 const RETRIES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(2)];
 
 /// Starts a job. A request without an id gets a random one, so that however many copies arrive, there is one job.
-pub(crate) async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::Result<Job> {
+pub async fn submit(remote: &Remote, mut request: SubmitJobRequest) -> anyhow::Result<Job> {
     if request.request_id.is_empty() {
         request.request_id = format!("{:032x}", rand::random::<u128>());
     }

@@ -1,0 +1,130 @@
+//! Finding one solution, in time and memory linear in N.
+//!
+//! Half of a big board's diagonals stay empty, so a random square of a row is often free. [`scatter`] fills all but the
+//! last few rows that way, and [`search`] finishes by backtracking. If that fails, both start again. Where the search has
+//! the whole puzzle, it can prove that there is no solution.
+
+mod puzzle;
+mod scatter;
+mod search;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use puzzle::{FindError, MAX_FIND_N, Puzzle};
+use rand_pcg::Pcg64Mcg;
+use rand_pcg::rand_core::SeedableRng;
+use scatter::Placement;
+use search::{MOST_ROWS, Outcome};
+
+/// A search that has gone wrong early is better started again, so each attempt has a limit, which then grows.
+const FIRST_STEPS: u64 = 1000;
+
+impl Puzzle {
+    /// The queens' columns, row by row from the top. `None` only if it is proved that there is no solution.
+    ///
+    /// A seed gives the same solution on every machine. The solutions are not equally likely.
+    pub fn find(&self, seed: u64, stop: &AtomicBool) -> Result<Option<Vec<u32>>, FindError> {
+        let Some(given) =
+            Placement::of_given_queens(self).filter(|given| !self.is_hopeless && !given.has_a_closed_line(stop))
+        else {
+            return Ok(None);
+        };
+        let (random, mut steps) = (&mut Pcg64Mcg::seed_from_u64(seed), FIRST_STEPS);
+        while !stop.load(Ordering::Relaxed) {
+            let mut placement = given.clone();
+            if placement.scatter(MOST_ROWS, random, stop) {
+                match search::finish(&mut placement, steps, random, stop) {
+                    Outcome::Solved => return Ok(Some(placement.into_columns())),
+                    Outcome::Impossible if given.rows_left().len() <= MOST_ROWS => return Ok(None),
+                    Outcome::Impossible | Outcome::Unfinished => {}
+                }
+            }
+            steps = steps.saturating_add(steps / 4);
+        }
+        Err(FindError::Stopped)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use nqueens_solver::{Problem, Square};
+    use rand::rngs::StdRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::check::Arrangement;
+
+    fn find(puzzle: &Puzzle, seed: u64) -> Option<Vec<u32>> {
+        let columns = puzzle.find(seed, &AtomicBool::new(false)).unwrap()?;
+        let queens = Vec::from_iter((0..).zip(&columns).map(|(row, &column)| Square { row, column }));
+        assert!(puzzle.queens().iter().all(|queen| queens[queen.row as usize] == *queen));
+        assert!(puzzle.blocked().iter().all(|square| queens[square.row as usize] != *square));
+        assert_eq!(Arrangement { n: puzzle.n(), queens }.flaw(), None);
+        Some(columns)
+    }
+
+    #[test]
+    fn every_size_but_two_and_three_has_a_solution() {
+        for n in (0..200).chain([1000, 54_321]) {
+            assert_eq!(find(&Puzzle::new(n).unwrap(), n.into()).is_none(), [2, 3].contains(&n), "N={n}");
+        }
+    }
+
+    #[test]
+    fn a_seed_has_one_solution_and_the_next_seed_another() {
+        for n in [20, 500] {
+            let puzzle = Puzzle::new(n).unwrap();
+            assert_eq!(BTreeSet::from_iter((0..60).map(|seed| find(&puzzle, seed / 2))).len(), 30);
+        }
+    }
+
+    #[test]
+    fn there_is_no_solution_exactly_where_the_listing_has_none() {
+        let (mut random, mut unsolvable) = (StdRng::seed_from_u64(1), 0);
+        for round in 0..400 {
+            let mut problem = Problem::new(random.random_range(4..=14)).unwrap();
+            for index in 0..random.random_range(0..problem.n().pow(2)) {
+                let [row, column] = [0; 2].map(|_| random.random_range(0..problem.n()));
+                let mark = if index < round % 3 { Problem::with_queen } else { Problem::with_blocked };
+                problem = mark(problem.clone(), Square { row, column }).unwrap_or(problem);
+            }
+            let is_unsolvable = problem.solutions().next().is_none();
+            assert_eq!(find(&Puzzle::from(&problem), 0).is_none(), is_unsolvable, "{problem:?}");
+            unsolvable += usize::from(is_unsolvable);
+        }
+        assert!((100..300).contains(&unsolvable), "{unsolvable}");
+    }
+
+    #[test]
+    fn any_part_of_a_big_solution_is_completed() {
+        let columns = find(&Puzzle::new(2000).unwrap(), 1).unwrap();
+        for step in [2, 10, 25, 31, 100] {
+            let given =
+                (0..).zip(&columns).filter(|(row, _)| row % step != 0).map(|(row, &column)| Square { row, column });
+            let puzzle = given.fold(Puzzle::new(2000).unwrap(), |puzzle, queen| puzzle.with_queen(queen).unwrap());
+            assert!(find(&puzzle, 2).is_some());
+        }
+    }
+
+    #[test]
+    fn plain_obstacles_are_proofs_on_any_board() {
+        let blocking = |n, lines: &[&str]| {
+            let squares = lines.iter().flat_map(|line| Square::parse_line(line, n).unwrap());
+            squares.fold(Puzzle::new(n).unwrap(), |puzzle, square| puzzle.with_blocked(square).unwrap())
+        };
+        assert!(find(&blocking(702, &["diagonals", "a5-zy5"]), 0).is_some());
+        for lines in [["a5-zz5"], ["c1-c702"]] {
+            assert_eq!(find(&blocking(702, &lines), 0), None);
+        }
+        // Sixteen rows share fifteen columns.
+        let lines = Vec::from_iter((1..=16).map(|rank| format!("p{rank}-af{rank}")));
+        assert_eq!(find(&blocking(32, &Vec::from_iter(lines.iter().map(String::as_str))), 0), None);
+    }
+
+    #[test]
+    fn stopping_is_no_proof() {
+        assert!(matches!(Puzzle::new(1000).unwrap().find(0, &AtomicBool::new(true)), Err(FindError::Stopped)));
+    }
+}

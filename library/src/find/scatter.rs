@@ -1,0 +1,101 @@
+//! A partly filled board of any size, and filling most of it at random.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use nqueens_solver::Square;
+use rand_pcg::rand_core::RngCore;
+
+use super::Puzzle;
+
+/// About one square in four is free to the end, so a row that fails this often has few. It is left for the search.
+const TRIES: u32 = 200;
+
+#[derive(Clone)]
+pub(super) struct Placement<'a> {
+    puzzle: &'a Puzzle,
+    /// By row, where it has a queen.
+    columns: Vec<u32>,
+    rows_left: Vec<u32>,
+    columns_left: Vec<u32>,
+    /// A bit for each rising diagonal that is taken, and then for each falling one.
+    diagonals: Vec<u64>,
+}
+
+/// A number below `bound`, as good as uniform.
+pub(super) fn below(bound: usize, random: &mut impl RngCore) -> usize {
+    ((u128::from(random.next_u64()) * bound as u128) >> u64::BITS) as usize
+}
+
+impl<'a> Placement<'a> {
+    /// `None` if they attack each other.
+    pub(super) fn of_given_queens(puzzle: &'a Puzzle) -> Option<Self> {
+        let n = puzzle.n() as usize;
+        let (columns, diagonals) = (vec![0; n], vec![0; n / 16 + 1]);
+        let mut placement = Self { puzzle, columns, rows_left: Vec::new(), columns_left: Vec::new(), diagonals };
+        let [mut rows, mut columns] = [vec![false; n], vec![false; n]];
+        for queen in puzzle.queens() {
+            let (row, column) = (&mut rows[queen.row as usize], &mut columns[queen.column as usize]);
+            if *row || *column || !placement.is_open(queen) {
+                return None;
+            }
+            (*row, *column) = (true, true);
+            placement.place(queen);
+        }
+        [placement.rows_left, placement.columns_left] =
+            [rows, columns].map(|taken| (0..puzzle.n()).filter(|&line| !taken[line as usize]).collect());
+        Some(placement)
+    }
+
+    pub(super) fn rows_left(&self) -> &[u32] {
+        &self.rows_left
+    }
+
+    pub(super) fn columns_left(&self) -> &[u32] {
+        &self.columns_left
+    }
+
+    fn diagonals_of(&self, Square { row, column }: Square) -> [usize; 2] {
+        [row + column, 3 * self.puzzle.n() + column - row].map(|diagonal| diagonal as usize)
+    }
+
+    /// For a square whose row and column have no queen.
+    pub(super) fn is_open(&self, square: Square) -> bool {
+        let is_taken = |diagonal: usize| self.diagonals[diagonal / 64] >> (diagonal % 64) & 1;
+        self.diagonals_of(square).map(is_taken) == [0; 2] && !self.puzzle.is_blocked(square)
+    }
+
+    /// It leaves the lists of what is left to the caller.
+    pub(super) fn place(&mut self, queen: Square) {
+        self.columns[queen.row as usize] = queen.column;
+        self.diagonals_of(queen).into_iter().for_each(|diagonal| self.diagonals[diagonal / 64] |= 1 << (diagonal % 64));
+    }
+
+    /// Whether a row or a column has no square left. Once `stop` is set, it finds none.
+    pub(super) fn has_a_closed_line(&self, stop: &AtomicBool) -> bool {
+        let is_open = |row, column| self.is_open(Square { row, column }) || stop.load(Ordering::Relaxed);
+        self.rows_left.iter().any(|&row| !self.columns_left.iter().any(|&column| is_open(row, column)))
+            || self.columns_left.iter().any(|&column| !self.rows_left.iter().any(|&row| is_open(row, column)))
+    }
+
+    /// Fills rows until only `spared` are left. False if too many of them resist, or `stop` is set.
+    pub(super) fn scatter(&mut self, spared: usize, random: &mut impl RngCore, stop: &AtomicBool) -> bool {
+        let mut resisting = Vec::new();
+        while self.columns_left.len() > spared && !stop.load(Ordering::Relaxed) {
+            let Some(row) = self.rows_left.pop().filter(|_| resisting.len() <= spared) else { return false };
+            let mut places = (0..TRIES).map(|_| below(self.columns_left.len(), random));
+            match places.find(|&place| self.is_open(Square { row, column: self.columns_left[place] })) {
+                Some(place) => {
+                    let column = self.columns_left.swap_remove(place);
+                    self.place(Square { row, column });
+                }
+                None => resisting.push(row),
+            }
+        }
+        self.rows_left.extend(resisting);
+        self.columns_left.len() <= spared
+    }
+
+    pub(super) fn into_columns(self) -> Vec<u32> {
+        self.columns
+    }
+}
