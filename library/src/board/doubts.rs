@@ -43,7 +43,7 @@ pub(super) fn board(rows: &[Vec<Cell>], symbols: &Symbols) -> Result<Board, Boar
             remedy: format!("if so, pass {theirs}, and if they are blocked, {ours}"),
         })
     });
-    Ok(Board { doubt, ..problem.into() })
+    doubt.map_or(Ok(problem.into()), Err)
 }
 
 /// Whatever [`super::draw`] writes must read back.

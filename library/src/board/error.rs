@@ -2,10 +2,12 @@
 
 use nqueens_solver::{MAX_N, ProblemError};
 
+use super::reading::MAX_FILE_BYTES;
+
 const LEGEND: &str = "write Q for a queen, . for a free square and x for a blocked one";
 const SYMBOLS: &str = "or say what the characters mean, as in --symbols";
-const FORMATS: &str = "a board is a grid of Q, . and x, a CSPLib .param instance, FEN, a list of squares such as b4 d5, \
-                       a line of columns such as 1 3 0 2, or a JSON list of rows";
+const FORMATS: &str = "a board is a grid of Q, . and x, a CSPLib instance, FEN, a list of squares such as b4 d5, \
+                       a line of columns such as 1 3 0 2, or a list of rows in JSON or NumPy";
 
 /// Why a text is not a board.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,13 +35,15 @@ pub enum BoardError {
     StrayText { board_line: usize, line: usize },
     #[error("the line {excerpt} is neither an N from 0 to {MAX_N} nor a board; {FORMATS}")]
     StrayLine { excerpt: String },
+    #[error("it is far too large for a board: more than {} KiB", MAX_FILE_BYTES / 1024)]
+    TooLarge,
     #[error(transparent)]
     Problem(#[from] ProblemError),
     #[error("line {line}, column {column}: unknown character {character:?}; {LEGEND}, {SYMBOLS} free=o")]
     UnknownCharacter { line: usize, column: usize, character: char },
     #[error(
-        "line {line}, column {column}: the digit {digit:?} is ambiguous: in a grid of 0 and 1, either could mean a \
-         queen, a free square or a blocked one; {LEGEND}, {SYMBOLS} queen=1,free=0"
+        "line {line}, column {column}: the digit {digit:?} is ambiguous: in a grid of 0 and 1, or of False and True, \
+         either could mean a queen, a free square or a blocked one; {LEGEND}, {SYMBOLS} queen=1,free=0"
     )]
     Digit { line: usize, column: usize, digit: char },
     #[error("line {line}, column {column}: ragged row: it has {found} squares, and the other rows have {expected}")]
@@ -56,20 +60,11 @@ pub enum BoardError {
     )]
     Padding { outer: usize, inner: usize },
     #[error("line {line} gives N={stated}, but the rows give N={rows}")]
-    SizeDiffers { line: usize, stated: u64, rows: usize },
+    SizeDiffers { line: usize, stated: i64, rows: usize },
     #[error("line {line} labels {labels} columns, but the rows give N={rows}")]
     FileLabelsDiffer { line: usize, labels: usize, rows: usize },
     #[error("line {line}: expected the rank label {expected}; is a row missing, repeated or out of order?")]
-    RankLabel { line: usize, expected: u64 },
+    RankLabel { line: usize, expected: usize },
     #[error("line {line}: the grid goes on after labels or a size; a file holds one board")]
     SecondBoard { line: usize },
-}
-
-impl BoardError {
-    pub(super) fn unexpected(line: usize, column: usize, character: char) -> BoardError {
-        match character {
-            '0' | '1' => BoardError::Digit { line, column, digit: character },
-            _ => BoardError::UnknownCharacter { line, column, character },
-        }
-    }
 }

@@ -1,94 +1,73 @@
-//! Finds the format that a text is in.
+//! Tells the format of a board from the kinds of its lines, and has it read once.
 //!
-//! A grid may have any title, so no other format is told by its looks alone: whatever reads as a grid is one. If it
-//! does not, the message comes from the format that it looks like.
+//! A grid may have any title, so rows decide: only a text without them is in another format.
 
-use super::{
-    error::BoardError,
-    fen, grid, json, lists, pairs, param,
-    reading::{Board, ReadOptions},
-};
+use nqueens_solver::Problem;
 
-pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
-    let board = read_text(text, options);
-    grid::doubt_spaces(text, options, &board).map_or(board, Err)
-}
+use super::line::{Kind, Line};
+use super::reading::{Board, ReadOptions};
+use super::{error::BoardError, fen, grid, instance, lists, literal, pairs, row::Row, value, words};
 
-fn read_text(text: &str, options: &ReadOptions) -> Result<Board, BoardError> {
-    // No instance is a grid as well, and these come by the thousand.
-    if text.lines().any(param::is_data) {
-        return param::read(text).or_else(|error| grid::read(text, &options.symbols).or(Err(error)));
-    }
-    grid::read(text, &options.symbols).or_else(|grid_error| read_other(text, options, grid_error))
-}
-
-fn read_other(text: &str, options: &ReadOptions, grid_error: BoardError) -> Result<Board, BoardError> {
-    // The one solution of N=0 has no columns. Without that N, an empty file is far more often an accident.
-    if text.trim().is_empty() && options.n == Some(0) {
-        return lists::board_of_columns(&[]);
-    }
-    let (mut lines, mut has_rows) = (Vec::new(), false);
-    for (number, line) in (1..).zip(text.lines()) {
-        let is_row = grid::has_marks(line, &options.symbols);
-        has_rows |= is_row;
-        if is_row || !is_filler(line) {
-            lines.push((number, line));
-        }
-    }
-    let content = lines.iter().map(|&(_, line)| line).collect::<Vec<_>>().join("\n");
-    if let Some(error) = pairs::cases(&content) {
-        return Err(error);
-    }
-    if !has_rows && pairs::are_coordinates(&content) {
-        return Err(BoardError::Coordinates);
-    }
-    match read_notation(&content, options) {
-        Some(board) => board,
-        None if has_rows => Err(grid_error),
-        None => Err(refusal(&lines, options, grid_error)),
+pub(super) fn read(lines: &[Line], options: &ReadOptions) -> Result<Board, BoardError> {
+    let board = read_any_size(lines, options)?;
+    match options.n {
+        Some(given) if given != board.problem.n() => Err(BoardError::OtherSize { found: board.problem.n(), given }),
+        _ => Ok(board),
     }
 }
 
-/// Why these numbered lines are no board together. Some may be boards by themselves.
-fn refusal(lines: &[(usize, &str)], options: &ReadOptions, grid_error: BoardError) -> BoardError {
-    let is_board = |line: &str| {
-        matches!(
-            read_notation(line, options),
-            Some(Ok(_) | Err(BoardError::SizeMissing | BoardError::Ambiguous { .. }))
-        )
+fn read_any_size(lines: &[Line], options: &ReadOptions) -> Result<Board, BoardError> {
+    // Rows inside brackets belong to a value, and between statements a banner is no row.
+    let is_open = |line: &&Line| matches!(line.kind, Kind::Literal | Kind::Statement) && value::depth(&line.text) > 0;
+    let rows_outside = || lines.iter().take_while(|line| !is_open(line)).filter_map(Line::row);
+    // `n = 8` may also head a list or a grid, but those have no block comments.
+    let has_block_comment = lines.iter().any(|line| line.text.starts_with("/*"));
+    let is_statement = |line: &Line| {
+        (has_block_comment || matches!(line.kind, Kind::Statement))
+            && instance::first_name(&line.text).is_some_and(|name| name != "language")
     };
-    let (mut boards, mut others) = (Vec::new(), Vec::new());
-    for &(number, line) in lines {
-        if is_board(line) { boards.push(number) } else { others.push(number) }
+    if lines.iter().any(is_statement) && rows_outside().all(Row::may_be_ornament) {
+        return literal::read_statements(lines, options);
     }
-    let are_sizes = grid_error == BoardError::NoRows && lines.iter().all(|(_, line)| lists::size(line).is_some());
+    if rows_outside().any(Row::has_marks) {
+        return grid::read(lines, options);
+    }
+
+    let content: Vec<(usize, &Line)> = (1..).zip(lines).filter(|(_, line)| !line.is_filler()).collect();
+    let text = content.iter().map(|(_, line)| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    if let Some((stated, names)) = lists::squares(&text) {
+        return lists::board_of_squares(&names, stated.or(options.n));
+    }
+    if let Some(refusal) = pairs::refusal(&text).filter(|_| content.iter().all(|(_, line)| !line.has_cells())) {
+        return Err(refusal);
+    }
+    let has_rows = lines.iter().any(|line| line.row().is_some());
+    let kinds: Vec<&Kind> = content.iter().map(|(_, line)| &line.kind).collect();
+    match kinds[..] {
+        // The one solution of N=0 has no columns. Without that N, an empty file is far more often an accident.
+        [] if options.n == Some(0) && !has_rows => lists::board_of_columns(&[]),
+        [Kind::Literal, ..] => literal::read(lines, options),
+        [Kind::Fen] => fen::read(&text, &options.symbols),
+        [Kind::Columns] => lists::board_of_line(&text, options.n),
+        [Kind::FileLabels { .. }] if !has_rows && lists::are_columns(&text) => lists::board_of_line(&text, options.n),
+        [Kind::Size(0)] if words::numbers(&text).is_some() => lists::board_of_columns(&[0]),
+        [&Kind::Size(n @ 0..)] if !has_rows && words::numbers(&text).is_none() => Ok(Problem::new(n as u32)?.into()),
+        _ => stray_boards(&content, options).map_or_else(|| grid::read(lines, options), Err),
+    }
+}
+
+/// Why these lines are no board together, if some are boards by themselves.
+fn stray_boards(content: &[(usize, &Line)], options: &ReadOptions) -> Option<BoardError> {
+    let are_sizes = content.iter().all(|(_, line)| matches!(line.kind, Kind::Size(_)));
+    let is_board = |line: &Line| match line.kind {
+        Kind::Squares | Kind::Fen | Kind::Literal => true,
+        Kind::Columns => !matches!(lists::board_of_line(&line.text, options.n), Err(BoardError::Malformed { .. })),
+        _ => are_sizes,
+    };
+    let (boards, others): (Vec<_>, Vec<_>) = content.iter().copied().partition(|(_, line)| is_board(line));
     match (&boards[..], &others[..]) {
-        (&[_, line, ..], _) => BoardError::SeveralBoards { line },
-        _ if are_sizes && lines.len() > 1 => BoardError::SeveralBoards { line: lines[1].0 },
-        (&[board_line], &[line, ..]) => BoardError::StrayText { board_line, line },
-        _ => grid_error,
+        (&[_, (line, _), ..], _) => Some(BoardError::SeveralBoards { line }),
+        (&[(board_line, _)], &[(line, _), ..]) => Some(BoardError::StrayText { board_line, line }),
+        _ => None,
     }
-}
-
-/// Reads the formats that are no grids, if the text looks like one.
-fn read_notation(text: &str, options: &ReadOptions) -> Option<Result<Board, BoardError>> {
-    read_list_or_fen(text, options).or_else(|| json::read(text, &options.symbols))
-}
-
-fn read_list_or_fen(text: &str, options: &ReadOptions) -> Option<Result<Board, BoardError>> {
-    lists::columns(text, options.n)
-        .or_else(|| lists::squares(text, options.n))
-        .or_else(|| fen::read(text, &options.symbols))
-}
-
-/// Whether this line is meant as a board by itself, though it may have a mistake.
-pub(super) fn is_whole_board(line: &str, options: &ReadOptions) -> bool {
-    read_list_or_fen(line, options).is_some() || json::is_whole_board(line)
-}
-
-/// A comment, Markdown's fence, a blank line, or a spreadsheet's empty row.
-pub(super) fn is_filler(line: &str) -> bool {
-    let line = line.trim_start();
-    ["#", "%", "$", "//", "```"].iter().any(|mark| line.starts_with(mark))
-        || line.chars().all(|character| character.is_whitespace() || matches!(character, ',' | ';'))
 }

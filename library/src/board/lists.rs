@@ -2,54 +2,36 @@
 
 use nqueens_solver::{Problem, Square};
 
+use super::words::{items, numbers};
 use super::{error::BoardError, reading::Board};
 
-/// The items of a list, however it is separated, bracketed or quoted.
-pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |character: char| character.is_whitespace() || ",;[]()\"'".contains(character);
-    text.split(is_gap).filter(|item| !item.is_empty())
+/// The digits of a word such as `2413`. With fewer it is a size, and with one twice it is some other number.
+fn packed_columns(line: &str) -> Option<Vec<i64>> {
+    let [word] = items(line).collect::<Vec<_>>()[..] else { return None };
+    let digit = |digit: char| digit.to_digit(10).filter(|_| word.matches(digit).count() == 1).map(i64::from);
+    word.chars().map(digit).collect::<Option<_>>().filter(|_| word.len() > 3)
 }
 
-/// The items, if they are all whole numbers.
-pub(super) fn numbers(text: &str) -> Option<Vec<i64>> {
-    items(text).map(|item| item.parse().ok()).collect()
-}
-
-/// The number on a line that has nothing else, or only `N=` before it.
-pub(super) fn size(line: &str) -> Option<i64> {
-    let line = line.trim_start();
-    let named = line.strip_prefix(['n', 'N']).and_then(|rest| rest.trim_start().strip_prefix('='));
-    match numbers(named.unwrap_or(line))?[..] {
-        // With more digits, it is a row of 0 and 1.
-        [size] if !line.contains(['[', '(']) && line.matches(char::is_numeric).count() <= 2 => Some(size),
-        _ => None,
-    }
-}
-
-/// Reads one line of numbers.
-pub(super) fn columns(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
-    let text = text.trim();
-    let brackets = text.matches(['[', '(']).count();
-    let columns = numbers(text).filter(|_| brackets == 1 || (brackets == 0 && !text.contains('\n')))?;
-    // Any other number alone is a size, two are coordinates, and a line of 0 and 1 is a row of a grid.
-    let is_list = match columns[..] {
-        [] | [_, _] => false,
-        [_] => items(text).eq(["0"]),
-        _ => columns.iter().any(|&column| column > 1),
-    };
-    // Without its empty cells, part of a solution could pass for the whole of a smaller one.
-    let cells = text.trim_matches(|character: char| !character.is_ascii_digit());
-    let separators: &[char] = if cells.contains([',', ';']) { &[',', ';'] } else { &['\t'] };
-    if is_list && cells.split(separators).any(|cell| items(cell).next().is_none()) {
-        return Some(Err(malformed_columns("it has an empty cell, and every row needs its queen".to_owned())));
-    }
-    is_list.then(|| if brackets == 0 { board_of_line(&columns, n) } else { board_of_columns(&columns) })
+/// Two numbers are coordinates, and a line of 0 and 1 is a row of a grid.
+pub(super) fn are_columns(line: &str) -> bool {
+    packed_columns(line).is_some()
+        || numbers(line).is_some_and(|columns| columns.len() > 2 && columns.iter().any(|&column| column > 1))
 }
 
 /// A bare line is a solution's columns or, in contests, N and then the columns. The caller's N tells which.
-fn board_of_line(numbers: &[i64], n: Option<u32>) -> Result<Board, BoardError> {
-    let whole = board_of_columns(numbers);
-    let Some(partial) = after_n(numbers) else { return whole };
+pub(super) fn board_of_line(line: &str, n: Option<u32>) -> Result<Board, BoardError> {
+    if let Some(columns) = packed_columns(line) {
+        return board_of_columns(&columns);
+    }
+    // Without its empty cells, part of a solution could pass for the whole of a smaller one.
+    let cells = line.trim_matches(|character: char| !character.is_ascii_digit());
+    let separator = [',', ';', '|'].into_iter().find(|&separator| cells.contains(separator)).unwrap_or('\t');
+    if cells.split(separator).any(|cell| items(cell).next().is_none()) {
+        return Err(malformed_columns("it has an empty cell, and every row needs its queen".to_owned()));
+    }
+    let numbers = numbers(line).ok_or(BoardError::NoRows)?;
+    let whole = board_of_columns(&numbers);
+    let Some(partial) = after_n(&numbers) else { return whole };
     if n == Some(partial.n()) {
         return Ok(partial.into());
     }
@@ -109,22 +91,19 @@ pub(super) fn board_of_columns(columns: &[i64]) -> Result<Board, BoardError> {
     Ok(problem.into())
 }
 
-/// Reads the squares of queens, on one line or on several, perhaps after `N=8`.
-pub(super) fn squares(text: &str, n: Option<u32>) -> Option<Result<Board, BoardError>> {
+/// The N and the names in a list of squares, on one line or on several, perhaps after `N=8`.
+pub(super) fn squares(text: &str) -> Option<(Option<u32>, Vec<&str>)> {
     let mut words = items(text).flat_map(|item| item.split(['=', ':'])).filter(|word| !word.is_empty()).peekable();
     words.next_if(|word| word.eq_ignore_ascii_case("n"));
     let stated = words.next_if(|word| word.parse::<u32>().is_ok()).and_then(|word| word.parse().ok());
     let names: Vec<&str> = words.map(square_name).collect::<Option<_>>()?;
-    let place = || {
-        let n = stated.or(n).ok_or(BoardError::SizeMissing)?;
-        let add = |problem: Problem, name: &&str| problem.with_queen(Square::parse(name, n)?);
-        Ok(names.iter().try_fold(Problem::new(n)?, add)?.into())
-    };
-    (!names.is_empty()).then(place)
+    (!names.is_empty()).then_some((stated, names))
 }
 
-pub(super) fn is_one_square(line: &str) -> bool {
-    matches!(items(line).collect::<Vec<_>>()[..], [only] if square_name(only).is_some())
+pub(super) fn board_of_squares(names: &[&str], n: Option<u32>) -> Result<Board, BoardError> {
+    let n = n.ok_or(BoardError::SizeMissing)?;
+    let add = |problem: Problem, name: &&str| problem.with_queen(Square::parse(name, n)?);
+    Ok(names.iter().try_fold(Problem::new(n)?, add)?.into())
 }
 
 /// `b4`, from that or from `Qb4`.

@@ -1,10 +1,14 @@
 //! Pairs of numbers. They have several readings, so each is refused with its cause.
 
-use super::{BoardError, lists};
+use super::{error::BoardError, words};
+
+pub(super) fn refusal(text: &str) -> Option<BoardError> {
+    cases(text).or_else(|| are_coordinates(text).then_some(BoardError::Coordinates))
+}
 
 /// A number, and then that many squares of a chessboard, as contests pose the problem.
-pub(super) fn cases(text: &str) -> Option<BoardError> {
-    let lines: Vec<Vec<i64>> = text.lines().map(lists::numbers).collect::<Option<_>>()?;
+fn cases(text: &str) -> Option<BoardError> {
+    let lines: Vec<Vec<i64>> = text.lines().map(words::numbers).collect::<Option<_>>()?;
     let (count, pairs) = lines.split_first()?;
     let name = |pair: &Vec<i64>| match pair[..] {
         [row @ 1..=8, column @ 1..=8] => Some(format!("{}{row}", char::from(b'a' + column as u8 - 1))),
@@ -21,9 +25,9 @@ pub(super) fn cases(text: &str) -> Option<BoardError> {
 }
 
 /// Pairs of numbers, in brackets or one a line, perhaps under a heading or a count.
-pub(super) fn are_coordinates(text: &str) -> bool {
-    let pieces = text.split(['\n', ']', ')']).filter(|piece| lists::items(piece).next().is_some());
-    let mut pieces = pieces.map(lists::numbers).peekable();
+fn are_coordinates(text: &str) -> bool {
+    let pieces = text.split(['\n', ']', ')']).filter(|piece| words::items(piece).next().is_some());
+    let mut pieces = pieces.map(words::numbers).peekable();
     pieces.next_if(|first| first.as_ref().is_none_or(|numbers| numbers.len() != 2));
     let pieces: Vec<_> = pieces.skip_while(|piece| piece.as_ref().is_some_and(|count| count.len() == 1)).collect();
     let is_pair = |piece: &Option<Vec<i64>>| piece.as_ref().is_some_and(|numbers| numbers.len() == 2);

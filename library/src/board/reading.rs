@@ -2,13 +2,10 @@
 
 use nqueens_solver::Problem;
 
-use super::{error::BoardError, symbols::Symbols};
+use super::symbols::Symbols;
 
 /// The most bytes that a board file may have. The most ornate board of N=32 takes a tenth of this.
 pub const MAX_FILE_BYTES: usize = 256 * 1024;
-
-/// The whole file for the board that has no rows to draw.
-pub(super) const EMPTY_BOARD: &str = "N=0";
 
 /// What the reader is told besides the text. Start from the default.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +22,6 @@ pub struct ReadOptions {
 pub struct Board {
     pub(super) problem: Problem,
     pub(super) chess_labels: bool,
-    /// Why the text may mean another board. It becomes an error last, so that no other format gets to claim the text.
-    pub(super) doubt: Option<BoardError>,
 }
 
 impl Board {
@@ -48,6 +43,6 @@ impl Board {
 
 impl From<Problem> for Board {
     fn from(problem: Problem) -> Board {
-        Board { problem, chess_labels: true, doubt: None }
+        Board { problem, chess_labels: true }
     }
 }

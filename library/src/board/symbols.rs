@@ -23,7 +23,6 @@ impl Cell {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Symbols {
     given: Vec<(char, Cell)>,
-    stars_are_text: bool,
 }
 
 /// Why a text does not give [`Symbols`].
@@ -41,9 +40,8 @@ impl Symbols {
     pub(super) fn cell(&self, character: char) -> Option<Cell> {
         self.given_for(character).or(match character {
             'Q' | 'q' | '♕' | '♛' => Some(Cell::Queen),
-            '*' if self.stars_are_text => None,
             'X' | 'x' | '#' | '*' => Some(Cell::Blocked(Some(character))),
-            '.' | '-' | '_' | '·' => Some(Cell::Free(Some(character))),
+            '.' | '-' | '_' | '·' | '⭘' => Some(Cell::Free(Some(character))),
             _ => None,
         })
     }
@@ -60,15 +58,6 @@ impl Symbols {
             Cell::Free(_) | Cell::Empty => format!("free={character},"),
         };
         format!("--symbols '{}{meanings}'", self.given.iter().map(part).collect::<String>())
-    }
-
-    pub(super) fn with_free_spaces(&self) -> Symbols {
-        Symbols { given: [&self.given[..], &[(' ', Cell::Free(None))]].concat(), ..self.clone() }
-    }
-
-    /// For a file where `*` only decorates a title.
-    pub(super) fn without_stars(&self) -> Symbols {
-        Symbols { stars_are_text: true, ..self.clone() }
     }
 }
 

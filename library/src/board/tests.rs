@@ -1,11 +1,13 @@
 //! The formats other than grids, ambiguous files, and streams. In these texts `\n` parts the lines.
 
+use std::time::{Duration, Instant};
+
 use nqueens_solver::Problem;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::{Board, BoardError, Boards, ReadOptions, Symbols, draw};
+use super::{Board, BoardError, Boards, MAX_FILE_BYTES, ReadOptions, Symbols, draw};
 
 /// The board in the clean spelling, with `/` between rows.
 pub(super) fn spell(board: &Board) -> String {
@@ -33,6 +35,11 @@ const SOLUTION: &str = ".Q../...Q/Q.../..Q.";
 const WHOLE_SOLUTIONS: &[&str] = &[
     "1 3 0 2",
     "2,4,1,3",
+    "2413",
+    "1302",
+    "array([1., 3., 0., 2.])",
+    "[np.int64(1), np.int64(3), np.int64(0), np.int64(2)]",
+    "Board('1Q2/3Q/Q3/2Q1 w - - 0 1')",
     "# From a notebook\n(1, 3, 0, 2)\n\n",
     "1;3;0;2\n;;;",
     "[\n  1,\n  3,\n  0,\n  2\n]",
@@ -60,6 +67,7 @@ fn a_solution_reads_the_same_in_every_format() {
     assert_all_read_as(SOLUTION, &["[[1, 3, 0, 2]]", "1,\t3,\t0,\t2,,", "1\t3\t0\t2"]);
     assert_all_read_as(SOLUTION, &["*****\n.,Q,.,.,\n.,.,.,Q,\nQ,.,.,.,\n.,.,Q,.,"]);
     assert_all_read_as("xxx./..../..../....", &["*,*,*,.\n.,.,.,.\n.,.,.,.\n.,.,.,.\n,,,"]);
+    assert_all_read_as(SOLUTION, &["n = 4;\nq = [2, 4, 1, 3];\n----------\n=========="]);
     assert_all_read_as("Q", &["0\n", "{\"columns\":[0]}", "[\"Q\"]"]);
     assert_all_read_as("", &["{\"columns\":[]}"]);
 }
@@ -74,6 +82,80 @@ fn csplib_counts_blocks_from_one_and_diagonals_from_zero() {
     assert_all_read_as(".x./..x/...", &["n = 3\ndiags = [[1, 0]]"]);
     assert_all_read_as(".../.../x..", &["n = 3\ndiags = [[4, 0]]"]);
     assert_all_read_as(".../.../...", &["n = 3\nblocks = []", "blocks = 0\n...\n...\n..."]);
+}
+
+#[test]
+fn csplib_takes_the_first_diagonals_or_sums_and_differences() {
+    assert_all_read_as(".x./x../...", &["n = 3\nnumdiags = 1\ndiags = [[1, 1], [2, 0]]", "n = 3\nsumdiags = [1]"]);
+    assert_all_read_as(".../.../...", &["n = 3\nnumdiags = 0\ndiags = [[1, 1]]", "n = 3\nnumsum = 0\nsumdiags = []"]);
+    assert_all_read_as(
+        "xx./..x/x..",
+        &["letting diffdiags = [1, -2; int(1..2)]\nletting numdiff = 2\nletting n = 3\nletting sumdiags = [0]"],
+    );
+}
+
+#[test]
+fn minizinc_counts_blocks_from_one_and_pycsp3_from_zero() {
+    assert_all_read_as(
+        ".x./.../x..",
+        &[
+            "n = 3;\nblocks = [| 1, 2\n  | 3, 1 |];",
+            "%%%%\n/* 50% of\n * it\n */ blocks=[|1,2|3,1,|];N=3 % rows",
+            "n = 3;\n/* two */ blocks = [[1, 2], [3, 1]];",
+            "int: n = 3; nblocks = 2; blocks = array2d(1..nblocks, 1..2, [1, 2, 3, 1]);",
+            "letting n be 3\nletting blocks be {(1, 2), (3, 1)}",
+            "{\"n\": 3, \"blocks\": [[0, 1], [2, 0]]}",
+            "{\n\t\"blocks\": [\n\t\t[\n0,\n1\n],\n[2,0]\n\t],\n\t\"n\": 3\n}",
+            "{'n': 3, 'blocks': [(0, 1), (2, 0)]}",
+        ],
+    );
+    assert_all_read_as(
+        ".../.../...",
+        &[
+            "n = 3;",
+            "% queens\nN=3 ; % rows",
+            "letting n be 3",
+            "{\"n\":3}",
+            "size = 3;",
+            "/* Three\n   queens\n*/\nn = 3;",
+            "n = 3; blocks = [| |];",
+        ],
+    );
+}
+
+#[test]
+fn an_array_reads_as_any_program_prints_it() {
+    let printed = |cells: [&str; 2], [open, gap, between, close]: [&str; 4]| {
+        let row = |queen| (0..4).map(|column| cells[usize::from(column == queen)]).collect::<Vec<_>>().join(gap);
+        format!("{open}{}{close}", [1, 3, 0, 2].map(row).join(between))
+    };
+    let floats = ["0.000000000000000000e+00", "1.000000000000000000e+00"];
+    for cells in [["0", "1"], ["0.", "1."], ["-0.0", "1.0"], floats, ["False", " True"], ["false", "true"]] {
+        for layout in [
+            ["", " ", "\n", "\n"],
+            ["# saved\n", ",", "\n", "\n"],
+            ["[", ", ", "]\n[", "]"],
+            ["[[", " ", "]\n [", "]]"],
+            ["[[", "\n  ", "]\n [", "]]"],
+            ["array([[", ", ", "],\n       [", "]], shape=(4, 4),\n      dtype=float32)"],
+            ["board = np.array([[", ", ", "], [", "]], int)"],
+            ["board = [|", ",", "|", "|];"],
+            ["{{", ",", "},{", "}};"],
+            ["[", " ", "; ", "]"],
+        ] {
+            let text = printed(cells, layout);
+            assert!(read(&text, "").expect_err(&text).contains("--symbols queen=1,free=0"), "{text}");
+            let twice = stream(&format!("{text}\n\n{text}"), "queen=1,free=0").into_iter().map(|entry| entry.1);
+            assert_eq!(twice.collect::<Vec<_>>(), [Some(SOLUTION.to_owned()), Some(SOLUTION.to_owned())], "{text}");
+        }
+    }
+    for cells in [["'.'", "'Q'"], ["''", "'Q'"], ["b'.'", "b'Q'"], ["\" \"", "\"\\u265b\""]] {
+        let text = printed(cells, ["array([[", ", ", "],\n       [", "]], dtype='<U1')"]);
+        assert_all_read_as(SOLUTION, &[&text]);
+    }
+    assert_all_read_as(SOLUTION, &[&printed([" ", "Q"], ["[", "][", "]\n[", "]"])]);
+    assert_all_read_as("../.Q", &["[\n[\n\"\",\n\"\"\n],\n[\n\"\",\n\"Q\"\n]\n]"]);
+    assert_all_read_as(".../.Q./...", &["[\n['', '', ''],\n['', 'Q', ''],\n['', '', ''],\n]"]);
 }
 
 #[test]
@@ -210,7 +292,6 @@ fn other_files_are_refused_with_the_formats_that_are_read() {
         ("row(1..8).\nblock(1,12).", "holds no board"),
         ("<svg>\n</svg>", "holds no board"),
         ("language ESSENCE' 1.0\ngiven n : int(1..)\nfind m : bool", "holds no board"),
-        ("letting n = 8", "holds no board"),
         ("Dear all,\nthe board is attached.", "holds no board"),
     ] {
         let error = read(text, "").expect_err(text);
@@ -247,9 +328,20 @@ fn a_mistake_is_named_in_the_terms_of_its_format() {
         ("n = 4\ndiags = [[1, 2]]", "0 or 1"),
         ("n = 4\nnumdiags = 2\ndiags = [[1, 1]]", "numdiags = 2, but diags has 1"),
         ("n = 4\ninit = [[0, 1], [1,", "init (line 2) is not a whole list"),
-        ("n = 4\ninit = [[0 1]]", "not a whole list"),
+        ("n = 4\ninit = [[0 1 2]]", "not a whole list"),
         ("n = 4\nletting k = 2\ninit = []", "line 2 has 'k'"),
         ("n = 4\ninit = []\nn = 5\ninit = []", "another board starts on line 3"),
+        ("n = 4\nnumsum = 1\nsumdiags = [1, 2]", "numsum = 1, but sumdiags has 2"),
+        ("n = 4\nsumdiags = [7]", "from 0 to 6"),
+        ("n = 4\ndiffdiags = [-4]", "from -3 to 3"),
+        ("n = 4; /* blocks = [[1, 1]];", "line 1 has '/*'"),
+        ("n = 4; blocks = array2d(1..2, 1..2, [1, 1]);", "not a whole list"),
+        ("n = 5; q = [2, 4, 1, 3];", "nor n = 4"),
+        ("{\"n\": 4, \"blocks\": [[4, 1]]}", "run from 0 to 3"),
+        ("{\"n\": 4, \"blocks\": [[3, 1]]", "missing"),
+        ("[[0 0 ... 0 0]\n ...\n [0 1 ... 0 0]]", "left out"),
+        ("[1,,3,0,2]", "missing"),
+        ("2513", "column 5 is off the board"),
         ("init = []", "does not give n"),
         ("letting n = 48\nletting blocks = []", "too large"),
     ] {
@@ -273,6 +365,8 @@ fn a_stream_gives_each_board_once_and_in_order_whatever_stands_beside_it() {
         "4\nQb4\nQd3\nQa2\nQc1",
         ".Q..\n\n...Q\n\nQ...\n\n..Q.",
         ",Q,,\n,,,Q\nQ,,,\n,,Q,",
+        "---------\n| |Q| | |\n---------\n| | | |Q|\n---------\n|Q| | | |\n---------\n| | |Q| |\n---------",
+        "{\n  \"n\": 4,\n  \"init\": [[0, 1], [1, 3], [2, 0], [3, 2]]\n}",
         ".,Q,.,.\n.,.,.,Q\nQ,.,.,.\n.,.,Q,.\n,,,",
     ];
     let bad = [
@@ -313,6 +407,7 @@ fn boards_need_no_blank_line_where_something_else_parts_them() {
         stream("2\nQ.\n..\n2\n..\n.x\nThe last\n.x\n..", ""),
         [board(1, "Q./.."), board(4, "../.x"), board(7, ".x/..")]
     );
+    assert_eq!(stream("Q.\n\n\n.Q\n..", ""), [(1, None), board(4, ".Q/..")]);
     assert_eq!(stream("Q,.\n.,.\n,\n,\n.,.\n.,Q", ""), [board(1, "Q./.."), board(5, "../.Q")]);
     assert_eq!(
         stream("n = 1\ninit = [[0,\nn = 1\nblocks = [[1, 1]]\n1", ""),
@@ -320,6 +415,47 @@ fn boards_need_no_blank_line_where_something_else_parts_them() {
     );
     assert_eq!(stream("{\"columns\":[0\n{\"columns\":[0]}", ""), [(1, None), board(2, "Q")]);
     assert_eq!(stream("0 1\n0 0\n\n0 0\n1 0", "queen=1,free=0"), [board(1, ".Q/.."), board(4, "../Q.")]);
+}
+
+#[test]
+fn a_last_zero_after_a_board_only_marks_the_end() {
+    let board = |line, clean: &str| (line, Some(clean.to_owned()));
+    assert_eq!(stream("2\n.*\n..\n1\n.\n0\n\n", ""), [board(1, ".x/.."), board(4, ".")]);
+    assert_eq!(stream("2\n01\n00\n0", "blocked=1,free=0"), [board(1, ".x/..")]);
+    assert_eq!(stream("Q.\n..\n0\n1\n0", ""), [board(1, "Q./.."), board(3, ""), board(4, "."), board(5, "")]);
+    assert_all_read_as(".x/..", &["2\n.*\n..\n0\n"]);
+}
+
+#[test]
+fn a_long_run_of_any_line_takes_linear_time_and_costs_no_other_board() {
+    for line in ["", " ", "# note", "text", ",,,", "....", "-----", "[", "1 1", "x = [1]", "a1"] {
+        for first in [".Q..", "4", "n = 4", "[[0, 1],"] {
+            let text = format!("2\nQ.\n..\n\n{first}\n{}\n\nN=1 a1", format!("{line}\n").repeat(5000));
+            let started = Instant::now();
+            let entries = stream(&text, "");
+            assert!(started.elapsed() < Duration::from_secs(5), "{first:?}, {line:?}");
+            let ends = [&entries[0], &entries[entries.len() - 1]].map(|entry| (entry.0, entry.1.as_deref()));
+            assert_eq!(ends, [(1, Some("Q./..")), (5008, Some("Q"))], "{first:?}, {line:?}");
+        }
+    }
+}
+
+#[test]
+fn what_is_too_large_for_a_board_costs_only_itself() {
+    let long = "1 ".repeat(MAX_FILE_BYTES);
+    for (before, large) in [
+        ("1", long.clone()),
+        ("Q", ".".repeat(MAX_FILE_BYTES)),
+        ("n = 1; init = []", long.clone()),
+        ("1/", format!("n = 1\nblocks = [{long}]")),
+    ] {
+        let text = format!("{before}\n{large}\n2");
+        let entries = Boards::new(text.as_bytes(), options("")).unwrap().map(Result::unwrap);
+        let sizes: Vec<_> = entries.map(|entry| (entry.line, entry.board.map(|board| board.problem().n()))).collect();
+        assert_eq!(sizes, [(1, Ok(1)), (2, Err(BoardError::TooLarge)), (text.lines().count(), Ok(2))], "{before}");
+    }
+    let entries = stream(&format!("Q\n{}2", "\n".repeat(2 * MAX_FILE_BYTES)), "");
+    assert_eq!(entries, [(1, Some("Q".to_owned())), (2 * MAX_FILE_BYTES + 2, Some("../..".to_owned()))]);
 }
 
 #[test]
@@ -343,6 +479,8 @@ fn lists_of_squares_are_parted_alike_in_a_file_and_in_a_stream() {
 fn a_stream_that_is_no_text_is_one_error_and_no_board() {
     let entries: Vec<_> = Boards::new(&b"%PDF-1.4\nstream\0\n8\nendobj\n"[..], options("")).unwrap().collect();
     assert!(matches!(&entries[..], [Err(error)] if error.to_string().contains("not a text file")), "{entries:?}");
+    let entries: Vec<_> = Boards::new(&b"8\n\0\n9\n"[..], options("")).unwrap().collect();
+    assert!(matches!(&entries[..], [Ok(_), Err(_)]), "{entries:?}");
 }
 
 #[test]
@@ -354,11 +492,13 @@ fn no_damage_to_a_file_makes_the_reader_panic_or_place_other_queens() {
         let at = random.random_range(0..text.len());
         text.replace_range(at..=at, ["", "\n", "[", "]", "♛", "-", "99999999999", "\0"].choose(&mut random).unwrap());
         Boards::new(text.as_bytes(), options("")).unwrap().for_each(drop);
-        // A file that was cut short never passes for another board of the same size.
+        // A file that was cut short never passes for other queens on a board of the same size.
         if let Ok(board) = Board::parse(&whole[..at])
             && !whole.starts_with("N=")
         {
-            assert!(board.problem().n() != 4 || spell(&board) == SOLUTION, "{:?}", &whole[..at]);
+            // Before its list, an instance is the whole data of the empty board.
+            let is_size_alone = !whole[..at].contains("init") && *board.problem() == Problem::new(4).unwrap();
+            assert!(board.problem().n() != 4 || spell(&board) == SOLUTION || is_size_alone, "{:?}", &whole[..at]);
         }
     }
 }
