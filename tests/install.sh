@@ -26,7 +26,8 @@ install_and_run from-git --git "file://$checkout" --config profile.dev.package.n
 
 step "install from packages"
 mkdir packages
-cargo package --manifest-path "$checkout/Cargo.toml" --workspace --locked --no-verify --target-dir packaged 2>package.log
+cargo package --manifest-path "$checkout/Cargo.toml" --workspace --exclude nqueens-python --locked --no-verify \
+    --target-dir packaged 2>package.log
 rm -rf "$checkout"
 # No registry has the libraries, so the binary's package is pointed at theirs.
 patches=()

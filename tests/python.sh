@@ -4,23 +4,23 @@
 # shellcheck source=tests/support/lib.sh
 source "$(dirname "$0")/support/lib.sh"
 PATH=$PATH:$PWD/target/tools/free-threaded/bin
-need cargo git maturin mypy python3 python3.14t ruff
+need cargo git maturin mypy openssl python3 python3.14t ruff "$NQUEENS"
 
-# Both builds share the dependencies.
-export CARGO_TARGET_DIR=$PWD/target/python PYTHONDONTWRITEBYTECODE=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+# Both builds are unoptimised but for the solver, and start from the checkout's compiled dependencies.
+export CARGO_TARGET_DIR=$scratch/target MATURIN_PEP517_ARGS="--profile dev"
+export NQUEENS PYTHONDONTWRITEBYTECODE=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+seed_target "$CARGO_TARGET_DIR"
 checkout=$scratch/checkout
 copy_last_commit "$checkout"
 cd "$checkout/python"
 
 step "lint"
-cargo fmt --check
-cargo clippy --quiet --release --locked -- -D warnings
 ruff check --quiet --config pyproject.toml . ../tests/python/test_terminal.py
 ruff format --quiet --check --config pyproject.toml . ../tests/python/test_terminal.py
 mypy --no-error-summary nqueens.pyi
 
 step "build the wheel"
-maturin build --release --locked --out "$scratch/wheels" 2>"$scratch/maturin.log"
+maturin build --locked --out "$scratch/wheels" 2>"$scratch/maturin.log"
 expect_in "the wheel's name" -abi3- "$(ls "$scratch/wheels")"
 cp -r tests ../docs/library.md "$scratch"
 cd "$scratch"

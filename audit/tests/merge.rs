@@ -260,10 +260,10 @@ fn a_conflict_gives_no_total_even_against_a_majority() {
 #[test]
 fn large_subtotals_merge_exactly_and_must_meet_the_congruence() {
     let file = PlanFile::new(plan(Problem::new(30).unwrap(), "prefix/1", Some(3)));
-    let mut run = Run { file, subtotals: vec![u64::MAX.into(), 1 << 70, 1] };
+    let mut run = Run { file, subtotals: vec![u64::MAX.into(), 319 * 10u128.pow(18), 1] };
     let merged = |run: &Run| merge(&[1, 2].map(|index| run.shard(shard(index, 2), "a", "")));
     let sound = merged(&run);
-    assert_eq!(solutions(&sound), Some(((1u128 << 70) + (1 << 64)).to_string().as_str()));
+    assert_eq!(solutions(&sound), Some((319 * 10u128.pow(18) + (1 << 64)).to_string().as_str()));
     assert!(sound.votes.lines().map(|line| line.solutions).eq(run.subtotals.iter().copied()));
     run.subtotals[2] += 4;
     let wrong = merged(&run);

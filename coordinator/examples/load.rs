@@ -53,9 +53,12 @@ struct Args {
     scratch: PathBuf,
 }
 
-/// As large as the subtotals of N=30, and different for every unit, so that the total shows any mix-up.
-fn subtotal(unit: u64) -> u128 {
-    (1 << 44) + u128::from(unit)
+/// About Q(30). The coordinator fails a total that is far from it.
+const PLAUSIBLE_TOTAL: u128 = 337 * 10u128.pow(18);
+
+/// It is different for every unit, so that the total shows any mix-up.
+fn subtotal(unit: u64, units: u64) -> u128 {
+    8 * (PLAUSIBLE_TOTAL / 8 / u128::from(units) + u128::from(unit))
 }
 
 fn main() -> Result<()> {
@@ -66,7 +69,7 @@ fn main() -> Result<()> {
 
     // The workers have a thread of their own, so that their backlog is not measured as the coordinator's latency.
     let fleet = runtime::Builder::new_current_thread().enable_all().build()?;
-    (1..=args.workers).for_each(|id| drop(fleet.spawn(worker(id, remote.clone()))));
+    (1..=args.workers).for_each(|id| drop(fleet.spawn(worker(id, remote.clone(), args.units))));
     thread::spawn(move || fleet.block_on(std::future::pending::<()>()));
 
     let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
@@ -111,7 +114,8 @@ async fn measure(args: &Args, address: &str, remote: &Remote) -> Result<()> {
     println!("restart after kill -9: {:.2?}", killed.elapsed());
     ensure!(after.units_done >= before.units_done, "the restart lost units");
     let (job, _) = poll(&mut client, &id, |job| job.state().has_ended()).await?;
-    ensure!(job.solutions == (0..args.units).map(subtotal).sum::<u128>().to_string(), "wrong total: {job:?}");
+    let total: u128 = (0..args.units).map(|unit| subtotal(unit, args.units)).sum();
+    ensure!(job.solutions == total.to_string(), "wrong total: {job:?}");
 
     let plan = time("export", remote, export(client.clone(), &id, args.units)).await?;
     println!("peak memory since the restart: {} MB", coordinator.peak_megabytes()?);
@@ -162,7 +166,7 @@ async fn export(mut client: Client, id: &str, units: u64) -> Result<String> {
     while let Some(message) = export.message().await? {
         plan += &message.plan;
         for unit in message.units {
-            ensure!(unit.unit == next && unit.solutions.parse() == Ok(subtotal(next)), "wrong export: {unit:?}");
+            ensure!(unit.unit == next && unit.solutions.parse() == Ok(subtotal(next, units)), "wrong export: {unit:?}");
             next += 1;
         }
     }
@@ -174,7 +178,7 @@ async fn export(mut client: Client, id: &str, units: u64) -> Result<String> {
 async fn import(mut trust: TrustServiceClient<Connection>, id: &str, plan: &str, units: u64) -> Result<()> {
     let result = |&unit: &u64| v1::UnitResult {
         unit,
-        solutions: subtotal(unit).to_string(),
+        solutions: subtotal(unit, units).to_string(),
         worker: "far".to_owned(),
         machine: "far".to_owned(),
         ..Default::default()
@@ -243,15 +247,15 @@ async fn poll(client: &mut Client, id: &str, is_enough: impl Fn(&v1::Job) -> boo
     }
 }
 
-async fn worker(id: u64, remote: Remote) {
+async fn worker(id: u64, remote: Remote, units: u64) {
     let (origin, mut session) = (Instant::now(), Session::new(1, Duration::ZERO));
-    while converse(id, &remote, &mut session, origin).await.is_err() {
+    while converse(id, &remote, &mut session, origin, units).await.is_err() {
         session.on_disconnected();
         sleep(Duration::from_millis(rand::random_range(200..2000))).await;
     }
 }
 
-async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Instant) -> Result<()> {
+async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Instant, units: u64) -> Result<()> {
     let (requests, outbound) = mpsc::unbounded_channel();
     let (name, schemes) = (format!("load-{id}"), SCHEMES.iter().map(ToString::to_string).collect());
     requests.send(
@@ -276,7 +280,7 @@ async fn converse(id: u64, remote: &Remote, session: &mut Session, origin: Insta
         let now = origin.elapsed();
         while let Some(task) = session.start(now) {
             let outcome = Outcome::Counted {
-                solutions: subtotal(task.id.unit),
+                solutions: subtotal(task.id.unit, units),
                 elapsed: Duration::from_micros(10),
                 cpu_time: Duration::from_micros(10),
                 engine: None,

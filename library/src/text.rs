@@ -19,7 +19,8 @@ pub fn read(source: impl Read, limit: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     source.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
-        let message = format!("it is far too large: more than {} KiB", limit / 1024);
+        let (amount, unit) = if limit < 1 << 20 { (limit >> 10, "KiB") } else { (limit >> 20, "MiB") };
+        let message = format!("it is far too large: more than {amount} {unit}");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     let text = io::read_to_string(decode(&bytes[..]))?;

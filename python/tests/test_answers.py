@@ -92,6 +92,8 @@ HOPELESS = "Board(32, blocked=[(r, c) for r in range(17) for c in range(16, 32)]
     [
         "count(26)",
         "heatmap(26)",
+        "approximate(100, budget=600)",
+        "[find(10_000_000) for _ in range(1000)]",
         "next(solutions(26, random=1))",
         f"next(solutions({HOPELESS}))",
         "sum(map(len, solutions(20)))",
@@ -144,3 +146,35 @@ time.sleep(0.2)
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="it needs a free-threaded build")
 def test_the_import_leaves_the_gil_off():
     assert not sys._is_gil_enabled()
+
+
+def test_a_count_reports_its_progress_and_keeps_its_time_limit():
+    shares = []
+    assert nqueens.count(19, threads=1, progress=shares.append) == 4_968_057_848
+    assert shares == sorted(shares)
+    assert shares.count(1.0) == 1
+    assert any(0 < share < 1 for share in shares)
+    with pytest.raises(TimeoutError):
+        nqueens.count(26, timeout=0.2)
+    with pytest.raises(ZeroDivisionError):
+        nqueens.count(26, progress=lambda share: 1 / 0)
+
+
+def test_find_gives_a_solution_or_a_proof_of_none():
+    columns = nqueens.find(5000, queens=[(0, 7)], seed=1)
+    assert columns[0] == 7
+    assert all(len({column + slope * row for row, column in enumerate(columns)}) == 5000 for slope in (1, 0, -1))
+    assert columns == nqueens.find(5000, queens=[(0, 7)], seed=1) != nqueens.find(5000, queens=[(0, 7)], seed=2)
+    assert nqueens.find(NAUCK) in set(nqueens.solutions(NAUCK))
+    assert nqueens.find(3) is None
+    with pytest.raises(TimeoutError):
+        nqueens.find(10_000_000, timeout=0)
+
+
+def test_an_approximation_is_near_the_count_and_may_outgrow_a_float():
+    near = nqueens.approximate(20, budget=1)
+    assert near.low < near.estimate < near.high < 1.1 * near.low
+    assert abs(near.estimate - 39_029_188_884) < 2 * (near.high - near.low)
+    assert 10**320 < nqueens.approximate(250, budget=1).estimate < 10**400
+    with pytest.raises(ValueError, match="1000"):
+        nqueens.approximate(1001)

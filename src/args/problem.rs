@@ -61,14 +61,17 @@ pub(crate) struct ProblemArgs {
 /// For a command that takes larger boards than can be counted.
 pub(crate) fn sizes_up_to(most: u32) -> impl FnOnce(Arg) -> Arg {
     move |n| {
-        n.value_parser(move |text: &str| Sizes::one(most, text))
-            .help(format!("The size of the board, 0 to {most}"))
+        n.value_parser(move |text: &str| Sizes::one(most, text)).help(format!("The size of the board, 0 to {most}"))
     }
 }
 
-/// For a command that takes a sequence of boards.
-pub(crate) fn size_or_range(n: Arg) -> Arg {
-    n.value_parser(Sizes::one_or_range)
+/// For a command that takes a sequence of boards. Apply it with `mut_args`, which keeps the operands in their order.
+pub(crate) fn size_or_range(argument: Arg) -> Arg {
+    if argument.get_id() != "n" {
+        return argument;
+    }
+    argument
+        .value_parser(Sizes::one_or_range)
         .help("The size of the board, 0 to 32, or a range such as 1..16, with both its ends")
 }
 

@@ -41,7 +41,7 @@ Examples:
 const WORTH_SAMPLING: u128 = 1_000_000;
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")), mut_arg("n", size_or_range))]
+#[command(after_help = EXAMPLES, mut_arg("plan", |plan| plan.conflicts_with("batch")), mut_args(size_or_range))]
 pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,

@@ -21,7 +21,7 @@ Examples:
   nqueens submit --board puzzle.txt --coordinator head:50051";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("n", size_or_range))]
+#[command(after_help = EXAMPLES, mut_args(size_or_range))]
 pub(crate) struct Args {
     #[command(flatten)]
     problem: ProblemArgs,

@@ -88,3 +88,12 @@ fn bad_input_is_named() {
     run("estimate 12 --cores 0").fails(2, &["--cores"]);
     run("estimate 12 --budget soon").fails(2, &["--budget", "soon"]);
 }
+
+#[test]
+fn a_shard_is_estimated_by_its_own_units() {
+    let site = crate::record::Site::new("14 --method prefix --units 40");
+    let report = run(&format!("estimate --plan {} --shard 2/4 --budget 2s --json", site.plan)).json();
+    let units = site.count("2/4", "").lines().count() - 1;
+    assert_eq!((report["shard"].as_str(), report["units"].as_u64()), (Some("2/4"), Some(units as u64)));
+    assert!((1..=units as u64).contains(&report["unitsSampled"].as_u64().unwrap()), "{report}");
+}

@@ -27,3 +27,13 @@ fn it_takes_any_board() {
     assert!(run("heatmap 3 --format svg").ok().contains("the 0 solutions"));
     run("heatmap 8 --distinct").fails(2, &["distinct"]);
 }
+
+#[test]
+fn one_row_is_that_row_of_the_whole() {
+    for board in ["8", "7 --queen b3 --block g7"] {
+        for (row, counts) in run(&format!("heatmap {board} --format csv")).ok().lines().enumerate() {
+            assert_eq!(run(&format!("heatmap {board} --row {row} --format csv")).ok(), counts);
+        }
+    }
+    run("heatmap 8 --row 8").fails(2, &["row 8"]);
+}

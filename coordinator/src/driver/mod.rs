@@ -2,6 +2,7 @@
 //!
 //! It takes all the calls that are waiting, commits what they changed, and only then lets their answers out. So nothing
 //! is acknowledged or shown before it is durable, and the busier it is, the more calls share one sync of the disk.
+//! Workers' calls queue apart, so that a flood of reports keeps no user waiting.
 
 mod job_log;
 mod job_views;
@@ -9,6 +10,7 @@ mod links;
 mod tasks;
 
 use std::{
+    collections::VecDeque,
     io,
     path::Path,
     sync::{Arc, mpsc},
@@ -29,7 +31,7 @@ use crate::{
     store::{Disk, Store, StoreError},
 };
 
-/// Calls are gathered for at most this long, so that the first is not kept waiting by the rest.
+/// Calls of each kind are gathered for at most this long, so that the first is not kept waiting by the rest.
 const LONGEST_BATCH: Duration = Duration::from_millis(20);
 
 /// A job is read again so many units at a time, which takes about as long as a batch.
@@ -42,6 +44,7 @@ type Call = Box<dyn FnOnce(&mut Scheduler, Duration) -> Answer + Send>;
 
 enum Command {
     Call(Call),
+    WorkerCall(Call),
     Stop,
 }
 
@@ -93,6 +96,7 @@ impl Restored {
 pub(crate) struct Driver {
     /// Every caller waits for its answer, which bounds this channel.
     commands: mpsc::Sender<Command>,
+    as_command: fn(Call) -> Command,
     pub jobs: Arc<JobViews>,
     pub links: Arc<Links>,
     pub store_latency: Histogram,
@@ -106,7 +110,8 @@ impl Driver {
     ) -> io::Result<(Self, oneshot::Receiver<Result<(), StoreError>>)> {
         let (commands, inbox) = mpsc::channel();
         let store_latency = Histogram::new(exponential_buckets(0.000_25, 2.0, 16));
-        let driver = Self { commands, jobs: Arc::default(), links: Arc::default(), store_latency };
+        let (jobs, links) = Default::default();
+        let driver = Self { commands, as_command: Command::Call, jobs, links, store_latency };
         let scheduler = state.scheduler.view();
         for view in scheduler.records().filter_map(|record| scheduler.job(record.id())) {
             job_log::restored(&view);
@@ -116,6 +121,11 @@ impl Driver {
         let (report, ending) = oneshot::channel();
         thread::Builder::new().name("driver".to_owned()).spawn(move || drop(report.send(core.run(&inbox))))?;
         Ok((driver, ending))
+    }
+
+    /// A handle whose calls keep their own order, but give way to those of other handles.
+    pub(crate) fn for_workers(self) -> Self {
+        Self { as_command: Command::WorkerCall, ..self }
     }
 
     /// Runs `call` on the scheduler, with the time. Returns once all that has happened so far is durable.
@@ -128,7 +138,7 @@ impl Driver {
             let value = call(scheduler, now);
             Box::new(move || drop(sender.send(value)))
         });
-        self.commands.send(Command::Call(call)).map_err(|_| Stopping)?;
+        self.commands.send((self.as_command)(call)).map_err(|_| Stopping)?;
         answer.await.map_err(|_| Stopping)
     }
 
@@ -151,7 +161,7 @@ impl Driver {
 
     /// A call that nobody waits for. A stopped driver has no need of it.
     pub(crate) fn tell(&self, event: impl FnOnce(&mut Scheduler, Duration) + Send + 'static) {
-        let _ = self.commands.send(Command::Call(Box::new(move |scheduler, now| {
+        let _ = self.commands.send((self.as_command)(Box::new(move |scheduler, now| {
             event(scheduler, now);
             Box::new(|| ())
         })));
@@ -172,9 +182,10 @@ struct Core {
 impl Core {
     fn run(mut self, inbox: &mpsc::Receiver<Command>) -> Result<(), StoreError> {
         let (mut next_tick, mut next_progress) = (Duration::ZERO, self.progress_interval);
-        let mut is_behind = false;
+        let (mut is_behind, mut worker_calls) = (false, VecDeque::new());
         loop {
-            let wake = if is_behind { Duration::ZERO } else { next_tick.min(next_progress) };
+            let wake =
+                if is_behind || !worker_calls.is_empty() { Duration::ZERO } else { next_tick.min(next_progress) };
             let first = inbox.recv_timeout(wake.saturating_sub(self.origin.elapsed())).ok();
             let (mut answers, mut is_stopping) = (Vec::new(), false);
             let started = self.origin.elapsed();
@@ -182,12 +193,18 @@ impl Core {
             for command in first.into_iter().chain(inbox.try_iter()) {
                 match command {
                     Command::Call(call) => answers.push(call(&mut self.state.scheduler, now)),
+                    Command::WorkerCall(call) => worker_calls.push_back(call),
                     Command::Stop => is_stopping = true,
                 }
                 now = self.origin.elapsed();
                 if now - started > LONGEST_BATCH {
                     break;
                 }
+            }
+            let workers_until = now + LONGEST_BATCH;
+            while let Some(call) = (now <= workers_until).then(|| worker_calls.pop_front()).flatten() {
+                answers.push(call(&mut self.state.scheduler, now));
+                now = self.origin.elapsed();
             }
             if now >= next_tick.min(next_progress) {
                 self.state.scheduler.tick(now);

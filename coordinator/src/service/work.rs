@@ -26,7 +26,7 @@ pub(super) struct Work {
 
 impl Work {
     pub(super) fn new(driver: Driver, stopping: CancellationToken, seats: Seats) -> Self {
-        Self { driver, stopping, seats }
+        Self { driver: driver.for_workers(), stopping, seats }
     }
 }
 

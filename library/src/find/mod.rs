@@ -30,12 +30,14 @@ impl Puzzle {
             return Ok(None);
         };
         let (random, mut steps) = (&mut Pcg64Mcg::seed_from_u64(seed), FIRST_STEPS);
+        let is_search_whole = given.rows_left().len() <= MOST_ROWS;
+        let narrow = if is_search_whole { Vec::new() } else { scatter::narrow_lines(self) };
         while !stop.load(Ordering::Relaxed) {
             let mut placement = given.clone();
-            if placement.scatter(MOST_ROWS, random, stop) {
+            if narrow.iter().all(|&line| placement.fill(line, random)) && placement.scatter(MOST_ROWS, random, stop) {
                 match search::finish(&mut placement, steps, random, stop) {
                     Outcome::Solved => return Ok(Some(placement.into_columns())),
-                    Outcome::Impossible if given.rows_left().len() <= MOST_ROWS => return Ok(None),
+                    Outcome::Impossible if is_search_whole => return Ok(None),
                     Outcome::Impossible | Outcome::Unfinished => {}
                 }
             }
@@ -121,6 +123,18 @@ mod tests {
         // Sixteen rows share fifteen columns.
         let lines = Vec::from_iter((1..=16).map(|rank| format!("p{rank}-af{rank}")));
         assert_eq!(find(&blocking(32, &Vec::from_iter(lines.iter().map(String::as_str))), 0), None);
+    }
+
+    #[test]
+    fn rows_and_columns_with_few_squares_get_their_queens() {
+        let mut puzzle = Puzzle::new(3000).unwrap();
+        for line in 0..10 {
+            for other in (0..3000).filter(|other| other / 10 != 100 + 20 * line) {
+                let squares = [Square { row: 2990 + line, column: other }, Square { row: other, column: line }];
+                puzzle = squares.into_iter().try_fold(puzzle, Puzzle::with_blocked).unwrap();
+            }
+        }
+        assert!(find(&puzzle, 0).is_some());
     }
 
     #[test]

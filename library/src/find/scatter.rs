@@ -9,6 +9,30 @@ use super::Puzzle;
 
 /// About one square in four is free to the end, so a row that fails this often has few. It is left for the search.
 const TRIES: u32 = 200;
+/// A line with this many blocked squares is narrow: chance alone might never give it a queen.
+const NARROW: usize = 32;
+/// Each takes linear time.
+const MOST_NARROW_LINES: usize = 256;
+
+/// A row, on side 0, or a column, on side 1.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Line {
+    side: usize,
+    number: u32,
+}
+
+/// The narrowest first.
+pub(super) fn narrow_lines(puzzle: &Puzzle) -> Vec<Line> {
+    let (blocked, mut narrow) = (puzzle.blocked(), Vec::new());
+    for side in 0..2 {
+        let mut numbers = Vec::from_iter(blocked.iter().map(|square| [square.row, square.column][side]));
+        numbers.sort_unstable();
+        let runs = numbers.chunk_by(PartialEq::eq).filter(|run| run.len() >= NARROW);
+        narrow.extend(runs.map(|run| (run.len(), Line { side, number: run[0] })));
+    }
+    narrow.sort_unstable();
+    narrow.into_iter().rev().take(MOST_NARROW_LINES).map(|(_, line)| line).collect()
+}
 
 #[derive(Clone)]
 pub(super) struct Placement<'a> {
@@ -75,6 +99,21 @@ impl<'a> Placement<'a> {
         let is_open = |row, column| self.is_open(Square { row, column }) || stop.load(Ordering::Relaxed);
         self.rows_left.iter().any(|&row| !self.columns_left.iter().any(|&column| is_open(row, column)))
             || self.columns_left.iter().any(|&column| !self.rows_left.iter().any(|&row| is_open(row, column)))
+    }
+
+    /// Gives a line a queen, unless it has one. False if it has no square left.
+    pub(super) fn fill(&mut self, Line { side, number }: Line, random: &mut impl RngCore) -> bool {
+        let lines = [&self.rows_left, &self.columns_left];
+        let Some(own) = lines[side].iter().position(|&line| line == number) else { return true };
+        let (count, start) = (lines[0].len(), below(lines[0].len(), random));
+        let mut crossings =
+            (start..count).chain(0..start).map(|other| if side == 0 { [own, other] } else { [other, own] });
+        let is_open =
+            |&[down, across]: &[usize; 2]| self.is_open(Square { row: lines[0][down], column: lines[1][across] });
+        let Some([down, across]) = crossings.find(is_open) else { return false };
+        let queen = Square { row: self.rows_left.remove(down), column: self.columns_left.swap_remove(across) };
+        self.place(queen);
+        true
     }
 
     /// Fills rows until only `spared` are left. False if too many of them resist, or `stop` is set.

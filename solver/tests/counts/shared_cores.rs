@@ -222,7 +222,7 @@ fn the_scheme_follows_from_the_problem_and_the_engine() {
     let marked = Problem::new(26).unwrap().with_blocked(Square { row: 0, column: 0 }).unwrap();
     assert_eq!(chosen(marked.clone(), None).unwrap(), first);
     assert_eq!(chosen(marked, Some(Engine::Cores)), Err(PlanError::SchemeNeedsSymmetry { scheme: second }));
-    assert_eq!(chosen(off_main_diagonals(24), None).unwrap(), second);
+    assert_eq!([22, 24, 25].map(|n| chosen(off_main_diagonals(n), None).unwrap()), [first, second, second]);
 }
 
 #[test]
