@@ -101,13 +101,20 @@ fn choose_checkerboard(
         return Ok(None);
     }
     let scheme = asked.map_or_else(|| Scheme::fastest_checkerboard(problem, options.engine), Ok)?;
-    // The join gains more from blocked squares than shared cores do.
-    let rival = (asked.is_none() && options.engine.is_none() && scheme != CHECKERBOARD_1 && !problem.is_empty_board())
-        .then_some(CHECKERBOARD_1);
-    let survey = |scheme: &'static Scheme| scheme.tiles.map(|tiles| (scheme, tiles, tiles.survey(&problem.position())));
-    let seconds = |(_, tiles, survey): &(_, Tiles, Survey)| tiles.seconds(survey);
-    let fastest = [scheme].into_iter().chain(rival).filter_map(survey).min_by(|a, b| seconds(a).total_cmp(&seconds(b)));
-    Ok(fastest.filter(|fastest| method.is_some() || seconds(fastest) < prefix_seconds))
+    let (position, tiles) = (problem.position(), scheme.tiles.expect("it is a checkerboard scheme"));
+    let survey = tiles.survey(&position);
+    let mut fastest = (tiles.seconds(&survey), (scheme, tiles, survey));
+    if asked.is_none() && options.engine.is_none() && scheme != CHECKERBOARD_1 && !problem.is_empty_board() {
+        // Only the join's model sees blocked squares. Timings show that shared cores gain about the 3/4 power as much.
+        let empty = Problem::new(problem.n()).expect("a problem has that size").position();
+        let survey = Tiles::First.survey(&position);
+        let (join, join_if_empty) = (survey.join_seconds(), Tiles::First.survey(&empty).join_seconds());
+        fastest.0 *= (join / join_if_empty).sqrt().sqrt().powi(3);
+        if join <= fastest.0 {
+            fastest = (join, (CHECKERBOARD_1, Tiles::First, survey));
+        }
+    }
+    Ok((method.is_some() || fastest.0 < prefix_seconds).then_some(fastest.1))
 }
 
 fn tiling(tiles: Tiles, survey: Survey, shapes: &[Shape]) -> Result<Section, PlanError> {

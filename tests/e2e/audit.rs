@@ -33,7 +33,7 @@ fn files_of_format_1_verify() {
 #[test]
 fn harmless_changes_are_accepted() {
     let folder = Folder::new();
-    let expected = run_with_input("verify -", PREFIX).ok();
+    let expected = run(&format!("verify {}", folder.write("audit", PREFIX))).ok();
     assert!(expected.contains("14200 (matches OEIS)"), "{expected}");
     for content in [
         PREFIX.replace('\n', "\r\n").into_bytes(),

@@ -134,7 +134,7 @@ fn a_mask_that_can_hold_nothing_is_warned_of() {
 fn distinct_lists_one_of_each_class() {
     assert_eq!(run("solutions 5 --distinct").ok(), "0 2 4 1 3\n1 4 2 0 3");
     assert_eq!(run("solutions 10 --distinct").ok().lines().count(), 92);
-    run("solutions 8 --distinct --queen a1").fails(2, &["empty board"]);
+    run("solutions 8 --distinct --queen a1").fails(2, &["given queens"]);
 }
 
 #[test]

@@ -42,5 +42,5 @@ fn distinct_takes_blocked_squares_that_keep_every_symmetry() {
     let listed = run("solutions 12 --block diagonals --distinct").ok().lines().count();
     assert_eq!(run("count 12 --block diagonals --distinct").ok(), listed.to_string());
     assert!((95..760 / 4).contains(&listed), "{listed}");
-    run("count 12 --block a1-l12 --distinct").fails(2, &["symmetr"]);
+    run("count 12 --block a1-l12 --distinct").fails(2, &["l12 is blocked, but its image a12 is not"]);
 }

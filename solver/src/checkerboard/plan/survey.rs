@@ -31,26 +31,3 @@ impl Survey {
         self.layout.classes.iter().map(|class| Prices::new(self.layout.board.n, class).seconds(class)).sum()
     }
 }
-
-#[cfg(test)]
-#[test]
-fn scratch_model() {
-    use crate::{Problem, Square};
-    for n in 19..=30 {
-        let empty = Problem::new(n).unwrap();
-        let diag = Square::parse_line("diagonals", n)
-            .unwrap()
-            .into_iter()
-            .fold(empty.clone(), |p, s| p.with_blocked(s).unwrap());
-        let t = std::time::Instant::now();
-        let [e, d] = [empty, diag].map(|p| super::Tiles::First.survey(&p.position()));
-        println!(
-            "{n} join {:.0} {:.0} cores {:.0} {:.0} {:?}",
-            e.join_seconds(),
-            d.join_seconds(),
-            e.cores_seconds(),
-            d.cores_seconds(),
-            t.elapsed()
-        );
-    }
-}
