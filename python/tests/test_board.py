@@ -79,4 +79,4 @@ def test_a_board_is_a_value():
 
 def test_jupyter_draws_it():
     picture = ElementTree.fromstring(DisplayFormatter().format(MARKED)[0]["image/svg+xml"])
-    assert [mark.get("class") for mark in picture.findall("{*}path")] == ["queen", "queen", "blocked"]
+    assert [mark.get("class") for mark in picture.findall("{*}path[@class]")] == ["queen", "queen", "blocked"]

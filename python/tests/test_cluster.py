@@ -80,7 +80,7 @@ def test_a_cancelled_job_and_a_count_in_doubt_raise(daemons):
     with pytest.warns(JobWarning, match="once"):
         assert job.wait(60) == nqueens.count(Board(10, queens=["b1"]))
     assert daemons.start("bar", "shaky", "--coordinator", daemons.address).wait() == 0
-    with pytest.raises(JobError, match="shaky"):
+    with pytest.warns(JobWarning), pytest.raises(JobError, match="shaky"):
         job.wait(60)
 
 
@@ -108,7 +108,8 @@ def test_tokens_and_tls(daemons, tmp_path):
     subprocess.run(["openssl", *request.split(), *extensions.split()], cwd=tmp_path, check=True, capture_output=True)
     for role in ("client", "worker"):
         (tmp_path / role).write_text(f"the-secret-of-the-{role}\n")
-    daemons.coordinator(*"--tls-cert cert --tls-key key --client-token-file client --worker-token-file worker".split())
+    tokens = ["--client-token-file", "client", "--worker-token-file", "worker"]
+    daemons.coordinator("--tls-cert", "cert", "--tls-key", "key", *tokens)
     daemons.worker("--tls-ca", "cert", "--token-file", "worker")
 
     cluster = Cluster(daemons.address, token="the-secret-of-the-client", tls_ca=tmp_path / "cert")
