@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
-from typing import Any, SupportsIndex, TypeAlias, final
+from typing import Any, Literal, SupportsIndex, TypeAlias, final
 
 __all__ = [
     "Approximation",
@@ -150,7 +150,7 @@ class Cluster:
         white_rows: SupportsIndex | None = None,
         units: SupportsIndex | None = None,
         priority: int = 0,
-        recheck: float | None = None,
+        recheck: float | Literal["auto"] | None = None,
         require_rechecks: bool = False,
         label: str | None = None,
         request_id: str | None = None,

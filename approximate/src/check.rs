@@ -29,10 +29,10 @@ pub struct Implausible {
 /// Returns the approximation that it passed against: none if a published value checks it, or the sample was too thin.
 /// The same answer always gets the same verdict.
 pub fn check(problem: &Problem, answer: &Answer, cost: u128) -> Result<Option<Approximation>, Implausible> {
-    if matches!(answer.check, Check::MatchesOeis | Check::MatchesClaim) {
+    if !needs_check(problem, answer) {
         return Ok(None);
     }
-    let (sampler, total) = (Sampler::of(problem), answer.sums.total);
+    let (sampler, total) = (Sampler::of(problem), answer.solutions);
     let seconds = (cost as f64 * 1e-6 * SHARE_OF_COST).min(MOST_SECONDS);
     let samples = sampler.draw(0, 0..4).samples_in(seconds).max(FEWEST_SAMPLES);
     // Only a suspect pays for a second sample, and both must be against it.
@@ -46,11 +46,21 @@ pub fn check(problem: &Problem, answer: &Answer, cost: u128) -> Result<Option<Ap
     }
 }
 
+/// Whether no published value vouches for the answer. Only the empty board's symmetric solutions are published.
+pub fn needs_check(problem: &Problem, answer: &Answer) -> bool {
+    !matches!(answer.check, Check::MatchesOeis | Check::MatchesClaim)
+        || (problem.is_distinct() && !problem.blocked().is_empty())
+}
+
 /// `None` if the sample is too thin to tell.
 fn is_far(tally: &Tally, total: u128) -> Option<bool> {
     let estimate = tally.approximation().estimate.to_f64();
     if tally.is_exact() {
         return Some(estimate.round() != total as f64);
+    }
+    // Each survivor is a real solution.
+    if total == 0 && estimate > 0.0 {
+        return Some(true);
     }
     let error = tally.error().filter(|_| tally.effective() >= FEWEST_EFFECTIVE)?;
     Some((total as f64 / estimate).ln().abs() > MARGIN + MARGIN_ERRORS * error)

@@ -6,6 +6,7 @@
 //!     check                    holds a total against a few samples
 //!     sampler   tally          draws them; makes an estimate and an interval of them
 //!     opening                  above N = 32, places all but the last 32 queens
+//!     turned                   samples the symmetric solutions, for distinct ones
 //!     population               places up to 32
 //! ```
 //!
@@ -17,8 +18,9 @@ mod opening;
 mod population;
 mod sampler;
 mod tally;
+mod turned;
 
-pub use check::{Implausible, check};
+pub use check::{Implausible, check, needs_check};
 pub use magnitude::Magnitude;
 pub use sampler::{MAX_APPROXIMATE_N, Sampler};
 pub use tally::{Approximation, Tally};

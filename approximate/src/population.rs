@@ -58,6 +58,16 @@ pub(crate) struct Survivors {
     pub steps: u64,
 }
 
+impl Survivors {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            is_exact: self.is_exact && other.is_exact,
+            steps: self.steps + other.steps,
+        }
+    }
+}
+
 /// Scratch memory.
 #[derive(Default)]
 pub(crate) struct Population {
@@ -137,7 +147,7 @@ impl Population {
 }
 
 /// Moves `wanted` evenly spaced items to the front. Each has the same chance.
-fn thin(items: &mut [u32], wanted: usize, random: &mut impl RngCore) {
+pub(crate) fn thin<T: Copy>(items: &mut [T], wanted: usize, random: &mut impl RngCore) {
     const FRACTION_BITS: u32 = 40;
     let step = ((items.len() as u64) << FRACTION_BITS) / wanted as u64;
     let start = ((u128::from(random.next_u64()) * u128::from(step)) >> u64::BITS) as u64;

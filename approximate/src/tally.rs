@@ -32,13 +32,6 @@ impl Approximation {
             )
         })
     }
-
-    /// Of a count that is known.
-    #[doc(hidden)]
-    pub fn exactly(count: u128) -> Self {
-        let estimate = Magnitude((count as f64).ln());
-        Self { estimate, interval: Some([estimate; 2]), is_exact: true, samples: 0 }
-    }
 }
 
 /// Such as `3.37464e20 (95%: 3.36932e20 to 3.37996e20)`.
@@ -86,12 +79,6 @@ impl Tally {
             sum: self.sum * own + other.sum * others,
             sum_of_squares: self.sum_of_squares * own * own + other.sum_of_squares * others * others,
         };
-    }
-
-    /// The same for one in `parts` of the solutions.
-    #[must_use]
-    pub fn divided(self, parts: f64) -> Self {
-        Self { log_unit: self.log_unit - parts.ln(), is_exact: false, ..self }
     }
 
     /// Whether more samples would all be the same.

@@ -51,7 +51,7 @@ fn the_interval_covers_the_truth_in_about_19_seeds_of_20() {
 
 #[test]
 fn too_few_samples_give_no_interval() {
-    let approximation = Sampler::of_empty_board(20).unwrap().draw(0, 0..20).approximation();
+    let approximation = Sampler::of_empty_board(20, false).unwrap().draw(0, 0..20).approximation();
     assert!(approximation.interval.is_none() && approximation.estimate.to_f64() > 3e10);
 }
 
@@ -84,6 +84,33 @@ fn a_thin_sample_fails_nothing() {
     let is_thin = |problem: &Problem| Sampler::of(problem).draw(1, 0..150).approximation().interval.is_none();
     let problem = boards(2).find(is_thin).unwrap();
     assert!(check(&problem, &answer(&problem, 1 << 40), 0).unwrap().is_none());
+}
+
+#[test]
+fn distinct_solutions_are_judged_with_their_symmetric_ones() {
+    let (mut random, mut covered, mut judged) = (Pcg64Mcg::seed_from_u64(4), 0, 0);
+    for round in 0..120 {
+        let (n, mut problem) = (round % 18, Problem::new(round % 18).unwrap());
+        for _ in 0..random.next_u32() % (n * n / 6 + 1) + n.saturating_sub(13) * 4 {
+            let [one, other] = [0; 2].map(|_| random.next_u32() % n).map(|line| [line, n - 1 - line]);
+            for (row, column) in one.into_iter().flat_map(|a| other.into_iter().flat_map(move |b| [(a, b), (b, a)])) {
+                problem = problem.with_blocked(Square { row, column }).unwrap();
+            }
+        }
+        let problem = problem.with_distinct().unwrap();
+        let classes = count(&problem).unwrap();
+        let Some([low, high]) = Sampler::of(&problem).draw(0, 0..200).approximation().interval else { continue };
+        judged += 1;
+        covered += u32::from((low.to_f64().round()..=high.to_f64().round()).contains(&(classes as f64)));
+    }
+    assert!(judged > 110 && covered + 6 > judged, "{covered} of {judged}");
+
+    // OEIS A225740 has the total, but not its symmetric part.
+    let mut lines = Square::parse_lines("diagonals", 16).unwrap().into_iter();
+    let problem =
+        lines.try_fold(Problem::new(16).unwrap(), Problem::with_blocked_line).unwrap().with_distinct().unwrap();
+    let forged = Answer::new(&problem, Sums { total: 454_376, half_turn: 400_000, quarter_turn: 0 }).unwrap();
+    assert!(check(&problem, &forged, 0).is_err());
 }
 
 /// The figures of docs/methods.md.

@@ -2,9 +2,9 @@
 
 use std::io::{Read, Seek};
 
-use nqueens_approximate::Approximation;
+use nqueens_approximate::{Approximation, needs_check};
 use nqueens_solver::{Answer, Plan};
-use nqueens_trust::Notice;
+use nqueens_trust::{Code, Notice};
 use roaring::RoaringTreemap;
 
 use crate::answer::checked_answer;
@@ -72,6 +72,10 @@ pub fn check(file: &mut AuditFile<impl Read + Seek>, plan: &Plan, extent: Extent
         && answer.solutions.to_string() != *stated
     {
         verdict.fail(format!("the header's answer is {stated}, but the subtotals give {}", answer.solutions));
+    }
+    if answer.is_some_and(|answer| needs_check(plan.problem(), &answer)) && approximation == Some(None) {
+        let message = "the total was held against no approximation: too few samples found solutions of this board";
+        verdict.notices.push(Notice::new(Code::THIN_SAMPLE, message));
     }
     let is_news = |notice: &Notice| verdict.notices.iter().all(|told| told.code != notice.code);
     verdict.notices.extend(answer.as_ref().and_then(Notice::of_answer).filter(is_news));

@@ -12,8 +12,6 @@ use crate::{SolveError, Solver};
 const PILOT: u64 = 2;
 /// A thread looks at the clock about this often.
 const BATCH_SECONDS: f64 = 0.01;
-/// Above this, symmetric solutions are under one in 10,000, so an eighth of all solutions are distinct.
-const LARGEST_WITH_SYMMETRIC_SHARE: u32 = 16;
 
 /// What to approximate.
 #[derive(Clone, Copy, Debug)]
@@ -51,18 +49,11 @@ impl Solver {
         stop: &AtomicBool,
     ) -> Result<Approximation, SolveError> {
         let started = Instant::now();
-        let (sampler, is_distinct) = match subject {
-            Subject::Problem(problem) if problem.is_distinct() && problem.n() <= LARGEST_WITH_SYMMETRIC_SHARE => {
-                return Ok(Approximation::exactly(self.count(problem, stop)?));
+        let sampler = match subject {
+            Subject::Problem(problem) => Sampler::of(problem),
+            Subject::EmptyBoard { n, distinct } => {
+                Sampler::of_empty_board(n, distinct).ok_or(SolveError::TooLargeToApproximate { n })?
             }
-            Subject::Problem(problem) => (Sampler::of(problem), problem.is_distinct()),
-            Subject::EmptyBoard { n, distinct } => match Problem::new(n) {
-                Ok(all) => {
-                    let problem = if distinct { all.with_distinct().expect("the board is empty") } else { all };
-                    return self.approximate(Subject::Problem(&problem), effort, seed, stop);
-                }
-                Err(_) => (Sampler::of_empty_board(n).ok_or(SolveError::TooLargeToApproximate { n })?, distinct),
-            },
         };
         let mut tally = sampler.draw(seed, 0..PILOT);
         let (budget, wanted) = match effort {
@@ -79,7 +70,7 @@ impl Solver {
         if stop.load(Ordering::Relaxed) {
             return Err(SolveError::Stopped);
         }
-        let approximation = if is_distinct { tally.divided(8.0) } else { tally }.approximation();
+        let approximation = tally.approximation();
         match effort {
             Effort::Repeatable(_) if approximation.samples < wanted => Err(SolveError::Unrepeatable(approximation)),
             _ => Ok(approximation),

@@ -108,6 +108,7 @@ impl Solver {
         // A plan is what checks the count of an empty board.
         let is_marked = given > 0 || !problem.blocked().is_empty();
         is_marked
+            && !problem.is_distinct()
             && problem.n() as usize <= given + NOT_WORTH_PLANNING
             && self.options == PlanOptions::default()
             && self.pool.engine.is_none()

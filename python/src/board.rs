@@ -37,11 +37,11 @@ impl Board {
     }
 }
 
-/// A name may be that of a line of squares, as for `--block`.
+/// Marks lines by their ends, as for `--block`. A square is a line that ends where it starts.
 pub(crate) fn marked<B>(
     (mut board, n): (B, u32),
     squares: Option<&Bound<PyAny>>,
-    mark: fn(B, Square) -> Result<B, ProblemError>,
+    mark: impl Fn(B, [Square; 2]) -> Result<B, ProblemError>,
 ) -> PyResult<B> {
     let Some(squares) = squares else { return Ok(board) };
     if squares.is_instance_of::<PyString>() {
@@ -50,7 +50,7 @@ pub(crate) fn marked<B>(
     for square in squares.try_iter()? {
         let square = square?;
         let line = if let Ok(name) = square.extract::<String>() {
-            Square::parse_line(&name, n).map_err(refusal)?
+            Square::parse_lines(&name, n).map_err(refusal)?
         } else if square.extract::<Whole>().is_ok() {
             return Err(PyTypeError::new_err(
                 "a square is a name or (row, column); for a solution, give enumerate(solution)",
@@ -58,12 +58,10 @@ pub(crate) fn marked<B>(
         } else {
             let [row, column]: [Whole; 2] = square.extract()?;
             let most = n.max(MAX_N).into();
-            vec![Square {
-                row: row.within("a row", 0, most)? as u32,
-                column: column.within("a column", 0, most)? as u32,
-            }]
+            let (row, column) = (row.within("a row", 0, most)? as u32, column.within("a column", 0, most)? as u32);
+            vec![[Square { row, column }; 2]]
         };
-        board = line.into_iter().try_fold(board, mark).map_err(refusal)?;
+        board = line.into_iter().try_fold(board, &mark).map_err(refusal)?;
     }
     Ok(board)
 }
@@ -78,8 +76,9 @@ impl Board {
     #[pyo3(signature = (n, queens = None, blocked = None))]
     fn new(n: Whole, queens: Option<&Bound<PyAny>>, blocked: Option<&Bound<PyAny>>) -> PyResult<Board> {
         let n = n.size("N")?;
-        let with_queens = marked((Problem::new(n).map_err(refusal)?, n), queens, Problem::with_queen)?;
-        marked((with_queens, n), blocked, Problem::with_blocked).map(Board)
+        let place = |problem, ends| Square::line(ends).try_fold(problem, Problem::with_queen);
+        let with_queens = marked((Problem::new(n).map_err(refusal)?, n), queens, place)?;
+        marked((with_queens, n), blocked, Problem::with_blocked_line).map(Board)
     }
 
     /// Reads a grid, a CSPLib .param instance, FEN, a list of squares or of columns, or JSON.

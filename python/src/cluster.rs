@@ -85,15 +85,17 @@ impl Cluster {
         white_rows: Option<Whole>,
         units: Option<Whole>,
         priority: i32,
-        recheck: Option<f64>,
+        recheck: Option<Bound<PyAny>>,
         require_rechecks: bool,
         label: Option<String>,
         request_id: Option<String>,
     ) -> PyResult<Job> {
+        let recheck_auto = recheck.as_ref().map(|share| share.eq("auto")).transpose()? == Some(true);
         let request = SubmitJobRequest {
             units: units.map(|units| units.within("units", 1, u64::MAX)).transpose()?,
             priority,
-            recheck_percent: recheck,
+            recheck_percent: recheck.filter(|_| !recheck_auto).map(|share| share.extract()).transpose()?,
+            recheck_auto,
             require_rechecks,
             label: label.unwrap_or_default(),
             request_id: request_id.unwrap_or_default(),

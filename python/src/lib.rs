@@ -102,7 +102,8 @@ mod nqueens {
             Err(_) => Puzzle::from(&Board::problem_of(board, false, None)?),
         };
         let (n, seed) = (puzzle.n(), seed.map_or(Ok(0), |seed| arguments::seed(Some(seed)))?);
-        let puzzle = marked((marked((puzzle, n), queens, Puzzle::with_queen)?, n), blocked, Puzzle::with_blocked)?;
+        let place = |puzzle, ends| nqueens_solver::Square::line(ends).try_fold(puzzle, Puzzle::with_queen);
+        let puzzle = marked((marked((puzzle, n), blocked, Puzzle::with_blocked_line)?, n), queens, place)?;
         let search = |stop: &_| puzzle.find(seed, stop).map_err(|error| PyRuntimeError::new_err(error.to_string()));
         let found = Watcher::new(timeout, None)?.run(board.py(), search)?;
         found.map(|columns| PyTuple::new(board.py(), columns)).transpose()

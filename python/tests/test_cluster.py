@@ -63,6 +63,7 @@ def test_a_job_is_submitted_followed_and_found_again(daemons):
     assert cluster.job(job.id[:8]).wait() == 2
     assert [listed.id for listed in cluster.jobs()] == [job.id]
     assert cluster.submit(12, distinct=True).wait(60) == 1787
+    assert cluster.submit(ENDLESS + 1, recheck="auto").status()["rechecks"]["percentWanted"] == 100
     with pytest.raises(ValueError, match="no job|no such job"):
         cluster.job("0123456789abcdef")
 

@@ -87,30 +87,43 @@ impl Square {
         if is_both { Err(ProblemError::QueenOnBlocked { square: self.name(n) }) } else { Ok(()) }
     }
 
-    /// Reads one square, a straight line such as `a1-h8` with both its ends, or `diagonals` for the two main ones.
-    pub fn parse_line(name: &str, n: u32) -> Result<Vec<Self>, ProblemError> {
+    /// The ends of a straight line such as `a1-h8`, of one square, or of the two main ones for `diagonals`.
+    pub fn parse_lines(name: &str, n: u32) -> Result<Vec<[Self; 2]>, ProblemError> {
         if name.trim().eq_ignore_ascii_case("diagonals") {
-            return Ok(main_diagonals(n).collect());
+            return Ok(main_diagonals(n));
         }
         let (first, last) = name.split_once('-').filter(|(first, _)| !first.is_empty()).unwrap_or((name, name));
-        let (first, last) = (Self::parse(first, n)?, Self::parse(last, n)?);
+        let ends = [Self::parse(first, n)?, Self::parse(last, n)?];
+        Self::check_line(ends, n).map(|()| vec![ends])
+    }
+
+    /// Whether these are the ends of a straight line on a board of `n` rows.
+    #[doc(hidden)]
+    pub fn check_line([first, last]: [Self; 2], n: u32) -> Result<(), ProblemError> {
+        first.check_mark(n, false).and(last.check_mark(n, false))?;
         if first != last && !first.attacks(last) {
-            return Err(ProblemError::NotALine { name: name.to_owned() });
+            return Err(ProblemError::NotALine { name: format!("{}-{}", first.name(n), last.name(n)) });
         }
+        Ok(())
+    }
+
+    /// The squares of a straight line, with both its ends.
+    #[doc(hidden)]
+    pub fn line([first, last]: [Self; 2]) -> impl Iterator<Item = Self> {
         let towards =
             |from: u32, to: u32, steps: u32| if from < to { to.min(from + steps) } else { from - steps.min(from - to) };
         let steps = 0..=first.row.abs_diff(last.row).max(first.column.abs_diff(last.column));
-        let square = |steps| Self {
+        steps.map(move |steps| Self {
             row: towards(first.row, last.row, steps),
             column: towards(first.column, last.column, steps),
-        };
-        Ok(steps.map(square).collect())
+        })
     }
 }
 
-/// The centre of an odd board comes twice.
-fn main_diagonals(n: u32) -> impl Iterator<Item = Square> {
-    (0..n).flat_map(move |row| [row, n - 1 - row].map(|column| Square { row, column }))
+/// Their ends.
+fn main_diagonals(n: u32) -> Vec<[Square; 2]> {
+    let Some(last) = n.checked_sub(1) else { return Vec::new() };
+    [0, last].map(|column| [Square { row: 0, column }, Square { row: last, column: last - column }]).to_vec()
 }
 
 impl Problem {
@@ -142,6 +155,12 @@ impl Problem {
         }
         self.0.white_rows = Some(mask as u32);
         self.checked()
+    }
+
+    /// Keeps queens off a straight line, with both its ends.
+    pub fn with_blocked_line(self, ends: [Square; 2]) -> Result<Self, ProblemError> {
+        Square::check_line(ends, self.n())?;
+        Square::line(ends).try_fold(self, Self::with_blocked)
     }
 
     /// Count solutions that turn or mirror into each other once.
@@ -223,7 +242,7 @@ impl Problem {
         queens.is_empty()
             && white_rows.is_none()
             && blocked.len() as u32 == 2 * n - n % 2
-            && *blocked == main_diagonals(*n).collect()
+            && *blocked == main_diagonals(*n).into_iter().flat_map(Square::line).collect()
     }
 
     /// Every condition, as the squares that it leaves. A given queen is the only candidate of its row.

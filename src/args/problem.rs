@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use clap::Arg;
 use nqueens_lib::Puzzle;
 use nqueens_lib::board::{self, Board, ReadOptions, Symbols};
-use nqueens_solver::{MAX_N, Problem, ProblemError, Square};
+use nqueens_solver::{MAX_N, Plan, PlanOptions, Problem, ProblemError, Square};
 
 use super::values;
 use crate::exit::{OrBadInput, bad_input};
@@ -87,7 +87,7 @@ pub(crate) struct FilterArgs {
     pub white_rows: Option<u64>,
 }
 
-type Mark<B> = fn(B, Square) -> Result<B, ProblemError>;
+type Mark<B, Where> = fn(B, Where) -> Result<B, ProblemError>;
 
 impl FilterArgs {
     fn checked(&self, problem: Problem) -> anyhow::Result<Problem> {
@@ -119,13 +119,16 @@ impl ProblemArgs {
         filter.checked(self.build().or_bad_input()?)
     }
 
-    /// As [`Self::filtered`], for each size of a range. Any other board is a sequence of one.
-    pub(crate) fn sequence(&self, filter: &FilterArgs) -> anyhow::Result<Vec<Problem>> {
+    /// As [`Self::filtered`], for each size of a range, if all can be planned. Any other board is a sequence of one.
+    pub(crate) fn sequence(&self, filter: &FilterArgs, options: &PlanOptions) -> anyhow::Result<Vec<Problem>> {
         let Some(Sizes::Range(first, last)) = self.sizes else { return Ok(vec![self.filtered(filter)?]) };
         if self.board.is_some() || self.symbols.is_some() {
             return Err(bad_input(anyhow!("a board file has one N, so it cannot go with a range")));
         }
-        let problem = |n| filter.checked(self.marked(&Problem::new(n)?.into()).or_bad_input()?);
+        let problem = |n| {
+            let problem = filter.checked(self.marked(&Problem::new(n)?.into()).or_bad_input()?)?;
+            Plan::new(&problem, options).map(|_| problem).or_bad_input()
+        };
         (first..=last).map(|n| problem(n).with_context(|| format!("N={n}"))).collect()
     }
 
@@ -137,7 +140,7 @@ impl ProblemArgs {
         if self.board.is_some() || self.symbols.is_some() || filter.white_rows.is_some() {
             return Err(bad_input(anyhow!("above N={MAX_N} a board has only --queen and --block")));
         }
-        self.mark(Puzzle::new(n)?, n, [Puzzle::with_blocked, Puzzle::with_queen]).or_bad_input()
+        self.mark(Puzzle::new(n)?, n, Puzzle::with_blocked_line, Puzzle::with_queen).or_bad_input()
     }
 
     /// Whether N is all that is given.
@@ -160,12 +163,18 @@ impl ProblemArgs {
              mark those squares in the file"
         );
         let problem = board.problem();
-        Ok(self.mark(problem.clone(), problem.n(), [Problem::with_blocked, Problem::with_queen])?)
+        Ok(self.mark(problem.clone(), problem.n(), Problem::with_blocked_line, Problem::with_queen)?)
     }
 
-    fn mark<B>(&self, mut board: B, n: u32, [block, place]: [Mark<B>; 2]) -> Result<B, ProblemError> {
+    fn mark<B>(
+        &self,
+        mut board: B,
+        n: u32,
+        block: Mark<B, [Square; 2]>,
+        place: Mark<B, Square>,
+    ) -> Result<B, ProblemError> {
         for name in &self.block {
-            board = Square::parse_line(name, n)?.into_iter().try_fold(board, block)?;
+            board = Square::parse_lines(name, n)?.into_iter().try_fold(board, block)?;
         }
         self.queen.iter().try_fold(board, |board, name| place(board, Square::parse(name, n)?))
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use nqueens_lib::board::{ReadOptions, Symbols};
 use nqueens_lib::check::{self, Flaw, MAX_SOLUTION_BYTES};
 use serde_json::json;
 
@@ -25,13 +26,22 @@ pub(crate) struct Args {
     #[arg(default_value = "-")]
     file: PathBuf,
 
+    /// What a grid's characters mean, such as queen=X,free=-. For boards up to N=32
+    #[arg(long, value_name = "MEANINGS")]
+    symbols: Option<Symbols>,
+
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let read = || anyhow::Ok(check::read(&text::read_input(&args.file, MAX_SOLUTION_BYTES)?)?);
+    let read = || {
+        let (text, mut options) = (text::read_input(&args.file, MAX_SOLUTION_BYTES)?, ReadOptions::default());
+        let Some(symbols) = args.symbols else { return anyhow::Ok(check::read(&text)?) };
+        options.symbols = symbols;
+        Ok(check::read_boards(&text, &options)?)
+    };
     let all = read().with_context(|| format!("cannot check {}", text::input_name(&args.file))).or_bad_input()?;
     let flawed = all.iter().enumerate().find_map(|(place, arrangement)| Some((place, arrangement.flaw()?)));
     let n = all[flawed.map_or(0, |(place, _)| place)].n;
@@ -48,6 +58,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         (Some((place, flaw)), count) => bail!("number {} of {count} is not a solution: {flaw}", place + 1),
         (None, _) if args.json => Ok(()),
         (None, 1) => output::line(format_args!("it is a solution of N={n}")),
-        (None, count) => output::line(format_args!("all {count} are solutions")),
+        (None, count) if all.iter().all(|other| other.n == n) => {
+            output::line(format_args!("all {count} are solutions of N={n}"))
+        }
+        (None, count) => output::line(format_args!("all {count} are solutions, of different sizes")),
     }
 }

@@ -101,7 +101,7 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<()> {
     if args.problem.sizes.is_none() && args.problem.board.is_none() {
         args.problem.sizes = Some(Sizes::One(read_n().context("cannot read N from standard input").or_bad_input()?));
     }
-    for problem in args.problem.sequence(&args.filter)? {
+    for problem in args.problem.sequence(&args.filter, &args.engine.options(args.plan.options()))? {
         let (started, options) = (Instant::now(), args.plan.options());
         let (plan, searched) = match &args.state {
             Some(folder) => {

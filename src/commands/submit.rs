@@ -80,7 +80,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Some(share) => vec![share.request()?],
         None => {
             let request = |problem| SubmitJobRequest::new(problem, &args.plan.options());
-            args.problem.sequence(&args.filter)?.iter().map(request).collect()
+            args.problem.sequence(&args.filter, &args.plan.options())?.iter().map(request).collect()
         }
     };
     let (remote, is_range) = (args.connection.remote()?, args.problem.is_range());

@@ -16,7 +16,7 @@ fn check_reads_every_format_that_find_and_solutions_print() {
             assert_eq!(run_with_input("check", found).ok(), format!("it is a solution of N={n}"), "{format}");
         }
         let all = run(&format!("solutions 8 --format {format}")).ok();
-        assert_eq!(run_with_input("check", utf16(&all.replace('\n', "\r\n"))).ok(), "all 92 are solutions");
+        assert_eq!(run_with_input("check", utf16(&all.replace('\n', "\r\n"))).ok(), "all 92 are solutions of N=8");
     }
 }
 
@@ -36,7 +36,7 @@ fn no_solution_is_said_only_with_a_proof() {
     for board in ["3", "6 --queen a1", "1000 --queen a1,c3"] {
         run(&format!("find {board}")).fails(1, &["there is no solution"]);
     }
-    let outcome = run("find 10000000 --timeout 1ms");
+    let outcome = run("find 10000000 --block diagonals --timeout 1ms");
     outcome.fails(1, &["gave up"]);
     assert!(!outcome.stderr.contains("no solution"), "{outcome:?}");
     run("find 10000001").fails(2, &["10000000"]);
@@ -48,6 +48,7 @@ fn check_names_two_queens_that_attack_each_other() {
     run_with_input("check", "1 3 2 0").fails(1, &["d3 (row 1, column 3)", "c2 (row 2, column 2)", "diagonal"]);
     run_with_input("check", "1 3 0 2\n2 0 3 2").fails(1, &["number 2 of 2", "column"]);
     run_with_input("check", ".Q..\n....\n....\n....").fails(1, &["needs 4 queens"]);
+    run_with_input("check --symbols queen=X", "X...\n...X\n.X..\n..X.").fails(1, &["b2", "c1"]);
     run_with_input("check", "1 3 0 9").fails(2, &["column 9"]);
 
     let mut solution = columns("find 50000");

@@ -12,6 +12,7 @@ fn a_range_has_a_line_for_each_size_in_every_format() {
     assert_eq!(Vec::from_iter(counts), ["10", "4"]);
 
     run("count 9..8").fails(2, &["must rise"]);
+    run("count 4..8 --scheme checkerboard/3").fails(2, &["N=5"]);
     run("count 30..33").fails(2, &["32"]);
     run("count 1..8 --queen d4").fails(2, &["N=1", "d4"]);
     run_with_input("count --batch --format bfile", "8").fails(2, &["range"]);
@@ -41,6 +42,10 @@ fn a_line_blocks_each_of_its_squares() {
 fn distinct_takes_blocked_squares_that_keep_every_symmetry() {
     let listed = run("solutions 12 --block diagonals --distinct").ok().lines().count();
     assert_eq!(run("count 12 --block diagonals --distinct").ok(), listed.to_string());
+    assert_eq!(
+        run_with_input("count --batch --block diagonals --distinct", "12").ok(),
+        format!("stdin:1\tN=12\t{listed}")
+    );
     assert!((95..760 / 4).contains(&listed), "{listed}");
     run("count 12 --block a1-l12 --distinct").fails(2, &["l12 is blocked, but its image a12 is not"]);
 }

@@ -25,6 +25,7 @@ impl Code {
     pub const UNKNOWN_ENGINE: Self = Self::named("unknown_engine");
     pub const CUT_SHORT: Self = Self::named("cut_short");
     pub const FOREIGN_LINES: Self = Self::named("foreign_lines");
+    pub const THIN_SAMPLE: Self = Self::named("thin_sample");
     pub const OTHER: Self = Self::named("other");
 
     const fn named(name: &'static str) -> Self {

@@ -103,7 +103,7 @@ pub(super) fn problem(fields: &[Field], first_block: i64) -> Result<Problem, Boa
 }
 
 fn count(Field { name, line, rows }: &Field) -> Result<u32, BoardError> {
-    let count = rows.concat().join(" ").parse().ok();
+    let count = whole(&rows.concat().join(" ")).and_then(|count| count.try_into().ok());
     count.ok_or_else(|| malformed(format!("{name} (line {line}) is not a whole number")))
 }
 

@@ -109,7 +109,9 @@ impl Line {
     }
 
     pub(super) fn is_pair(&self) -> bool {
-        !self.has_cells() && words::numbers(&self.text).is_some_and(|numbers| numbers.len() == 2)
+        !self.has_cells()
+            && value::depth(&self.text) == 0
+            && words::numbers(&self.text).is_some_and(|numbers| numbers.len() == 2)
     }
 }
 
@@ -127,7 +129,8 @@ fn unwrapped(text: &str) -> String {
     }
     let as_digits = |piece: &str| {
         let (word, gap) = piece.split_at(piece.trim_end_matches(is_gap).len());
-        Some(format!("{:1$}{gap}", words::digits(word)?, word.len()))
+        let digits = words::digits(word)?;
+        Some(format!("{digits}{}{gap}", " ".repeat(word.len().saturating_sub(digits.len()))))
     };
     // Alone, `1.` is a label and a square.
     let has_several = words::items(&text).nth(1).is_some();

@@ -7,8 +7,10 @@ use super::{error::BoardError, grid, instance, lists, words};
 
 /// The names that a whole list of columns or of rows goes by.
 const BOARD_NAMES: [&str; 5] = ["columns", "q", "queens", "board", "grid"];
-/// Essence's heading, Markdown's fence, and what MiniZinc prints after a solution.
-const NO_STATEMENTS: [&str; 4] = ["language", "```", "----------", "=========="];
+/// As MiniZinc prints it.
+pub(super) const END_OF_SOLUTION: &str = "----------";
+/// Essence's heading, Markdown's fence, and what MiniZinc prints after its solutions.
+const NO_STATEMENTS: [&str; 4] = ["language", "```", END_OF_SOLUTION, "=========="];
 
 /// Reads statements such as `n = 8;` and `letting n be 8`.
 pub(super) fn read_statements(lines: &[Line], options: &ReadOptions) -> Result<Board, BoardError> {

@@ -16,6 +16,10 @@ pub(super) struct Token {
 }
 
 impl Token {
+    fn is_bar(self) -> bool {
+        self.cell.is_none() && separator(self.character) == Some('|')
+    }
+
     /// The error for a character that has no place in a row.
     pub(super) fn as_mistake(self, line: usize) -> BoardError {
         let Token { character, column, .. } = self;
@@ -110,8 +114,12 @@ impl Row {
     }
 
     pub(super) fn is_between_bars(&self) -> bool {
-        let is_bar = |token: &Token| token.cell.is_none() && separator(token.character) == Some('|');
-        matches!(&self.body[..], [first, .., last] if is_bar(first) && is_bar(last))
+        matches!(&self.body[..], [first, .., last] if first.is_bar() && last.is_bar())
+    }
+
+    /// Whether it may be a spreadsheet's empty row. One with bars was drawn on purpose.
+    pub(super) fn may_be_padding(&self) -> bool {
+        !self.has_marks() && !self.body.iter().any(|token| token.is_bar())
     }
 
     /// Whether some cells have no separator between them, so that separators cannot be counted on to bound cells.

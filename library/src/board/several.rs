@@ -9,12 +9,14 @@ use std::io::{self, BufRead};
 use nqueens_solver::{MAX_N, Problem};
 
 use super::line::{Kind, Line, Misfit};
-use super::reading::{Board, ReadOptions};
-use super::{error::BoardError, formats, grid, instance, lists, stream::Stream, value};
+use super::reading::{Board, MAX_FILE_BYTES, ReadOptions};
+use super::{error::BoardError, formats, grid, instance, lists, literal, row::Row, stream::Stream, value};
 use crate::text::excerpt;
 
 /// More lines than this are no titles.
 const MAX_TITLES: usize = MAX_N as usize;
+/// So many of these leave half of a board's limit to its grid.
+const MAX_TITLE_BYTES: usize = MAX_FILE_BYTES / MAX_TITLES / 2;
 /// No grid has more lines, with all its titles, rules and blank lines.
 const MAX_GRID_LINES: usize = 8 * MAX_N as usize;
 /// So many lines of one length are rows in unknown symbols, and no titles.
@@ -160,7 +162,10 @@ impl<R: BufRead> Boards<R> {
         while (lines == 0 || open > 0 || !is_literal)
             && let Some(line) = self.stream.peek(lines)
         {
-            if !line.is_filler() {
+            if !is_literal && line.text.trim() == literal::END_OF_SOLUTION {
+                return lines + 1;
+            }
+            if !line.is_filler() || (open > 0 && line.row().is_some()) {
                 match instance::first_name(&line.text).filter(|_| !matches!(line.kind, Kind::Squares)) {
                     Some(name) if is_literal || names.contains(&name) || (name == "language" && lines > 0) => break,
                     Some(name) => drop(names.insert(name)),
@@ -183,6 +188,7 @@ impl<R: BufRead> Boards<R> {
             let length = line.misfit.filter(|_| !line.is_filler()).map_or(0, |misfit| misfit.length);
             (alike, previous) = (if length == previous { alike + 1 } else { 1 }, length);
             match line.kind {
+                _ if line.text.len() > MAX_TITLE_BYTES => break,
                 Kind::Row(_) => return (!line.is_pair()).then_some(index),
                 Kind::Text if alike == UNKNOWN_ROWS && length >= UNKNOWN_ROWS => return Some(index),
                 Kind::Size(_) if !has_size => has_size = true,
@@ -207,8 +213,8 @@ impl<R: BufRead> Boards<R> {
             match &line.kind {
                 Kind::Blank(_) if rows_together < 2 && !is_whole() => (rows_together, gap) = (0, gap.or(Some(lines))),
                 Kind::Row(_) if line.is_zero() || line.is_pair() => break,
-                Kind::Row(row) if !row.has_marks() && is_whole() => {
-                    return Some(self.end_of_run(lines, |line| line.row().is_some_and(|row| !row.has_marks())));
+                Kind::Row(row) if row.may_be_padding() && is_whole() => {
+                    return Some(self.end_of_run(lines, |line| line.row().is_some_and(Row::may_be_padding)));
                 }
                 Kind::Text if !line.misfit.is_some_and(is_like_row) || is_whole() => break,
                 Kind::Row(_) | Kind::Text if rows_together == 1 && gap.is_some() => return gap,

@@ -216,7 +216,7 @@ fn an_ambiguous_grid_is_refused_and_the_symbols_that_it_names_settle_it() {
         ("4\n**..\n...*\n*...\n..*.", "", "'.' blocked", "..xx/xxx./.xxx/xx.x"),
         ("4\n****\n*.**\n****\n****", "blocked=.", "leave no square open", "..../.x../..../...."),
         ("    \n Q  \n    \n    ", "", "spaces may be free", "..../.Q../..../...."),
-        ("4\nx   \n  Q \n    \n  xx", "", "spaces may be free", "x.../..Q./..../..xx"),
+        ("x   \n  Q \n    \n  xx", "", "spaces may be free", "x.../..Q./..../..xx"),
     ] {
         let error = read(text, given).expect_err(text);
         assert!(error.contains("ambiguous") && error.contains(cause), "{text:?}: {error}");
@@ -500,5 +500,48 @@ fn no_damage_to_a_file_makes_the_reader_panic_or_place_other_queens() {
             let is_size_alone = !whole[..at].contains("init") && *board.problem() == Problem::new(4).unwrap();
             assert!(board.problem().n() != 4 || spell(&board) == SOLUTION || is_size_alone, "{:?}", &whole[..at]);
         }
+    }
+}
+
+#[test]
+fn spaces_for_free_squares_keep_the_size_however_few_the_marks() {
+    let mut random = StdRng::seed_from_u64(5);
+    for round in 0..300 {
+        let n = random.random_range(4..=9);
+        let mut cells = vec![vec![" "; n]; n];
+        for mark in ["Q", "x", "x", "x"].into_iter().take(1 + round % 4) {
+            cells[random.random_range(0..n)][random.random_range(0..n)] = mark;
+        }
+        let clean = Vec::from_iter(cells.iter().map(|row| row.concat().replace(' ', "."))).join("/");
+        let drawn = |[left, gap, right]: [&str; 3]| {
+            Vec::from_iter(cells.iter().map(|row| format!("{left}{}{right}", row.join(gap)))).join("\n")
+        };
+        let boxed = |style| format!("+---+\n{}\n+---+", drawn(style));
+        let array = format!("[{}]", drawn([" ['", "' '", "']"]).trim_start());
+        for text in [boxed(["|", "", "|"]), boxed(["| ", " ", " |"]), drawn(["| ", " | ", " |"]), array] {
+            assert_all_read_as(&clean, &[&text]);
+            let twice = stream(&format!("{text}\n\n{text}"), "").into_iter().map(|entry| entry.1);
+            assert_eq!(Vec::from_iter(twice), [Some(clean.clone()), Some(clean.clone())], "{text}");
+        }
+        assert_all_read_as(&clean, &[&format!("{n}\n{}", drawn([""; 3]))]);
+    }
+}
+
+#[test]
+fn a_bad_line_of_any_length_costs_no_neighbour() {
+    for bad in ["1".repeat(70_000), "a".repeat(MAX_FILE_BYTES - 4) + "\n", "[1, 2".to_owned()] {
+        let boards = stream(&format!("2\n{bad}\nQ..\n...\n..x"), "").into_iter().map(|entry| entry.1);
+        let boards = Vec::from_iter(boards);
+        assert_eq!(boards, [Some("../..".to_owned()), None, Some("Q../.../..x".to_owned())], "{bad:.9}");
+    }
+}
+
+#[test]
+fn a_solvers_output_is_its_solutions() {
+    let output = "q = [2, 4, 1, 3];\n----------\nq = array1d(1..4, [2, 4, 1, 3]);\n----------\n==========";
+    assert_eq!(stream(output, ""), [1, 3].map(|line| (line, Some(SOLUTION.to_owned()))));
+    assert_all_read_as("../..", &["{\"n\": 2.0, \"blocks\": null}"]);
+    for text in ["[array([0, 1]), array([0, 0])]", "[[np.False_, np.True_], [np.False_, np.False_]]"] {
+        assert_eq!(spell(&read(text, "queen=1,free=0").expect(text)), ".Q/..");
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn starts_literal(line: &str) -> bool {
         |word: &str| word.len() > 1 && word.chars().all(char::is_alphabetic) && words::digits(word).is_none();
     let is_bracketed = || depth(line) > 0 || line.trim_end_matches(words::is_gap).ends_with([']', '}', ')']);
     match tokens(line).take(3).collect::<Vec<_>>()[..] {
-        [_, "(", "["] | ["[" | "{"] | ["{", _, ":"] => true,
+        [_, "(", "["] | ["[", "array", "("] | ["[" | "{"] | ["{", _, ":"] => true,
         ["[" | "{" | "(", first, ..] => !is_prose(first) && is_bracketed(),
         _ => false,
     }
@@ -98,9 +98,10 @@ impl<'a> Parser<'a> {
                 }
                 "," if self.skip(&[","]) => return None,
                 "," => {}
+                "null" | "None" if open.is_empty() => {}
                 name if is_call(name) && self.skip(&["("]) => open.push(name),
                 _ if is_read || open.last() == Some(&"int") => {}
-                range if open == ["array2d"] => ranges.push(range_length(range)),
+                range if matches!(open[..], ["array1d" | "array2d"]) => ranges.push(range_length(range)),
                 item => rows.last_mut()?.push(unquoted(item)),
             }
             if open.is_empty() {

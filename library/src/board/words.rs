@@ -32,7 +32,7 @@ pub(super) fn whole(word: &str) -> Option<i64> {
 
 /// The digits that a cell of a numeric array stands for. False and true are 0 and 1.
 pub(super) fn digits(word: &str) -> Option<String> {
-    match word {
+    match word.strip_prefix("np.").map_or(word, |scalar| scalar.trim_end_matches('_')) {
         "False" | "false" | "FALSE" => Some("0".to_owned()),
         "True" | "true" | "TRUE" => Some("1".to_owned()),
         // These may be packed cells, whose leading zeros count.

@@ -5,7 +5,7 @@ mod read;
 use std::fmt;
 
 use nqueens_solver::Square;
-pub use read::{MAX_SOLUTION_BYTES, ReadError, read};
+pub use read::{MAX_SOLUTION_BYTES, ReadError, read, read_boards};
 
 /// Queens that are said to be a solution.
 #[derive(Clone, Debug, PartialEq, Eq)]

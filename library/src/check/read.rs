@@ -4,7 +4,7 @@ use nqueens_solver::Square;
 use serde::Deserialize;
 
 use super::Arrangement;
-use crate::board::{Board, BoardError};
+use crate::board::{Board, BoardError, Boards, MAX_FILE_BYTES, ReadOptions};
 use crate::text::excerpt;
 use crate::{MAX_FIND_N, picture};
 
@@ -24,6 +24,8 @@ pub enum ReadError {
     NotAColumn(String),
     #[error("row {row} has column {column}, but with {n} queens the columns run from {first} to {}", first + n - 1)]
     OffBoard { row: u32, column: u32, n: u32, first: u32 },
+    #[error("it is ambiguous: it is no solution, unless its first number, {0}, is N; if so, leave that out")]
+    MayStartWithN(u32),
     #[error("it looks like JSON, but is not {{\"columns\":[1,3,0,2]}}: {0:.200}")]
     Json(String),
     #[error("it is not a picture that nqueens drew")]
@@ -32,68 +34,111 @@ pub enum ReadError {
     Board(#[from] BoardError),
 }
 
-/// One solution or several: as columns, JSON, drawings or SVG. Up to N=32 it may be any [`Board`] too.
+/// One solution or several: as columns, pairs, a matrix, JSON, drawings or SVG. Up to N=32 it may be any [`Board`] too.
 pub fn read(text: &str) -> Result<Vec<Arrangement>, ReadError> {
     let text = text.trim();
     let arrangements = match text.chars().next() {
-        Some('{') => from_json(text)?,
+        Some('{') if text.contains("\"columns\"") => from_json(text)?,
         Some('<') => {
-            let boards = picture::read_queens(text).ok_or(ReadError::Picture)?;
+            let boards = picture::read_queens(text).filter(|_| text.ends_with("</svg>")).ok_or(ReadError::Picture)?;
             boards.into_iter().map(|(n, queens)| Arrangement { n, queens }).collect()
         }
         _ => match from_drawings(text) {
             Some(drawn) => drawn,
             None if is_numbers(text) => from_numbers(text)?,
-            None => {
-                let board = Board::parse(text)?;
-                vec![Arrangement { n: board.problem().n(), queens: board.problem().queens() }]
-            }
+            None => read_boards(text, &ReadOptions::default())?,
         },
     };
     if arrangements.is_empty() { Err(ReadError::Empty) } else { Ok(arrangements) }
 }
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |it: char| it.is_whitespace() || matches!(it, ',' | ';' | '[' | ']' | '(' | ')' | '"');
-    line.split(is_gap).filter(|word| !word.is_empty())
+/// The queens of one board file, or of a batch.
+pub fn read_boards(text: &str, options: &ReadOptions) -> Result<Vec<Arrangement>, ReadError> {
+    let entries = || Boards::new(text.as_bytes(), options.clone()).into_iter().flatten().flatten();
+    let whole = (text.len() <= MAX_FILE_BYTES).then(|| Board::parse_unless_several(text, options)).flatten();
+    let boards = whole.map_or_else(|| Vec::from_iter(entries().map(|entry| entry.board)), |board| vec![board]);
+    let queens = |board: Board| Arrangement { n: board.problem().n(), queens: board.problem().queens() };
+    let arrangements: Vec<_> = boards.into_iter().map(|board| board.map(queens)).collect::<Result<_, _>>()?;
+    if arrangements.is_empty() { Err(ReadError::Empty) } else { Ok(arrangements) }
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['\n', ']', ')']).filter(|line| !line.trim_start().starts_with('#'))
+fn words(list: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |it: char| it.is_whitespace() || matches!(it, ',' | ';' | '[' | '(' | '"');
+    list.split(is_gap).filter(|word| !word.is_empty())
 }
 
-/// A small text with other words may be a board with labels, and one long word may be packed digits.
+/// Each ends with its line or its bracket.
+fn lists(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| line.split([']', ')']))
+}
+
+/// A small text with other words may be a board with labels.
 fn is_numbers(text: &str) -> bool {
-    let all = || lines(text).flat_map(words);
-    let is_packed = all().nth(1).is_none() && all().any(|word| word.len() > 1);
-    text.len() > crate::board::MAX_FILE_BYTES || (!is_packed && all().all(|word| word.parse::<i64>().is_ok()))
+    text.len() > MAX_FILE_BYTES || lists(text).flat_map(words).all(|word| word.parse::<i64>().is_ok())
 }
 
-/// Each line is a solution, unless a column is beyond every line's length: then one solution runs over them all.
 fn from_numbers(text: &str) -> Result<Vec<Arrangement>, ReadError> {
-    let (mut columns, mut lengths) = (Vec::<u32>::new(), Vec::new());
-    for line in lines(text) {
-        let before = columns.len();
-        for word in words(line) {
-            columns.push(word.parse().map_err(|_| ReadError::NotAColumn(excerpt(word)))?);
+    // A solution has a first column, so where every word is long they are packed digits.
+    let is_packed = lists(text).flat_map(words).all(|word| word.len() > 3);
+    let (mut numbers, mut lengths) = (Vec::<u32>::new(), Vec::new());
+    for list in lists(text) {
+        let before = numbers.len();
+        for word in words(list).flat_map(|word| word.split_inclusive(move |_| is_packed)) {
+            numbers.push(word.parse().map_err(|_| ReadError::NotAColumn(excerpt(word)))?);
         }
-        lengths.extend(Some(columns.len() - before).filter(|&length| length > 0));
+        lengths.extend(Some(numbers.len() - before).filter(|&length| length > 0));
     }
-    let longest = lengths.iter().copied().max().unwrap_or(0);
-    if longest == 1 || columns.iter().any(|&column| column as usize > longest) {
-        lengths = vec![columns.len()];
+    match (&numbers[..], &lengths[..]) {
+        // N may have a line of its own.
+        ([n, numbers @ ..], [1, lengths @ ..]) if *n > 1 && lengths.first() == Some(&(*n as usize)) => {
+            from_lists(numbers, lengths)
+        }
+        ([n, rest @ ..], _) if *n as usize == rest.len() && is_solution(rest) && !is_solution(&numbers) => {
+            Err(ReadError::MayStartWithN(*n))
+        }
+        (numbers, lengths) => from_lists(numbers, lengths),
     }
-    let mut rest = &columns[..];
-    lengths.into_iter().filter_map(|length| rest.split_off(..length)).map(from_columns).collect()
+}
+
+fn is_solution(columns: &[u32]) -> bool {
+    from_columns(columns).is_ok_and(|arrangement| arrangement.flaw().is_none())
+}
+
+/// Each list is a solution, unless that cannot be: then they are the rows, the pairs or the parts of one.
+fn from_lists(mut numbers: &[u32], lengths: &[usize]) -> Result<Vec<Arrangement>, ReadError> {
+    let (n, largest) = (lengths.len(), numbers.iter().copied().max().unwrap_or(0) as usize);
+    let all_have = |length: usize| n > 2 && lengths.iter().all(|&other| other == length);
+    if all_have(n) && largest <= 1 {
+        let queens = (0..).zip(numbers).filter(|&(_, &cell)| cell == 1).map(|(place, _)| place);
+        let n = n as u32;
+        return Ok(vec![Arrangement { n, queens: queens.map(|at| Square { row: at / n, column: at % n }).collect() }]);
+    }
+    if all_have(2) && largest <= n {
+        let [rows, columns] =
+            [0, 1].map(|side| from_columns(&Vec::from_iter(numbers.chunks(2).map(|pair| pair[side]))));
+        let pairs = rows?.queens.into_iter().zip(columns?.queens);
+        let queens = pairs.map(|(first, second)| Square { row: first.column, column: second.column }).collect();
+        return Ok(vec![Arrangement { n: n as u32, queens }]);
+    }
+    match lengths.iter().copied().max() {
+        Some(longest) if longest == 1 || largest > longest => Ok(vec![from_columns(numbers)?]),
+        _ => lengths.iter().filter_map(|&length| numbers.split_off(..length)).map(from_columns).collect(),
+    }
 }
 
 fn from_json(text: &str) -> Result<Vec<Arrangement>, ReadError> {
     #[derive(Deserialize)]
     struct Object {
+        n: Option<usize>,
         columns: Vec<u32>,
     }
-    let objects = serde_json::Deserializer::from_str(text).into_iter::<Object>();
-    objects.map(|object| from_columns(&object.map_err(|error| ReadError::Json(error.to_string()))?.columns)).collect()
+    let arrangement = |object: serde_json::Result<Object>| match object.map_err(|it| ReadError::Json(it.to_string()))? {
+        Object { n: Some(n), columns } if n != columns.len() => {
+            Err(ReadError::Json(format!("n is {n}, and it has {} columns", columns.len())))
+        }
+        Object { columns, .. } => from_columns(&columns),
+    };
+    serde_json::Deserializer::from_str(text).into_iter().map(arrangement).collect()
 }
 
 /// They count from 0, or from 1 if N is among them and 0 is not.
@@ -144,6 +189,13 @@ mod tests {
             "# mine\n1,3,\n0,2",
             "{\"columns\":[1,3,0,2]}",
             "N=4 b4 d3 a2 c1",
+            "# one (N=4) of 2\n4\n1 3 0 2",
+            "2413",
+            "0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0",
+            "0100\n0001\n1000\n0010",
+            "[(0, 1), (1, 3), (2, 0), (3, 2)]",
+            "1 2\n2 4\n3 1\n4 3",
+            "{\"q\": [2, 4, 1, 3]}",
         ];
         for text in forms.into_iter().chain([". Q . .\n. . . Q\nQ . x .\n. . Q .", "1Q2/3Q/Q3/2Q1"]) {
             assert_eq!(columns(text), [[1, 3, 0, 2]], "{text}");
@@ -153,7 +205,8 @@ mod tests {
     #[test]
     fn several_solutions_are_told_apart() {
         let drawn = ".Q..\n...Q\nQ...\n..Q.\n\n..Q.\nQ...\n...Q\n.Q..";
-        for text in ["1 3 0 2\n2 0 3 1", "[(1, 3, 0, 2), (2, 0, 3, 1)]", "2 4 1 3\n3 1 4 2", drawn] {
+        for text in ["1 3 0 2\n2 0 3 1", "[(1, 3, 0, 2), (2, 0, 3, 1)]", "2413\n3142", drawn, &drawn.replace('Q', "♛")]
+        {
             assert_eq!(columns(text), [[1, 3, 0, 2], [2, 0, 3, 1]], "{text}");
         }
     }
@@ -165,6 +218,8 @@ mod tests {
             ("1 3 0 4", "row 3 has column 4"),
             ("1 3 -1 2", "'-1' is not a column"),
             ("{\"columns\":[1,3,0", "looks like JSON"),
+            ("{\"n\":8,\"columns\":[1,3,0,2]}", "n is 8"),
+            ("4 2 4 1 3", "its first number, 4, is N"),
             ("<svg></svg>", "not a picture"),
         ] {
             let error = read(text).unwrap_err().to_string();

@@ -31,10 +31,14 @@ impl Puzzle {
         };
         let (random, mut steps) = (&mut Pcg64Mcg::seed_from_u64(seed), FIRST_STEPS);
         let is_search_whole = given.rows_left().len() <= MOST_ROWS;
-        let narrow = if is_search_whole { Vec::new() } else { scatter::narrow_lines(self) };
-        while !stop.load(Ordering::Relaxed) {
+        for attempt in (0u64..).take_while(|_| !stop.load(Ordering::Relaxed)) {
             let mut placement = given.clone();
-            if narrow.iter().all(|&line| placement.fill(line, random)) && placement.scatter(MOST_ROWS, random, stop) {
+            if attempt % 2 == 1 {
+                placement.turn_over();
+            }
+            // Judging the lines takes longer than filling them, and does not always help.
+            let is_plain = attempt % 4 < 2 || is_search_whole || self.is_empty_board();
+            if (is_plain || placement.start_where_narrow(random, stop)) && placement.scatter(MOST_ROWS, random, stop) {
                 match search::finish(&mut placement, steps, random, stop) {
                     Outcome::Solved => return Ok(Some(placement.into_columns())),
                     Outcome::Impossible if is_search_whole => return Ok(None),
@@ -113,8 +117,8 @@ mod tests {
     #[test]
     fn plain_obstacles_are_proofs_on_any_board() {
         let blocking = |n, lines: &[&str]| {
-            let squares = lines.iter().flat_map(|line| Square::parse_line(line, n).unwrap());
-            squares.fold(Puzzle::new(n).unwrap(), |puzzle, square| puzzle.with_blocked(square).unwrap())
+            let mut lines = lines.iter().flat_map(|line| Square::parse_lines(line, n).unwrap());
+            lines.try_fold(Puzzle::new(n).unwrap(), Puzzle::with_blocked_line).unwrap()
         };
         assert!(find(&blocking(702, &["diagonals", "a5-zy5"]), 0).is_some());
         for lines in [["a5-zz5"], ["c1-c702"]] {
@@ -135,6 +139,36 @@ mod tests {
             }
         }
         assert!(find(&puzzle, 0).is_some());
+    }
+
+    #[test]
+    fn a_crowded_part_is_no_obstacle_wherever_it_lies() {
+        for (n, size) in [(400, 100), (3000, 200)] {
+            for turn in 0..8 {
+                let square = |row, column| {
+                    let [row, column] = if turn & 4 == 0 { [row, column] } else { [column, row] };
+                    let mirrored = |line, bit| if turn & bit == 0 { line } else { n - 1 - line };
+                    Square { row: mirrored(row, 1), column: mirrored(column, 2) }
+                };
+                let mut stairs = (0..size).map(|row| square(row, 2 * row + 1));
+                assert!(find(&stairs.try_fold(Puzzle::new(n).unwrap(), Puzzle::with_queen).unwrap(), 0).is_some());
+                let mut corner = (0..size).map(|row| [square(row, 0), square(row, size - 1)]);
+                let puzzle = corner.try_fold(Puzzle::new(n).unwrap(), Puzzle::with_blocked_line).unwrap();
+                assert!(find(&puzzle, 0).is_some());
+            }
+        }
+    }
+
+    #[test]
+    fn a_line_blocks_its_own_squares_alone() {
+        let squares = Vec::from_iter((0..25).map(|place| Square { row: place / 5, column: place % 5 }));
+        for ends in squares.iter().flat_map(|&first| squares.iter().map(move |&last| [first, last])) {
+            let puzzle = Puzzle::new(5).unwrap().with_blocked_line(ends);
+            let refused = |puzzle: Puzzle| {
+                Vec::from_iter(squares.iter().copied().filter(|&square| puzzle.clone().with_queen(square).is_err()))
+            };
+            assert_eq!(puzzle.map(refused), Problem::new(5).unwrap().with_blocked_line(ends).map(|it| it.blocked()));
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A board of any size, of which one solution is wanted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use nqueens_solver::{Problem, ProblemError, Square};
 
@@ -24,8 +24,17 @@ pub struct Puzzle {
     n: u32,
     queens: HashSet<Square>,
     blocked: HashSet<Square>,
+    /// A line may have millions of squares, so only its ends are kept, by its [`tracks`].
+    blocked_lines: BTreeMap<Track, Vec<[Square; 2]>>,
     /// Its problem shows that it has no solution.
     pub(super) is_hopeless: bool,
+}
+
+/// A row, a column or a diagonal: its direction, and its number.
+type Track = (usize, u32);
+
+fn tracks(Square { row, column }: Square) -> impl Iterator<Item = Track> {
+    [row, column, row + column, row.wrapping_sub(column)].into_iter().enumerate()
 }
 
 impl Puzzle {
@@ -34,7 +43,8 @@ impl Puzzle {
         if n > MAX_FIND_N {
             return Err(FindError::TooLarge { n });
         }
-        Ok(Self { n, queens: HashSet::new(), blocked: HashSet::new(), is_hopeless: false })
+        let (queens, blocked, blocked_lines) = Default::default();
+        Ok(Self { n, queens, blocked, blocked_lines, is_hopeless: false })
     }
 
     /// As [`Problem::with_queen`].
@@ -47,6 +57,17 @@ impl Puzzle {
     pub fn with_blocked(mut self, square: Square) -> Result<Self, ProblemError> {
         self.blocked.insert(square);
         self.checked_at(square)
+    }
+
+    /// As [`Problem::with_blocked_line`].
+    pub fn with_blocked_line(mut self, [first, last]: [Square; 2]) -> Result<Self, ProblemError> {
+        if first == last {
+            return self.with_blocked(first);
+        }
+        Square::check_line([first, last], self.n)?;
+        let (track, _) = tracks(first).zip(tracks(last)).find(|(one, other)| one == other).expect("it is straight");
+        self.blocked_lines.entry(track).or_default().push([first.min(last), first.max(last)]);
+        self.queens().into_iter().try_fold(self, Self::checked_at)
     }
 
     fn checked_at(self, square: Square) -> Result<Self, ProblemError> {
@@ -65,13 +86,21 @@ impl Puzzle {
 
     /// The blocked squares, from the top left.
     pub fn blocked(&self) -> Vec<Square> {
-        let mut blocked = Vec::from_iter(self.blocked.iter().copied());
+        let in_lines = self.blocked_lines.values().flatten().copied().flat_map(Square::line);
+        let mut blocked = Vec::from_iter(self.blocked.iter().copied().chain(in_lines));
         blocked.sort_unstable();
+        blocked.dedup();
         blocked
     }
 
     pub(super) fn is_blocked(&self, square: Square) -> bool {
-        self.blocked.contains(&square)
+        // Along any track, squares stand in their own order.
+        let mut lines = tracks(square).filter_map(|track| self.blocked_lines.get(&track)).flatten();
+        self.blocked.contains(&square) || lines.any(|&[first, last]| (first..=last).contains(&square))
+    }
+
+    pub(super) fn is_empty_board(&self) -> bool {
+        self.queens.is_empty() && self.blocked.is_empty() && self.blocked_lines.is_empty()
     }
 }
 
@@ -83,6 +112,6 @@ impl From<&Problem> for Puzzle {
         let is_of_other_colour =
             |it: &Square| problem.white_rows().is_some_and(|rows| (rows >> it.row) % 2 == (it.row + it.column) % 2);
         let blocked = squares.filter(is_of_other_colour).chain(problem.blocked()).collect();
-        Self { n, queens, blocked, is_hopeless: !crate::warnings(problem).is_empty() }
+        Self { n, queens, blocked, blocked_lines: BTreeMap::new(), is_hopeless: !crate::warnings(problem).is_empty() }
     }
 }

@@ -9,29 +9,23 @@ use super::Puzzle;
 
 /// About one square in four is free to the end, so a row that fails this often has few. It is left for the search.
 const TRIES: u32 = 200;
-/// A line with this many blocked squares is narrow: chance alone might never give it a queen.
-const NARROW: usize = 32;
-/// Each takes linear time.
-const MOST_NARROW_LINES: usize = 256;
+/// How narrow a line is shows in the tries that it takes to find so many open squares.
+const HITS: usize = 8;
+/// Filling one of the narrowest lines takes linear time.
+const MOST_FILLED_FIRST: usize = 256;
 
 /// A row, on side 0, or a column, on side 1.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Line {
+#[derive(Clone, Copy)]
+struct Line {
     side: usize,
     number: u32,
 }
 
-/// The narrowest first.
-pub(super) fn narrow_lines(puzzle: &Puzzle) -> Vec<Line> {
-    let (blocked, mut narrow) = (puzzle.blocked(), Vec::new());
-    for side in 0..2 {
-        let mut numbers = Vec::from_iter(blocked.iter().map(|square| [square.row, square.column][side]));
-        numbers.sort_unstable();
-        let runs = numbers.chunk_by(PartialEq::eq).filter(|run| run.len() >= NARROW);
-        narrow.extend(runs.map(|run| (run.len(), Line { side, number: run[0] })));
+impl Line {
+    fn crossing(self, other: u32) -> Square {
+        let (row, column) = if self.side == 0 { (self.number, other) } else { (other, self.number) };
+        Square { row, column }
     }
-    narrow.sort_unstable();
-    narrow.into_iter().rev().take(MOST_NARROW_LINES).map(|(_, line)| line).collect()
 }
 
 #[derive(Clone)]
@@ -101,17 +95,40 @@ impl<'a> Placement<'a> {
             || self.columns_left.iter().any(|&column| !self.rows_left.iter().any(|&row| is_open(row, column)))
     }
 
+    /// The last rows are best filled at an edge, where diagonals are short. This makes it the other edge.
+    pub(super) fn turn_over(&mut self) {
+        self.rows_left.reverse();
+    }
+
+    /// Gives the narrowest lines their queens, and puts narrow rows before wide ones. False if a line has no square left.
+    pub(super) fn start_where_narrow(&mut self, random: &mut impl RngCore, stop: &AtomicBool) -> bool {
+        let (lines, mut judged) = ([&self.rows_left, &self.columns_left], Vec::new());
+        let all = (0..2).flat_map(|side| lines[side].iter().map(move |&number| Line { side, number }));
+        for line in all.take_while(|_| !stop.load(Ordering::Relaxed)) {
+            let others = lines[1 - line.side];
+            let mut hits = (0..TRIES).filter(|_| self.is_open(line.crossing(others[below(others.len(), random)])));
+            judged.push((hits.nth(HITS - 1).unwrap_or(TRIES), line));
+        }
+        if stop.load(Ordering::Relaxed) {
+            return false;
+        }
+        judged.sort_by_key(|&(tries, _)| tries);
+        self.rows_left = judged.iter().filter(|(.., line)| line.side == 0).map(|(.., line)| line.number).collect();
+        let mut narrowest = judged.iter().rev().take(MOST_FILLED_FIRST).take_while(|&&(tries, ..)| tries == TRIES);
+        narrowest.all(|&(.., line)| self.fill(line, random))
+    }
+
     /// Gives a line a queen, unless it has one. False if it has no square left.
-    pub(super) fn fill(&mut self, Line { side, number }: Line, random: &mut impl RngCore) -> bool {
+    fn fill(&mut self, line: Line, random: &mut impl RngCore) -> bool {
         let lines = [&self.rows_left, &self.columns_left];
-        let Some(own) = lines[side].iter().position(|&line| line == number) else { return true };
-        let (count, start) = (lines[0].len(), below(lines[0].len(), random));
-        let mut crossings =
-            (start..count).chain(0..start).map(|other| if side == 0 { [own, other] } else { [other, own] });
-        let is_open =
-            |&[down, across]: &[usize; 2]| self.is_open(Square { row: lines[0][down], column: lines[1][across] });
-        let Some([down, across]) = crossings.find(is_open) else { return false };
-        let queen = Square { row: self.rows_left.remove(down), column: self.columns_left.swap_remove(across) };
+        if !lines[line.side].contains(&line.number) {
+            return true;
+        }
+        let (before, after) = lines[1 - line.side].split_at(below(lines[0].len(), random));
+        let mut squares = after.iter().chain(before).map(|&other| line.crossing(other));
+        let Some(queen) = squares.find(|&square| self.is_open(square)) else { return false };
+        self.rows_left.retain(|&row| row != queen.row);
+        self.columns_left.retain(|&column| column != queen.column);
         self.place(queen);
         true
     }

@@ -51,8 +51,9 @@ pub(super) fn is_square(rows: &[Row]) -> bool {
 pub(super) fn written_out(rows: &[Row]) -> Option<usize> {
     let marked: Vec<Row> = rows.iter().filter(|row| row.has_marks()).cloned().collect();
     let is_full = marked.iter().all(|row| row.marks().count() == marked.len());
+    let is_padded_square = || is_square(&marked) && rows.iter().all(|row| row.has_marks() || row.may_be_padding());
     // Whoever writes out free squares does not mean one by an empty cell.
-    (is_full && (marked.iter().any(Row::has_free_mark) || is_square(&marked))).then_some(marked.len())
+    (is_full && (marked.iter().any(Row::has_free_mark) || is_padded_square())).then_some(marked.len())
 }
 
 /// The cells of every row, all rows of one width.

@@ -34,7 +34,8 @@ pub(super) fn read(lines: &[Line], options: &ReadOptions) -> Result<Board, Board
 /// The squares as drawn, with the top row first.
 fn square(drawing: &mut Drawing, options: &ReadOptions) -> Result<Vec<Vec<Cell>>, BoardError> {
     let stated = drawing.stated_n();
-    let spaced = spaces::separated(&drawing.rows);
+    let given = stated.or(options.n.map(|n| n as usize));
+    let spaced = spaces::separated(&drawing.rows).or_else(|| spaces::packed(&drawing.rows, given?));
     if spaced.is_none() {
         spaces::ensure_padding(&drawing.rows, stated.is_some(), options)?;
         drawing.drop_false_rows();
@@ -44,7 +45,7 @@ fn square(drawing: &mut Drawing, options: &ReadOptions) -> Result<Vec<Vec<Cell>>
         Some(square) => square,
         None => cells::cut(&drawing.rows)?,
     };
-    square = inside_wall(&square, stated.or(options.n.map(|n| n as usize))).unwrap_or(square);
+    square = inside_wall(&square, given).unwrap_or(square);
     drawing.check_size(square.len())?;
     cells::squared(square, &drawing.rows, drawing.stated_n().is_some())
 }

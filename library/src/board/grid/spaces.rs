@@ -18,6 +18,13 @@ pub(super) fn separated(rows: &[Row]) -> Option<Vec<Vec<Cell>>> {
     rows.iter().map(|row| placed(&row.body, n, |_, token| Some(token.spaces))).collect()
 }
 
+/// The cells, if spaces and marks fill a board of the size that was given.
+pub(super) fn packed(rows: &[Row], n: usize) -> Option<Vec<Vec<Cell>>> {
+    let is_full = |row: &Row| row.spaces + row.body.len() == n && !row.has_free_mark();
+    let cells = |row: &Row| placed(&row.body, n, |index, token| Some(token.spaces + index)).filter(|_| is_full(row));
+    (rows.len() == n && rows.iter().any(Row::has_marks)).then(|| rows.iter().map(cells).collect())?
+}
+
 /// The cells, if the marks stand at even steps in a box that has spaces for free squares.
 pub(super) fn framed(rows: &[Row]) -> Option<Vec<Vec<Cell>>> {
     let n = rows.len();
