@@ -11,7 +11,8 @@ pub(crate) const COPIED: usize = 32;
 pub(crate) const PICKED: usize = 16;
 /// No back end marks more words at a time.
 pub(crate) const MOST_MARKED: usize = 64;
-pub(crate) const MOST_LANES: usize = 16;
+/// No back end has more.
+pub(super) const MOST_LANES: usize = 32;
 /// From one lane's words to the next's. The excess spreads them over the cache's sets.
 pub(crate) const LANE_STRIDE: usize = LIST_ROOM + 40;
 /// The 16-bit counters of four members, in their widest layout.
@@ -24,6 +25,8 @@ pub(crate) trait Wordwise: Copy {
     const WORDS: usize;
     /// How many words are sliced at a time. Each lane has an equal share of them.
     const LAYER: usize;
+    /// The most lanes that it has counters for.
+    const LANE_LIMIT: usize;
     /// About the longest list that pays. Longer ones fill the layers better, but outgrow the caches.
     const BEST_LIST: usize;
     /// Whether its operations are short enough for a copy of a loop for each length to pay.
@@ -93,6 +96,22 @@ pub(crate) fn pick(
     }
 }
 
+/// Deals one word at a time, which costs the same for any number of lanes.
+#[inline(always)]
+pub(super) fn deal_singly<const LANES: usize>(
+    words: &[u64],
+    dealt: &mut [u64; MOST_LANES * LANE_STRIDE],
+    lengths: &mut [u16; MOST_LANES],
+) {
+    let mut ends: [usize; LANES] = std::array::from_fn(|lane| lane * LANE_STRIDE);
+    for &word in words {
+        let end = &mut ends[lane_of(word, LANES)];
+        dealt[*end] = word;
+        *end += 1;
+    }
+    (0..LANES).for_each(|lane| lengths[lane] = (ends[lane] - lane * LANE_STRIDE) as u16);
+}
+
 /// A list, and its words by lane.
 #[derive(Default)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only AVX-512 keeps the lengths and the marks here"))]
@@ -101,7 +120,7 @@ pub(crate) struct Lanes {
     pub list: Aligned<u64, LIST_ROOM>,
     /// A back end that does not keep the lengths keeps this zero, but for the words that are still to be sliced.
     pub(super) dealt: Aligned<u64, { MOST_LANES * LANE_STRIDE }>,
-    pub(super) lengths: [u32; MOST_LANES],
+    pub(super) lengths: [u16; MOST_LANES],
     pub(super) marks: Aligned<u64, { LIST_ROOM / 4 }>,
     pub(super) places: Aligned<u16, LIST_ROOM>,
 }

@@ -7,14 +7,14 @@
 use crate::{
     bits::{low_bits, off_centre, ones},
     checkerboard::board::Half,
-    simd::wordwise::{MOST_LANES, lane_tag},
+    simd::wordwise::lane_tag,
 };
 
 pub(super) const FALLING: u32 = 32;
 
-/// The most lanes that the bits above a board's diagonals can tell apart, and that a vector has counters for.
+/// The most lanes that the bits above a board's diagonals can tell apart.
 pub(super) fn most_lanes(n: u32) -> usize {
-    MOST_LANES.min(1 << (2 * (32 - n)).min(8))
+    1 << (2 * (32 - n)).min(8)
 }
 
 /// The placement of no queens.

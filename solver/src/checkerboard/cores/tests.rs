@@ -71,7 +71,7 @@ fn agrees_with_plain_in_any_lanes_pieces_and_blocks() {
     let (mut random, mut spaces, mut nonempty) = (StdRng::seed_from_u64(1), Workspaces::new(), 0);
     for layout in (4..=20).flat_map(layouts) {
         let usual = Limits::usual(ByBytes(Portable), layout.board.n);
-        let mut limits = [0.0, 10.0, 30.0, 1e9]
+        let mut limits = [0.0, 10.0, 30.0, 100.0, 1e9]
             .map(|list_placements| Limits { list_placements, ..Limits::usual(ByBytes(Portable), layout.board.n) })
             .to_vec();
         limits.extend([

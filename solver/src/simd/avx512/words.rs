@@ -1,4 +1,4 @@
-//! The operations on lists with 512 bits: VBMI marks, VBMI2 lists places, GFNI slices and VPOPCNTDQ counts.
+//! The operations on lists with 512 bits: VBMI marks, VBMI2 lists places, GFNI slices, and VPOPCNTDQ and BITALG count.
 //!
 //! A layer is 512 words, one to a bit.
 
@@ -9,7 +9,8 @@ use crate::simd::{
     bytewise::Bytewise,
     vector::{bit_operators, by_intrinsic, intrinsics},
     wordwise::{
-        COPIED, LANE_STRIDE, LIST_ROOM, Lanes, MOST_COUNTERS, MOST_LANES, MOST_MARKED, Marks, Wordwise, lane_tag, pick,
+        COPIED, LANE_STRIDE, LIST_ROOM, Lanes, MOST_COUNTERS, MOST_LANES, MOST_MARKED, Marks, Wordwise, deal_singly,
+        lane_tag, pick,
     },
 };
 
@@ -28,6 +29,7 @@ impl Wide {
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2")
             && is_x86_feature_detected!("avx512vpopcntdq")
+            && is_x86_feature_detected!("avx512bitalg")
             && is_x86_feature_detected!("gfni");
         Avx2::detect().filter(|_| supported).map(Self)
     }
@@ -112,22 +114,22 @@ impl Wide {
 
     /// The bits of a layer that stand for words, if it starts at `start` in each lane.
     #[inline(always)]
-    fn present<const LANES: usize>(self, lengths: &[u32; MOST_LANES], start: usize) -> Words {
+    fn present<const LANES: usize>(self, lengths: &[u16; MOST_LANES], start: usize) -> Words {
         let [lanes, places] = const {
-            let (mut homes, mut quarter_word) = ([[0; 16]; 2], 0);
-            while quarter_word < 16 {
-                let (lane, place) = home::<LANES>(4 * quarter_word);
-                (homes[0][quarter_word], homes[1][quarter_word]) = (lane as u32, place as u32);
-                quarter_word += 1;
+            let (mut homes, mut pair) = ([[0; 32]; 2], 0);
+            while pair < 32 {
+                let (lane, place) = home::<LANES>(2 * pair);
+                (homes[0][pair], homes[1][pair]) = (lane as u16, place as u16);
+                pair += 1;
             }
             homes
         };
         let [lengths, lanes, places] = [*lengths, lanes, places].map(bytemuck::cast::<_, [u64; 8]>);
         Words(intrinsics!({
-            let before = _mm512_add_epi32(self.load(&places).0, _mm512_set1_epi32(start as i32));
-            let left = _mm512_sub_epi32(_mm512_permutexvar_epi32(self.load(&lanes).0, self.load(&lengths).0), before);
-            let all = _mm512_set1_epi32(-1);
-            _mm512_andnot_si512(_mm512_sllv_epi32(all, _mm512_max_epi32(left, _mm512_setzero_si512())), all)
+            let before = _mm512_adds_epu16(self.load(&places).0, _mm512_set1_epi16(start as i16));
+            let left = _mm512_subs_epu16(_mm512_permutexvar_epi16(self.load(&lanes).0, self.load(&lengths).0), before);
+            let all = _mm512_set1_epi16(-1);
+            _mm512_andnot_si512(_mm512_sllv_epi16(all, left), all)
         }))
     }
 }
@@ -146,12 +148,14 @@ impl Wordwise for Wide {
     type Vector = Words;
     const WORDS: usize = 8;
     const LAYER: usize = 512;
+    const LANE_LIMIT: usize = MOST_LANES;
     const BEST_LIST: usize = 1024;
     const UNROLLS: bool = true;
 
     #[inline(always)]
     fn vectorize<R>(self, body: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2,avx512vpopcntdq,gfni,avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vbmi2,avx512vpopcntdq,avx512bitalg,gfni")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn enabled<R>(body: impl FnOnce() -> R) -> R {
             body()
         }
@@ -228,7 +232,10 @@ impl Wordwise for Wide {
                     *end += u32::from(own).count_ones() as usize;
                 }
             }
-            lengths[1] = (ends[1] - LANE_STRIDE) as u32;
+            lengths[1] = (ends[1] - LANE_STRIDE) as u16;
+        } else if LANES > 8 {
+            // So many lanes are short, and a loop for each would mostly be mispredicted.
+            deal_singly::<LANES>(&list[..len.into()], dealt, lengths);
         } else if LANES > 2 {
             // A word's mark is its lane, whose bits are at the top of both halves.
             let (low_bits, bits) = (LANES.ilog2() as i32 / 2, LANES.ilog2() as i32);
@@ -253,12 +260,12 @@ impl Wordwise for Wide {
                     |marks| intrinsics!(_mm512_cmpeq_epi8_mask(self.load(marks).0, _mm512_set1_epi8(lane as i8))),
                 );
                 pick(list, &**places, count.into(), to, |_| ());
-                lengths[lane] = count.into();
+                lengths[lane] = count;
             }
         }
-        // The padding went to the end of the first lane.
-        lengths[0] = u32::from(len) - lengths[1..LANES].iter().sum::<u32>();
-        lengths[..LANES].iter().copied().fold(0, u32::max) as usize
+        // Any padding that was dealt went to the end of the first lane.
+        lengths[0] = len - lengths[1..LANES].iter().sum::<u16>();
+        lengths[..LANES].iter().copied().fold(0, u16::max).into()
     }
 
     /// Transposes 512 by 64 bits: first the bits of each vector's eight words, and then 64 by 64 bytes.
@@ -301,7 +308,11 @@ impl Wordwise for Wide {
     /// Eight counts add at most 512 to a number, and two such numbers fit sixteen bits.
     #[inline(always)]
     fn add_ones<const LANES: usize>(self, counts: Words, both: Words) -> Words {
-        let ones = intrinsics!(if LANES <= 8 { _mm512_popcnt_epi64(both.0) } else { _mm512_popcnt_epi32(both.0) });
+        let ones = intrinsics!(match LANES {
+            ..=8 => _mm512_popcnt_epi64(both.0),
+            16 => _mm512_popcnt_epi32(both.0),
+            _ => _mm512_popcnt_epi16(both.0),
+        });
         Words(intrinsics!(_mm512_add_epi32(counts.0, ones)))
     }
 
@@ -313,7 +324,7 @@ impl Wordwise for Wide {
     /// Packing works within each quarter of a vector.
     #[inline(always)]
     fn counter_place(lanes: usize, member: usize, counter: usize) -> usize {
-        let each = if lanes <= 8 { 2 } else { 4 };
+        let each = lanes.max(8) / 4;
         member * each / 8 * 32 + counter / each * 8 + member * each % 8 + counter % each
     }
 
@@ -327,7 +338,7 @@ impl Wordwise for Wide {
     ) {
         let (first, second) = intrinsics!((_mm512_packus_epi32(a.0, b.0), _mm512_packus_epi32(c.0, d.0)));
         let (counters, mask) = (counters[..4 * Self::counters(LANES)].as_mut_ptr(), mask.as_ptr());
-        // SAFETY: four members have 16 counters with up to four lanes, 32 with eight and 64 with sixteen.
+        // SAFETY: four members have 16 counters with up to four lanes, and otherwise four for each lane.
         unsafe {
             if LANES <= 4 {
                 let sums = _mm512_packus_epi32(first, second);
@@ -338,9 +349,12 @@ impl Wordwise for Wide {
                     _mm256_adds_epu16(added, _mm256_loadu_si256(counters.cast())),
                 );
             }
-            let vectors = if LANES == 8 { [_mm512_packus_epi32(first, second); 2] } else { [first, second] };
-            for (index, sums) in vectors.into_iter().enumerate().take(if LANES == 8 { 1 } else { members.div_ceil(2) })
-            {
+            let vectors = match LANES {
+                8 => [_mm512_packus_epi32(first, second); 4],
+                16 => [first, second, first, second],
+                _ => [a.0, b.0, c.0, d.0],
+            };
+            for (index, sums) in vectors.into_iter().enumerate().take((members * LANES).div_ceil(32)) {
                 let added = _mm512_and_si512(sums, _mm512_loadu_si512(mask.add(32 * index).cast()));
                 let counters = counters.add(32 * index).cast();
                 _mm512_storeu_si512(counters, _mm512_adds_epu16(added, _mm512_loadu_si512(counters)));

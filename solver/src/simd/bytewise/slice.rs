@@ -13,13 +13,13 @@
 //! So a layer is 128 words. Each lane has an equal run of a slice's bytes.
 
 use super::Bytewise;
-use crate::simd::wordwise::{LANE_STRIDE, Lanes, MOST_LANES, lane_of};
+use crate::simd::wordwise::{LANE_STRIDE, Lanes, MOST_LANES, deal_singly, lane_of};
 
 pub(super) const LAYER: usize = 128;
 
 #[inline(always)]
 pub(super) fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
-    let (list, dealt, mut lengths) = (&mut *lanes.list, &mut *lanes.dealt, [0u32; MOST_LANES]);
+    let (list, dealt, mut lengths) = (&mut *lanes.list, &mut *lanes.dealt, [0; MOST_LANES]);
     if LANES == 1 {
         list[len..][..LAYER].fill(0);
         return len;
@@ -32,17 +32,11 @@ pub(super) fn deal<const LANES: usize>(lanes: &mut Lanes, len: usize) -> usize {
             dealt[lane * LANE_STRIDE + usize::from((packed >> (16 * lane)) as u16)] = word;
             packed = packed.wrapping_add(1 << (16 * lane));
         }
-        (0..LANES).for_each(|lane| lengths[lane] = u32::from((packed >> (16 * lane)) as u16));
+        (0..LANES).for_each(|lane| lengths[lane] = (packed >> (16 * lane)) as u16);
     } else {
-        let mut ends: [usize; LANES] = std::array::from_fn(|lane| lane * LANE_STRIDE);
-        for &word in &list[..len] {
-            let end = &mut ends[lane_of(word, LANES)];
-            dealt[*end] = word;
-            *end += 1;
-        }
-        (0..LANES).for_each(|lane| lengths[lane] = (ends[lane] - lane * LANE_STRIDE) as u32);
+        deal_singly::<LANES>(&list[..len], dealt, &mut lengths);
     }
-    lengths[..LANES].iter().copied().fold(0, u32::max) as usize
+    lengths[..LANES].iter().copied().fold(0, u16::max).into()
 }
 
 /// The slices of the high half have garbage in the high bits of each byte.

@@ -10,6 +10,7 @@ impl<B: Bytewise> Wordwise for ByBytes<B> {
     type Vector = B::Vector;
     const WORDS: usize = 4;
     const LAYER: usize = slice::LAYER;
+    const LANE_LIMIT: usize = 16;
     const BEST_LIST: usize = 340;
     const UNROLLS: bool = B::UNROLLS;
 
