@@ -182,3 +182,14 @@ fn lines_of_other_programs_are_passed_over_and_the_sums_decide() {
         assert!(hidden.status == Some(1) && hidden.stderr.contains("missing"), "{hidden:?}");
     }
 }
+
+/// The self-test has freed big blocks by then, which changes how the allocator hands them out.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_shard_keeps_to_a_threads_bound_on_memory() {
+    let site = Site::new("24");
+    let mut count = start(&format!("count --plan {} --shard 500/1000 --threads 1", site.plan));
+    let peak = count.peak_kilobytes();
+    count.finish().ok();
+    assert!((20_000..64_000).contains(&peak), "{peak} kB");
+}

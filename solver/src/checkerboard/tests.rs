@@ -12,7 +12,7 @@ fn engines_and_kernels_agree_on_units_of_every_class() {
     let go_on = AtomicBool::new(false);
     for n in 24..=30 {
         let problem = Problem::new(n).unwrap();
-        // About a second each. The join is slow on much smaller ones.
+        // About a second each.
         let units = (Plan::new(&problem, &PlanOptions::default()).unwrap().total_cost() / 500_000) as u64;
         let plan = Plan::new(&problem, &PlanOptions { units: Some(units), ..PlanOptions::default() }).unwrap();
         let Some((_, Section::Tiles(tiling), _)) = plan.locate(0) else { panic!("N={n} is planned by prefixes") };
@@ -26,13 +26,18 @@ fn engines_and_kernels_agree_on_units_of_every_class() {
             }
             let is_of_class = |&unit: &u64| (first..beyond).contains(&plan.locate(unit).unwrap().2);
             // The most lopsided classes have few solutions, or none.
-            for unit in (0..plan.units()).filter(is_of_class).take(3) {
-                let join = counters[0].count_with(&plan, unit, Engine::Join, &go_on).unwrap();
-                println!("N={n}, class {class}, unit {unit} of {}: {join}", plan.units());
-                for counter in &mut counters {
-                    assert_eq!(counter.count_with(&plan, unit, Engine::Cores, &go_on), Ok(join), "{counter:?}");
+            for unit in (0..plan.units()).filter(is_of_class).take(5) {
+                let (fastest, others) = counters.split_first_mut().unwrap();
+                let subtotal = fastest.count_with(&plan, unit, Engine::Cores, &go_on).unwrap();
+                println!("N={n}, class {class}, unit {unit} of {}: {subtotal}", plan.units());
+                for counter in others {
+                    assert_eq!(counter.count_with(&plan, unit, Engine::Cores, &go_on), Ok(subtotal), "{counter:?}");
                 }
-                if join > 0 {
+                // Beyond that, the join can take ten minutes over one such unit.
+                if n <= 28 {
+                    assert_eq!(fastest.count_with(&plan, unit, Engine::Join, &go_on), Ok(subtotal));
+                }
+                if subtotal > 0 {
                     break;
                 }
             }

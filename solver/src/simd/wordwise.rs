@@ -2,7 +2,13 @@
 //!
 //! A word has a *lane*, in the top bits of its halves. Zero is padding: it has no marks, and sets no bit of a slice.
 
-use std::ops::{BitAnd, Deref, DerefMut};
+use std::{
+    marker::PhantomData,
+    ops::{BitAnd, Deref, DerefMut},
+};
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
 
 /// Any `u16` can index a list, so that picking from it needs no bounds checks. Most of this is never touched.
 pub(crate) const LIST_ROOM: usize = (1 << 16) + 1024;
@@ -144,31 +150,60 @@ pub(crate) fn lane_of(word: u64, lanes: usize) -> usize {
     (tag.wrapping_mul(1 + (1 << (32 - bits + low_lane_bits(lanes)))) >> (64 - bits)) as usize
 }
 
-/// Zeros that start on a cache line, and take no memory until they are touched.
-pub(crate) struct Aligned<T, const LEN: usize> {
-    items: Vec<T>,
-    start: usize,
-}
+/// Zeros that start on a cache line, and take no memory until they are touched. The allocator would clear them all, once it
+/// has seen such a block freed.
+pub(crate) struct Aligned<T, const LEN: usize>(MmapMut, PhantomData<T>);
 
-impl<T: Copy + Default, const LEN: usize> Default for Aligned<T, LEN> {
+impl<T: Pod, const LEN: usize> Default for Aligned<T, LEN> {
     fn default() -> Self {
-        let items = vec![T::default(); LEN + 64];
-        Self { start: items.as_ptr().align_offset(64).min(64), items }
+        Self(MmapMut::map_anon(size_of::<[T; LEN]>()).expect("there is memory for the count"), PhantomData)
     }
 }
 
-impl<T, const LEN: usize> Deref for Aligned<T, LEN> {
+impl<T: Pod, const LEN: usize> Deref for Aligned<T, LEN> {
     type Target = [T; LEN];
 
     #[inline(always)]
     fn deref(&self) -> &[T; LEN] {
-        self.items[self.start..].first_chunk().expect("there is room to align")
+        bytemuck::cast_slice(&self.0).first_chunk().expect("they were all mapped")
     }
 }
 
-impl<T, const LEN: usize> DerefMut for Aligned<T, LEN> {
+impl<T: Pod, const LEN: usize> DerefMut for Aligned<T, LEN> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T; LEN] {
-        self.items[self.start..].first_chunk_mut().expect("there is room to align")
+        bytemuck::cast_slice_mut(&mut self.0).first_chunk_mut().expect("they were all mapped")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Kernel,
+        simd::{Backend, dispatch_words},
+    };
+
+    fn assert_deals_the_longest_list<W: Wordwise, const LANES: usize>(simd: W) {
+        let len = u16::MAX - 1;
+        for lane in [0, LANES - 1] {
+            let mut lanes = Lanes::default();
+            (1..).zip(&mut lanes.list[..len.into()]).for_each(|(number, word)| *word = number | lane_tag(lane, LANES));
+            assert_eq!(simd.vectorize(|| simd.deal::<LANES>(&mut lanes, len)), len.into());
+            let dealt = &lanes.dealt[lane * LANE_STRIDE..];
+            assert!(dealt[..len.into()] == lanes.list[..len.into()], "lane {lane} of {LANES}");
+        }
+    }
+
+    #[test]
+    fn one_lane_can_take_the_longest_list() {
+        for (_, backend) in Backend::supported(Kernel::ALL) {
+            dispatch_words!(backend.wordwise(), simd => {
+                assert_deals_the_longest_list::<_, 2>(simd);
+                assert_deals_the_longest_list::<_, 4>(simd);
+                assert_deals_the_longest_list::<_, 8>(simd);
+                assert_deals_the_longest_list::<_, 16>(simd);
+            });
+        }
     }
 }

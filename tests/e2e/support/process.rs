@@ -89,6 +89,19 @@ impl Process {
         self.child.wait().unwrap();
     }
 
+    /// Waits for its end, and returns the most memory that it was seen to hold, apart from its code.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn peak_kilobytes(&mut self) -> u64 {
+        let (path, mut peak) = (format!("/proc/{}/status", self.child.id()), 0);
+        super::until("the process ends", || {
+            let status = std::fs::read_to_string(&path).unwrap();
+            let held = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
+            peak = held.map_or(peak, |held| peak.max(held.trim().parse().unwrap()));
+            !self.is_running()
+        });
+        peak
+    }
+
     pub(crate) fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }

@@ -75,7 +75,8 @@ impl Wide {
             }
             count += selected.count_ones() as usize;
         }
-        count as u16
+        // Padding may have been selected too, and could bring the count to 2^16.
+        count.min(len.into()) as u16
     }
 
     /// Marks words by combining their halves, after shifting those.
