@@ -113,7 +113,7 @@ fn distinct_solutions_are_judged_with_their_symmetric_ones() {
     assert!(check(&problem, &forged, 0).is_err());
 }
 
-/// The figures of docs/methods.md.
+/// The figures of docs/performance.md.
 #[test]
 #[ignore = "it takes a minute"]
 fn coverage_by_the_number_of_solutions() {
