@@ -119,13 +119,21 @@ impl Oracle {
         disk: &Tables,
     ) {
         for (id, statement) in acknowledged {
-            let mut entries = disk.blocks.get(&(id.job, id.unit / BLOCK_UNITS)).into_iter().flatten();
             let is_it = |vote: Vote| {
                 let process = disk.workers.get(&vote.worker).map(|worker| worker.id);
                 vote.subtotal == statement.subtotal && process == Some(statement.process as u64 + 1)
             };
-            let is_stored =
-                entries.any(|&(unit, entry)| unit == id.unit && matches!(entry, Entry::Vote(vote) if is_it(vote)));
+            let is_among = |entries: &[(u64, Entry)]| {
+                entries
+                    .iter()
+                    .any(|&(unit, entry)| unit == id.unit && matches!(entry, Entry::Vote(vote) if is_it(vote)))
+            };
+            // After a bar is lifted, a late repeat of what it took back is dropped, though the first is still on disk.
+            let is_stored = if statement.is_late {
+                changes.iter().any(|it| matches!(it, Change::Entries(job, _, new) if *job == id.job && is_among(new)))
+            } else {
+                disk.blocks.get(&(id.job, id.unit / BLOCK_UNITS)).is_some_and(|entries| is_among(entries))
+            };
             assert!(is_stored || statement.is_late, "{id:?} is acknowledged and not on disk");
             if is_stored {
                 self.said.entry(id).or_default().push(statement);
