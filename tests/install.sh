@@ -15,14 +15,15 @@ cd "$scratch"
 
 # install_and_run NAME SOURCE...
 install_and_run() {
-    cargo install --color never --locked --profile $profile --root "$scratch/$1" "${@:2}" 2>"$scratch/$1.log"
+    cargo install --color never --locked --profile $profile --root "$scratch/$1" "${@:2}" \
+        --config profile.dev.package.nqueens-solver.opt-level=0 2>"$scratch/$1.log"
     grep --quiet "Compiling nqueens-proto" "$scratch/$1.log" || fail "cargo reused an earlier build"
     NQUEENS=$scratch/$1/bin/nqueens
     expect "Q(12)" 14200 "$("$NQUEENS" count 12)"
 }
 
 step "install from git"
-install_and_run from-git --git "file://$checkout" --config profile.dev.package.nqueens-solver.opt-level=0
+install_and_run from-git --git "file://$checkout"
 
 step "install from packages"
 mkdir packages
