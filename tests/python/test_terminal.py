@@ -52,7 +52,7 @@ def test_lists_fit_the_width_and_their_ids_still_work(cluster, columns):
     assert count == cluster.client("wait", job) == "365596"
 
     heading, _ = cluster.client("jobs").splitlines()
-    assert heading.split() == ["JOB", "PROBLEM", "METHOD", "PRIORITY", "STATE", "DONE", "ETA", "SOLUTIONS"]
+    assert " ".join(heading.split()) == "JOB PROBLEM METHOD PRIORITY WALL TIME CORE TIME STATE DONE ETA SOLUTIONS"
 
 
 def test_a_backup_is_not_written_to_a_terminal(cluster):
