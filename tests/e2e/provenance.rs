@@ -107,7 +107,7 @@ fn a_jobs_figures_leave_out_the_wait_and_outlast_a_recheck() {
 #[test]
 fn the_published_result_is_the_total_of_its_audit_file() {
     let file = include_str!("../../docs/results/A225740-24.jsonl");
-    let report = crate::support::run_with_input("verify - --recount 1 --seed 1 --json", file).json();
+    let report = run_with_input("verify - --recount 1 --seed 1 --json", file).json();
     let value = format!("**{}**", report["solutions"].as_str().unwrap());
     assert!(include_str!("../../docs/results.md").replace(',', "").contains(&value), "{value}");
 }

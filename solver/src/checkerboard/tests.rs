@@ -33,7 +33,7 @@ fn engines_and_kernels_agree_on_units_of_every_class() {
                 for counter in others {
                     assert_eq!(counter.count_with(&plan, unit, Engine::Cores, &go_on), Ok(subtotal), "{counter:?}");
                 }
-                // Beyond that, the join can take ten minutes over one such unit.
+                // On bigger boards the join can take ten minutes over one such unit.
                 if n <= 28 {
                     assert_eq!(fastest.count_with(&plan, unit, Engine::Join, &go_on), Ok(subtotal));
                 }
